@@ -1,0 +1,1 @@
+../check_hints.py
