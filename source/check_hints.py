@@ -24,9 +24,12 @@ WRONG_SIGN = "The sign is wrong: the result is minus the expected one."
 SUM_FOR_MEAN = "The result is too large by a factor of the number of rows. A sum for a mean?"
 MEAN_FOR_SUM = "The result is too small by a factor of the number of rows. A mean for a sum?"
 CONSTANT_FACTOR = "The result is off by a constant factor."
+PERCENTAGE = "The result is 100 times too large. A percentage for a fraction?"
 TRUNCATED = "The fractions were cut off, as when floats are stored in an integer array."
 ONLY_FLOATS = "The result is right for float arrays, but not for the same numbers as integers."
-CHANGED_ARGUMENT = "An argument was changed. Make a new array instead of using -=, /= or x[i] = ."
+CHANGED_ARGUMENT = "An argument was changed. `x -= y` and `x[i] = y` change `x`: make a new array."
+FIRST_MISSING = "The first value is missing; the rest are right."
+ONE_MINUS = "The result is one minus the expected one."
 WRONG_VALUES = "The values differ from the expected ones."
 
 
@@ -66,6 +69,8 @@ def diagnose(value: Any, expected: Any, arguments: Sequence[Any] = ()) -> str | 
         return WRONG_VALUES
     if close(got.T, want):
         return TRANSPOSED
+    if not _whole(want) and close(1 - got, want):
+        return ONE_MINUS
     has_integers = any(array.dtype.kind == "i" for array in arrays)
     if has_integers and got.any() and got.size > 2 and close(got, np.trunc(want)):
         return TRUNCATED
@@ -81,6 +86,8 @@ def _shape_hint(got: np.ndarray, want: np.ndarray, arrays: list[np.ndarray]) -> 
         return TRANSPOSED
     if close(got.squeeze(), want.squeeze()):
         return TRANSPOSED if got.shape == want.shape[::-1] else EXTRA_AXIS
+    if got.ndim == want.ndim == 1 and got.size > 1 and close(got, want[1:]):
+        return FIRST_MISSING
     matrices = [array for array in arrays if array.ndim == 2]
     if matrices and got.ndim == want.ndim == 1 and min(got.size, want.size) > 1:
         # The rows of the first matrix and the columns of the last are the axes of their product.
@@ -97,12 +104,14 @@ def _factor_hint(got: np.ndarray, want: np.ndarray, arrays: list[np.ndarray]) ->
     if abs(factor) < TOLERANCE or not close(got / factor, want):
         return None
     # Any one number is a multiple of any other, so it needs a telling factor.
-    is_pattern = len(np.unique(want[clear].round(6))) > 2
+    is_pattern = len(np.unique(np.abs(want[clear]).round(6))) > 3
     if not is_pattern and _whole(want):
         return None
     rows = len(arrays[0]) if arrays and arrays[0].ndim else 0
     if np.isclose(factor, -1):
         return WRONG_SIGN
+    if np.isclose(factor, 100) and 0 < want.min() <= want.max() < 1:
+        return PERCENTAGE
     if rows > 2 and np.isclose(factor, rows):
         return SUM_FOR_MEAN
     if rows > 2 and np.isclose(factor * rows, 1):

@@ -59,8 +59,10 @@ def criterion(
         _passed[exercise][name] = True
         if check.hidden:
             print(f"✓ {check.title}: the visible and hidden cases pass.")
-        else:
+        elif check.compared_values:
             print(f"✓ {check.title}: the visible cases pass. Hidden cases follow at marking.")
+        else:
+            print(f"✓ {check.title}: plausible. Hidden cases will check the values at marking.")
 
     return run
 
@@ -93,7 +95,7 @@ class Check:
     def __init__(self, exercise: str, name: str, test_file: str) -> None:
         self.title = f"{exercise} ({name})"
         self.exercise = exercise
-        self.hidden = False
+        self.hidden = self.compared_values = False
         self._test_file = test_file
         # A changed argument costs the main criterion only.
         self._guards_arguments = name == "values"
@@ -133,8 +135,9 @@ class Check:
             value, printed, after = call.run(arguments)
         except (Exception, SystemExit) as error:
             self._fail_with_error(error, call)
-        if self._guards_arguments and not all(map(_same, arguments, after)):
-            self.fail(hints.CHANGED_ARGUMENT, call)
+        for number, (before, now) in enumerate(zip(arguments, after), start=1):
+            if self._guards_arguments and not _same(before, now):
+                self.fail(hints.CHANGED_ARGUMENT, call, f"Argument {number} became {_show(now)}")
         return Result(self, value, call, printed)
 
     def fail(self, diagnosis: str, *details: object, subject: str = "", code: str = "") -> NoReturn:
@@ -224,6 +227,7 @@ class Result:
         self._printed, self._part = printed, part
 
     def equals(self, expected: Any, or_shape: tuple[int, ...] | None = None) -> None:
+        self._check.compared_values = True
         expected, got = np.asarray(expected), hints.as_numbers(self._value)
         if got is not None and got.shape == or_shape:
             expected = expected.reshape(got.shape)
@@ -257,13 +261,15 @@ class Result:
             self._fail(hints.RETURNED_NONE, wanted)
         is_sequence = isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
         if not is_sequence or len(value) != len(names):
-            self._fail("The result does not hold the right number of items.", wanted)
+            got = f"{len(value)} items" if is_sequence else ""
+            self._fail("The result does not hold the right number of items.", wanted, got)
         return [
             Result(self._check, item, self._origin, part=name) for name, item in zip(names, value)
         ]
 
     def prints_progress(self, values: Sequence[float], every: int) -> None:
         """Require a progress line after every so many steps, given the values from step 0 on."""
+        self._check.compared_values = True
         total = len(values) - 1
         pattern = r"iteration\s+(\d{1,9})\s*/\s*(\d{1,9})\s*,\s*objective\s*=\s*"
         pattern += r"(?:np\.float64\(|\[+\s*)?(-?\d{1,400}(?:\.\d{1,400})?(?:e[-+]?\d{1,3})?)"
@@ -293,10 +299,9 @@ class Result:
             ):
                 fail("The printed objective is not its value after that step.")
 
-    def _fail(self, diagnosis: str, expected: str) -> NoReturn:
+    def _fail(self, diagnosis: str, expected: str, got: str = "") -> NoReturn:
         part = [f"Item:     {self._part}"] if self._part else []
-        got = f"Got:      {_describe(self._value)}"
-        details = [*part, got, f"Expected: {expected}"]
+        details = [*part, f"Got:      {got or _describe(self._value)}", f"Expected: {expected}"]
         if isinstance(self._origin, str):
             self._check.fail(diagnosis, *details, subject=self._origin)
         self._check.fail(diagnosis, self._origin, *details)
@@ -314,7 +319,10 @@ def _show(value: Any, depth: int = 0) -> str:
     if callable(value):
         return str(getattr(value, "__name__", "a function"))
     if isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind in "biuf":
-        text = np.array2string(np.asarray(value), separator=", ", threshold=30, edgeitems=2)
+        plain = {"float_kind": lambda number: f"{number:.8g}", "int_kind": str}
+        text = np.array2string(
+            np.asarray(value), separator=", ", threshold=30, edgeitems=2, formatter=plain
+        )
         return re.sub(r"\s+", " ", text).replace("[ ", "[").replace(" ,", ",").replace(" ]", "]")
     if (isinstance(value, (list, tuple)) or getattr(value, "ndim", 0)) and depth < 3:
         items = [_show(item, depth + 1) for item in list(value)[:8]]

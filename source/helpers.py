@@ -21,14 +21,14 @@ TITANIC_FEATURES = [
     "age",
     "fare",
     "parents and children",
-    "class",
+    "ticket class",
     "sex (female)",
     "siblings and spouses",
     "port: Southampton",
     "port: Queenstown",
     "port: Cherbourg",
 ]
-WINE_SCORES = [3, 4, 5, 6, 7, 8]
+WINE_RATINGS = [3, 4, 5, 6, 7, 8]
 
 
 # Loading
@@ -59,8 +59,8 @@ def load_wine(path: str | Path = DATA / "dataset.csv") -> tuple[np.ndarray, np.n
     """Return measurements (s, d) and labels (s,): the last column, less its minimum."""
     table = _Table(path, [])
     *features, quality = table.cells.columns
-    scores = table.whole_numbers(quality)
-    return np.column_stack([table.numbers(name) for name in features]), scores - scores.min()
+    ratings = table.whole_numbers(quality)
+    return np.column_stack([table.numbers(name) for name in features]), ratings - ratings.min()
 
 
 class _Table:
@@ -175,7 +175,7 @@ def plot_titanic_pairs(inputs: np.ndarray, labels: np.ndarray) -> None:
     """Draw a pair plot of three features, for Titanic inputs (s, 9) and labels (s, 1)."""
     import seaborn as sns  # slow to import, and only this picture needs it
 
-    names = ["Age (years)", "Fare (pounds)", "Class (1st to 3rd)"]
+    names = ["Age (years)", "Fare (pounds)", "Ticket class"]
     table = pd.DataFrame(inputs[:, [0, 1, 3]], columns=names)
     table["Outcome"] = np.where(labels.ravel() == 1, "survived", "died")
     sns.pairplot(
@@ -223,10 +223,10 @@ def plot_costs(costs_by_model: Mapping[str, Sequence[float]], y_label: str) -> N
     plt.show()
 
 
-def plot_wine_scores(labels: np.ndarray) -> None:
+def plot_wine_ratings(labels: np.ndarray) -> None:
     """Draw the number of wines in each class, for labels (s,)."""
-    axes = _axes("Most wines are middling", "Quality score (and label)", "Number of wines")
-    names = [f"{score} ({label})" for label, score in enumerate(WINE_SCORES)]
+    axes = _axes("Most wines are middling", "Quality rating (and label)", "Number of wines")
+    names = [f"{rating} ({label})" for label, rating in enumerate(WINE_RATINGS)]
     axes.bar_label(axes.bar(names, np.bincount(labels), color=COLOURS[0]))
     plt.show()
 
@@ -235,7 +235,7 @@ def plot_confusion(true_labels: np.ndarray, labels_by_model: Mapping[str, np.nda
     """Count the wines by true and predicted quality, for each model's predictions (s,)."""
     size = (4.2 * len(labels_by_model), 4.2)
     figure = plt.figure(figsize=size, layout="constrained")
-    ticks = range(len(WINE_SCORES))
+    ticks = range(len(WINE_RATINGS))
     for number, (name, labels) in enumerate(labels_by_model.items(), start=1):
         counts = np.zeros((len(ticks), len(ticks)), int)
         np.add.at(counts, (true_labels, np.ravel(labels).astype(int)), 1)
@@ -245,7 +245,7 @@ def plot_confusion(true_labels: np.ndarray, labels_by_model: Mapping[str, np.nda
             colour = "white" if count > counts.max() / 2 else "black"
             axes.text(column, row, str(count), ha="center", va="center", color=colour)
         axes.set(title=f"{name} (wines)", xlabel="Predicted quality", ylabel="True quality")
-        axes.set(xticks=ticks, xticklabels=WINE_SCORES, yticks=ticks, yticklabels=WINE_SCORES)
+        axes.set(xticks=ticks, xticklabels=WINE_RATINGS, yticks=ticks, yticklabels=WINE_RATINGS)
     plt.show()
 
 

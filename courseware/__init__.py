@@ -1,0 +1,1 @@
+"""Build, mark and return autograded courseworks, on top of nbgrader."""

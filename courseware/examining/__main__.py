@@ -1,0 +1,75 @@
+"""The examiner's process: a pickled job on standard input, a marked notebook on standard output."""
+
+import json
+import os
+import pickle
+import shutil
+import sys
+import threading
+from pathlib import Path
+
+import pandas  # noqa: F401  (imported once here, for the tests and for every kernel)
+
+from courseware.coursework import Json
+from courseware.errors import MarkerFault, Unmarkable
+from courseware.examining import confinement
+from courseware.examining.connection import Connection
+from courseware.examining.examiner import Examination
+from courseware.examining.job import Job
+from courseware.examining.marked import marked_notebook, unmarked_notebook
+from courseware.examining.nursery import Nursery
+from courseware.examining.repair import repair
+
+
+def main() -> int:
+    unavailable = confinement.why_unavailable()
+    nursery = Nursery()
+    try:
+        job, home = pickle.load(sys.stdin.buffer)
+        threading.Thread(target=_end_with_the_marker, daemon=True).start()
+        if unavailable and not job.allow_unconfined:
+            raise MarkerFault(f"Students' code cannot be confined here: {unavailable}.")
+        notebook = _mark(job, nursery, None if unavailable else [home, *job.secrets])
+    except MarkerFault as fault:
+        print(fault, file=sys.stderr)
+        return 1
+    finally:
+        nursery.close()
+    print(json.dumps(notebook), flush=True)
+    return 0
+
+
+def _mark(job: Job, nursery: Nursery, secrets: list[Path] | None) -> Json:
+    files = nursery.folder / "files"
+    files.mkdir()
+    for name, data in job.coursework.files.items():
+        (files / name).parent.mkdir(parents=True, exist_ok=True)
+        (files / name).write_bytes(data)
+    os.chdir(files)
+    sys.path.insert(0, str(files))
+    sys.dont_write_bytecode = True
+
+    pieces, repairs = repair(job.coursework, job.pieces)
+    _require_room(job, files)
+    try:
+        connection = Connection(nursery, files, job.limits, secrets)
+        findings = Examination(job.coursework, pieces, connection).run()
+        connection.reset()
+    except Unmarkable as problem:
+        return unmarked_notebook(job.coursework, str(problem))
+    _require_room(job, files)
+    return marked_notebook(job.coursework, pieces, findings, job.notes + repairs)
+
+
+def _require_room(job: Job, folder: Path) -> None:
+    if shutil.disk_usage(folder).free < job.limits.scratch_mb * 2**20:
+        raise MarkerFault(f"The disk that holds {folder.parents[1]} is full.")
+
+
+def _end_with_the_marker() -> None:
+    os.read(0, 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    os._exit(main())  # skips a slow and needless unloading of the libraries

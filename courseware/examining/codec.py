@@ -1,0 +1,116 @@
+"""Carry plain data out of a student's kernel. Decoding trusts nothing and runs nothing."""
+
+import base64
+import json
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+MAX_BYTES = 32 * 2**20
+MAX_ITEMS = 500_000
+MAX_DEPTH = 20
+MAX_DIMENSIONS = 16
+DTYPES = {np.dtype(code).str for code in "?bBhHiIqQefdFD"}
+
+
+class CodecError(ValueError):
+    """The value is too large or too deep, or the message is malformed."""
+
+
+class Opaque:
+    """Stands for a value that is not plain data. It equals nothing, and is not even true."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+
+    def __repr__(self) -> str:
+        return f"<{self.kind}>"
+
+    def __bool__(self) -> bool:
+        return False
+
+
+def encode(value: Any) -> bytes:
+    message = json.dumps(_pack(value, 0, iter(range(MAX_ITEMS)))).encode()
+    if len(message) > MAX_BYTES:
+        raise CodecError("the value is too large")
+    return message
+
+
+def decode(message: bytes) -> Any:
+    # Counting first keeps the parser from building millions of tiny objects.
+    if len(message) > MAX_BYTES or message.count(b",") + message.count(b"[") > 8 * MAX_ITEMS:
+        raise CodecError("the value is too large")
+    try:
+        return _unpack(json.loads(message), 0, iter(range(MAX_ITEMS)))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise CodecError(f"malformed value: {str(error)[:80]}") from None
+
+
+def _spend(depth: int, allowance: Iterator[int]) -> None:
+    if depth > MAX_DEPTH or next(allowance, None) is None:
+        raise CodecError("the value is too large or too deeply nested")
+
+
+def _pack(value: Any, depth: int, allowance: Iterator[int]) -> Any:
+    _spend(depth, allowance)
+
+    def each(items: Any) -> list[Any]:
+        return [_pack(item, depth + 1, allowance) for item in items]
+
+    if isinstance(value, np.generic):
+        value = float(value) if value.dtype.kind == "f" else value.item()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, dict):
+        return ["dict", each(value.keys()), each(value.values())]
+    if isinstance(value, Sequence) and not isinstance(value, bytes):
+        return ["tuple" if isinstance(value, tuple) else "list", each(value)]
+    if not hasattr(type(value), "__array__"):
+        return ["opaque", type(value).__name__]
+    array = np.asarray(value)
+    if array.nbytes > MAX_BYTES:
+        raise CodecError("the value is too large")
+    if array.dtype.kind == "f" and array.dtype.str not in DTYPES:
+        array = array.astype(float)
+    if array.dtype.str not in DTYPES:
+        return ["objects", array.shape, each(array.flat)]
+    return ["array", array.shape, array.dtype.str, base64.b64encode(array.tobytes()).decode()]
+
+
+def _unpack(node: Any, depth: int, allowance: Iterator[int]) -> Any:
+    _spend(depth, allowance)
+
+    def each(items: list[Any]) -> list[Any]:
+        return [_unpack(item, depth + 1, allowance) for item in items]
+
+    match node:
+        case None | bool() | int() | float():
+            return node
+        case str():
+            return node.encode(errors="replace").decode()  # no lone surrogates
+        case ["list", list(items)]:
+            return each(items)
+        case ["tuple", list(items)]:
+            return tuple(each(items))
+        case ["dict", list(keys), list(values)] if len(keys) <= 10_000:  # keys can be made to clash
+            return dict(zip(each(keys), each(values), strict=True))
+        case ["opaque", str(kind)] if kind.isidentifier():
+            return Opaque(kind[:40])
+        case ["array", list(shape), str(dtype), str(data)] if dtype in DTYPES and _fits(shape):
+            array = np.frombuffer(base64.b64decode(data, validate=True), dtype).reshape(shape)
+            return array.view(np.uint8) != 0 if array.dtype == bool else array.copy()
+        case ["objects", list(shape), list(items)] if _fits(shape):
+            return np.fromiter(each(items), object, len(items)).reshape(shape)
+    raise CodecError("not plain data")
+
+
+def _fits(shape: list[Any]) -> bool:
+    # An empty array can claim any other length, and looping over it would never end.
+    return (
+        len(shape) <= MAX_DIMENSIONS
+        and all(type(length) is int and length >= 0 for length in shape)
+        and math.prod(max(length, 1) for length in shape) <= (MAX_BYTES if all(shape) else 10_000)
+    )

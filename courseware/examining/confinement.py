@@ -1,0 +1,126 @@
+"""Confine this process and its children for good, with Landlock and seccomp. See docs/security.md."""
+
+import ctypes
+import errno
+import os
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+SYSTEM_PATHS = """
+    /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/local/lib /usr/share/fonts
+    /usr/share/zoneinfo /etc/ld.so.cache /etc/localtime /dev/urandom /dev/zero
+""".split()
+
+# Landlock governs the contents of files. These calls reach around it, or do so on older kernels.
+DENIED_CALLS = {
+    "the network": "socket socketpair connect bind io_uring_setup",
+    "leaving the process group": "setsid setpgid unshare setns",
+    "other processes": """
+        ptrace process_vm_readv process_vm_writev pidfd_open pidfd_send_signal pidfd_getfd tkill
+        setpriority ioprio_set sched_setaffinity sched_setscheduler sched_setparam sched_setattr
+        perf_event_open bpf""",
+    "the attributes of files": """
+        chmod fchmod fchmodat chown fchown lchown fchownat truncate utime utimes futimesat utimensat
+        setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr""",
+    "what outlives a process or escapes its memory limit": """
+        shmget shmat shmctl semget semop semtimedop semctl msgget msgsnd msgrcv msgctl
+        mq_open mq_unlink add_key request_key keyctl memfd_create""",
+}
+# fchmodat2, setxattrat, removexattrat and file_setattr, whose names libseccomp may not know yet.
+DENIED_NUMBERS = (452, 463, 466, 469)
+SIGNAL_CALLS = ("kill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo")
+# F_SETOWN and F_SETOWN_EX; FIOSETOWN, SIOCSPGRP, FS_IOC_SETFLAGS and FS_IOC_FSSETXATTR.
+DENIED_COMMANDS = {"fcntl": (8, 15), "ioctl": (0x8901, 0x8902, 0x40086602, 0x401C5820)}
+
+
+def why_unavailable() -> str | None:
+    if sys.platform != "linux":
+        return "it needs Linux"
+    import landlockpy
+
+    try:
+        if not landlockpy.supported():
+            raise OSError
+    except OSError:
+        return "this Linux kernel does not offer Landlock"
+    try:
+        import pyseccomp  # noqa: F401
+    except (RuntimeError, OSError):
+        return "libseccomp is not installed"
+    return None
+
+
+def confine(scratch: Path, files: Path, secrets: Iterable[Path], barred: Iterable[str]) -> None:
+    """Leave Python and `files` readable, `scratch` writable, and nothing else."""
+    from landlockpy import AccessFS, Ruleset
+
+    hidden = [*secrets, Path(__file__).parents[1], *_other_site_packages()]
+    hidden += [Path(folder, "courseware") for folder in _site_packages()]  # it holds the course
+    for package in filter(None, map(find_spec, barred)):
+        hidden += map(Path, package.submodule_search_locations or [])
+    hidden = [path.resolve() for path in hidden]
+
+    read_file = AccessFS.READ_FILE | AccessFS.EXECUTE
+    with Ruleset() as rules:
+        for root in {path.resolve() for path in [*_python_paths(), files] if path.exists()}:
+            if root.is_dir():
+                rules.allow_path(root, AccessFS.READ_DIR)
+            for path in _without(root, hidden):
+                rules.allow_path(path, read_file)
+        rules.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
+        rules.allow_path(scratch, rules.handled_fs & ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK))
+        rules.restrict()
+    _drop_capabilities()
+    _filter_calls()
+
+
+def _python_paths() -> Iterator[Path]:
+    yield from map(Path, [*SYSTEM_PATHS, *_site_packages()])
+    for prefix in (sys.prefix, sys.base_prefix):
+        yield from (Path(prefix, name) for name in ("bin", "lib", "lib64", "pyvenv.cfg"))
+
+
+def _site_packages() -> list[str]:
+    """Other folders on the path, such as a checkout, may hold anything."""
+    return [folder for folder in sys.path if Path(folder).name in ("site-packages", "dist-packages")]
+
+
+def _other_site_packages() -> set[Path]:
+    """The Python under a virtual environment may hold its own copy of the course."""
+    return {Path(sysconfig.get_path("stdlib"), "site-packages")} - set(map(Path, _site_packages()))
+
+
+def _without(path: Path, hidden: list[Path]) -> Iterator[Path]:
+    """Landlock can only allow, so a folder that holds a secret is allowed piece by piece."""
+    inside = [secret for secret in hidden if secret.is_relative_to(path)]
+    if not inside:
+        yield path
+    elif path not in inside:
+        for child in path.iterdir():
+            if not child.is_symlink():
+                yield from _without(child, inside)
+
+
+def _drop_capabilities() -> None:
+    """Root could otherwise lift its own limits."""
+    version_3_header, no_capabilities = (ctypes.c_uint32 * 2)(0x20080522, 0), bytes(24)
+    if ctypes.CDLL(None, use_errno=True).capset(version_3_header, no_capabilities):
+        raise OSError(ctypes.get_errno(), "capabilities could not be dropped")
+
+
+def _filter_calls() -> None:
+    from pyseccomp import ALLOW, ERRNO, MASKED_EQ, NE, Arg, SyscallFilter
+
+    calls, deny = SyscallFilter(ALLOW), ERRNO(errno.EPERM)
+    for call in [*" ".join(DENIED_CALLS.values()).split(), *DENIED_NUMBERS]:
+        calls.add_rule(deny, call)
+    for name in SIGNAL_CALLS:
+        calls.add_rule(deny, name, Arg(0, NE, os.getpid()))
+    calls.add_rule(deny, "prlimit64", Arg(0, NE, 0))
+    for name, commands in DENIED_COMMANDS.items():
+        for command in commands:
+            calls.add_rule(deny, name, Arg(1, MASKED_EQ, 0xFFFFFFFF, command))
+    calls.load()

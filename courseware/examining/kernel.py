@@ -1,0 +1,242 @@
+"""The kernel: an IPython shell that runs a student's code and answers the examiner's requests.
+
+The student can subvert all of this. It holds no test or expected value, so that gains nothing.
+"""
+
+import ast
+import base64
+import builtins
+import contextlib
+import io
+import marshal
+import os
+import pickle
+import random
+import resource
+import socket
+import sys
+import tempfile
+import threading
+import traceback
+import types
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import matplotlib.pyplot as plt
+import numpy as np
+import psutil
+from IPython.core.interactiveshell import InteractiveShell
+from matplotlib.figure import Figure
+from traitlets.config import Config
+
+from courseware.examining import codec, confinement
+from courseware.settings import Limits
+
+PRINTED_BY_A_CALL = 1_000_000  # characters: room for the marked lines among a student's own
+MAX_PICTURES = 10
+MAX_PICTURE_BYTES = 2 * 2**20
+
+
+def serve(channel: socket.socket) -> NoReturn:
+    """Answer each pickled request with a length and an encoded reply."""
+    requests, pid, server = channel.makefile("rb"), os.getpid(), Server()
+    while True:
+        operation, *arguments = pickle.load(requests)
+        reply = server.handle(operation, arguments)
+        if os.getpid() != pid:  # the student's code forked, and this is the copy
+            os._exit(0)
+        channel.sendall(len(reply).to_bytes(8) + reply)
+
+
+class Printed(io.StringIO):
+    def __init__(self, room: int) -> None:
+        super().__init__()
+        self.room = room
+
+    def write(self, text: str) -> int:
+        if self.room > 0:
+            self.room -= super().write(text[: self.room])
+        return len(text)
+
+
+class Barred(types.ModuleType):
+    """Lets a barred package be imported, installed or not, but never used."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return Barred(self.__name__)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise ImportError(f"{self.__name__} may not be used in this coursework")
+
+
+def _refusal(message: str) -> Callable[..., NoReturn]:
+    def refuse(*arguments: Any, **keywords: Any) -> NoReturn:
+        raise RuntimeError(message)
+
+    return refuse
+
+
+class Server:
+    def __init__(self) -> None:
+        self.model: dict[str, Any] = {"__name__": "model"}
+        self.pinned: dict[str, Any] = {}
+        self.pictures: list[str] = []
+        self.draws = False
+        # One stream throughout, since students' code may keep a reference to it.
+        self.printed = sys.stdout = sys.stderr = Printed(0)
+
+    def handle(self, operation: str, arguments: list[Any]) -> bytes:
+        self.printed.seek(0)
+        self.printed.truncate()
+        self.printed.room, self.pictures = PRINTED_BY_A_CALL, []
+        self.draws = operation in ("run", "show")
+        threads = threading.active_count()
+        reply: dict[str, Any] = {"value": None, "error": None}
+        try:
+            reply["value"] = getattr(self, operation)(*arguments)
+        except BaseException as error:
+            reply["error"] = _describe(error)
+        reply["printed"], reply["pictures"] = self.printed.getvalue(), self.pictures
+        reply["left_threads"] = threading.active_count() > threads
+        try:
+            return codec.encode(reply)
+        except Exception as error:
+            return codec.encode({**reply, "value": None, "error": _describe(error)})
+
+    def start(self, scratch: Path, files: Path, limits: Limits, secrets: list[Path] | None) -> None:
+        os.chdir(scratch)
+        os.environ.clear()
+        os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), PATH=os.defpath, LANG="C.UTF-8")
+        tempfile.tempdir = None
+        sys.dont_write_bytecode = True
+        sys.path = [str(files), *sys.path, str(scratch)]
+        random.seed(0)  # so that marking again gives the same marks
+        np.random.seed(0)
+        self._make_shell(scratch, limits.barred_packages)
+        _set_limits(limits)
+        if secrets is not None:
+            confinement.confine(scratch, files, secrets, limits.barred_packages)
+        sys.modules.update(dict.fromkeys(limits.barred_packages))  # type: ignore[arg-type]
+
+    def _make_shell(self, scratch: Path, barred: list[str]) -> None:
+        def guarded_import(name: str, *arguments: Any, **keywords: Any) -> Any:
+            package = name.split(".")[0]
+            return (
+                Barred(package) if package in barred else __import__(name, *arguments, **keywords)
+            )
+
+        config = Config({"HistoryManager": {"enabled": False}})
+        with warnings.catch_warnings(action="ignore"):
+            shell: Any = InteractiveShell.instance(config=config, ipython_dir=str(scratch))
+        shell.system = shell.getoutput = _refusal("Shell commands are not run in marking.")
+        shell.enable_matplotlib = lambda *arguments: (None, "inline")
+        shell.display_pub.publish = self._publish
+        shell.display_formatter.formatters["image/png"].for_type(Figure, _png)
+        plt.show = lambda *arguments, **keywords: self.show()
+        self.shell, self.names = shell, shell.user_ns
+        self.names.update(exit=sys.exit, quit=sys.exit)
+        self.names["__builtins__"] = {**vars(builtins), "__import__": guarded_import}
+
+    def run(self, text: str, filename: str, is_last: bool) -> None:
+        tree, value = ast.parse(text, filename), None
+        last = tree.body[-1] if tree.body else None
+        try:
+            if is_last and isinstance(last, ast.Expr) and not text.rstrip().endswith(";"):
+                tree.body.pop()
+                exec(self.shell.compile(tree, filename, "exec"), self.names)
+                value = eval(compile(ast.Expression(last.value), filename, "eval"), self.names)
+            else:
+                exec(self.shell.compile(tree, filename, "exec"), self.names)
+        finally:
+            self.names.update(self.pinned)
+        if value is not None:
+            self._publish(
+                self.shell.display_formatter.format(value, ["text/plain", "image/png"])[0]
+            )
+
+    def show(self) -> None:
+        try:
+            for number in plt.get_fignums() if self.draws else []:
+                if len(self.pictures) < MAX_PICTURES:
+                    self._publish({"image/png": _png(plt.figure(number))})
+        finally:
+            plt.close("all")
+
+    def _publish(self, data: dict[str, Any], *arguments: Any, **keywords: Any) -> None:
+        picture = data.get("image/png")
+        if not picture:
+            print(data.get("text/plain", ""))
+        elif len(picture) > MAX_PICTURE_BYTES:
+            print("[A picture was too large to keep.]")
+        elif len(self.pictures) < MAX_PICTURES:
+            self.pictures.append(picture if isinstance(picture, str) else _base64(picture))
+
+    def read(self, name: str) -> tuple[str, Any]:
+        if name not in self.names:
+            return "missing", None
+        return ("function", None) if callable(self.names[name]) else ("data", self.names[name])
+
+    def call(self, name: str, pickled: bytes) -> tuple[Any, Any]:
+        arguments, keywords = pickle.loads(pickled)
+        try:
+            return self.names[name](*arguments, **keywords), [*arguments, *keywords.values()]
+        finally:
+            self.show()
+
+    def disable(self, name: str) -> None:
+        self.names[name] = _refusal(f"{name} ran past its limits earlier, so it is not run again.")
+
+    def run_model(self, code: bytes) -> None:
+        with contextlib.suppress(Exception):  # a given cell may use a result that was not needed
+            exec(marshal.loads(code), self.model)
+        self.show()
+
+    def use_model(self, names: list[str], pin: bool) -> None:
+        answers = {name: self.model[name] for name in names}
+        self.names.update(answers)
+        self.pinned.update(answers if pin else {})
+
+
+def _set_limits(limits: Limits) -> None:
+    memory = psutil.Process().memory_info().vms + limits.memory_mb * 2**20
+    for kind, limit in [
+        (resource.RLIMIT_AS, memory),
+        (resource.RLIMIT_FSIZE, limits.scratch_mb * 2**20),
+        (resource.RLIMIT_NOFILE, 64),
+        (resource.RLIMIT_CORE, 0),
+    ]:
+        # It fails only where the limit is already lower, or (macOS) not enforced.
+        with contextlib.suppress(ValueError):
+            resource.setrlimit(kind, (limit, limit))
+
+
+def _png(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=100, bbox_inches="tight", metadata={"Software": None})
+    return file.getvalue()
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _describe(error: BaseException) -> tuple[str, str, str, int]:
+    """Return the nearest built-in type, the message, and the innermost place in a cell."""
+    kind = next(c.__name__ for c in type(error).__mro__ if c.__module__ == "builtins")
+    places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno or 0))
+    in_cells = [place for place in places if place[0].startswith("<cell")] or [("", 0)]
+    message = error.msg if isinstance(error, SyntaxError) else _text_of(error)
+    return kind, str(message)[:1000], in_cells[-1][0], in_cells[-1][1] or 0
+
+
+def _text_of(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return ""

@@ -1,0 +1,126 @@
+"""Write the marked notebook from scratch, so that nothing active survives from the submission."""
+
+import html
+import re
+from dataclasses import asdict
+
+from courseware.coursework import Cell, Coursework, Json, Role, digest
+from courseware.examining.findings import Findings, Output
+from courseware.markup import picture_address, to_html
+from courseware.pieces import Piece, is_blank
+
+FORMAT = 1
+FOLLOWED = "Follow-through: this was run with model answers to earlier exercises in place."
+
+
+def marked_notebook(
+    coursework: Coursework, pieces: list[Piece], findings: Findings, notes: list[str]
+) -> Json:
+    """The notebook's `courseware` metadata holds all that the gradebook needs from it."""
+    answers = {piece.cell: piece for piece in pieces}
+    strays = {piece.cell_type for piece in pieces if not piece.cell}
+    exercises = {}
+    for exercise in coursework.exercises:
+        answer = answers[exercise.answer]
+        scores: Json = {t.name: t.points * findings.verdicts[t.name].passed for t in exercise.tests}
+        if exercise.by_person:  # a blank earns 0, unless the answer may be in a stray cell
+            scores[exercise.id] = 0 if is_blank(answer) and answer.cell_type not in strays else None
+        work = [(piece.source, piece.attachments) for piece in _work_on(answer, pieces)]
+        exercises[exercise.id] = {
+            "answer": digest(work),
+            "blank": is_blank(answer),
+            "followed": exercise.id in findings.followed,
+            "scores": scores,
+            "verdicts": {t.name: asdict(findings.verdicts[t.name]) for t in exercise.tests},
+        }
+    cells = [_notice("Notes from marking", notes)] if notes else []
+    cells += [_cell(piece, number, findings) for number, piece in enumerate(pieces)]
+    return _notebook(coursework, cells, {"problem": None, "notes": notes, "exercises": exercises})
+
+
+def unmarked_notebook(coursework: Coursework, problem: str) -> Json:
+    """A form for a person: the cause, and a box for each mark."""
+    advice = "Look at the files in submitted/, then enter every mark below."
+    cells = [_notice("This submission could not be marked automatically", [problem, advice])]
+    for cell in coursework.cells:
+        if cell.role in (Role.ANSWER, Role.TEST, Role.SCHEME):
+            cells.append(_course_cell(cell, cell.master, []))
+    return _notebook(coursework, cells, {"problem": problem, "notes": [], "exercises": {}})
+
+
+def _work_on(answer: Piece, pieces: list[Piece]) -> list[Piece]:
+    """The answer and the student's own cells that may be part of it."""
+    if is_blank(answer):
+        return [p for p in pieces if not p.cell and p.cell_type == answer.cell_type]
+    return [answer]
+
+
+def _notebook(coursework: Coursework, cells: list[Json], record: Json) -> Json:
+    metadata = {**coursework.metadata, "courseware": {"format": FORMAT, **record}}
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def _notice(title: str, lines: list[str]) -> Json:
+    items = "".join(f"<li>{html.escape(' '.join(line.split()))}</li>" for line in lines)
+    source = f'<div class="alert alert-warning tex2jax_ignore"><b>{title}</b><ul>{items}</ul></div>'
+    return {"cell_type": "markdown", "id": "marking-notes", "metadata": {}, "source": source}
+
+
+def _cell(piece: Piece, number: int, findings: Findings) -> Json:
+    cell, source = piece.cell, piece.source
+    is_students = not cell or cell.role is Role.ANSWER
+    if is_students and piece.cell_type != "code":
+        source = f'<div class="tex2jax_ignore">{to_html(source, piece.attachments)}</div>'
+    outputs = _outputs(findings.outputs[piece]) if piece in findings.outputs else []
+    if not cell:
+        return _plain_cell(f"own-{number}", piece.cell_type, source, {"own": True}, outputs)
+    if cell.name in findings.redrawn:
+        outputs += _outputs(Output(f"{FOLLOWED}\n", findings.redrawn[cell.name]))
+    if cell.role is Role.TEST:
+        if cell.name.partition("-")[0].removeprefix("test_") in findings.followed:
+            outputs.append(_stream(f"{FOLLOWED}\n"))
+        verdict = findings.verdicts[cell.name]
+        message = verdict.message
+        outputs.append(
+            _stream(f"{message}\n") if verdict.passed else _error("CheckFailed", message)
+        )
+    return _course_cell(cell, source, outputs)
+
+
+def _course_cell(cell: Cell, source: str, outputs: list[Json]) -> Json:
+    return _plain_cell(cell.id, cell.cell_type, source, cell.metadata, outputs)
+
+
+def _plain_cell(id_: str, cell_type: str, source: str, metadata: Json, outputs: list[Json]) -> Json:
+    cell: Json = {"cell_type": "markdown", "id": id_, "metadata": metadata, "source": source}
+    if cell_type == "code":
+        cell |= {"cell_type": "code", "execution_count": None, "outputs": outputs}
+    return cell
+
+
+def _outputs(output: Output) -> list[Json]:
+    outputs = [_stream(output.text)] if output.text else []
+    for address in map(picture_address, output.pictures):
+        if address and address.startswith("data:image/png"):
+            data = {"image/png": address.partition(",")[2]}
+            outputs.append({"output_type": "display_data", "data": data, "metadata": {}})
+    for error in output.errors[:5]:
+        kind = type(error).__name__
+        line = f"\nYour line: {error.student_line}" if error.student_line else ""
+        outputs.append(_error(kind, f"{kind}: {error}{line}"))
+    return outputs
+
+
+def _stream(text: str) -> Json:
+    return {"output_type": "stream", "name": "stdout", "text": _printable(text)}
+
+
+def _error(kind: str, message: str) -> Json:
+    lines = _printable(message).split("\n")
+    return {"output_type": "error", "ename": kind, "evalue": lines[0], "traceback": lines}
+
+
+def _printable(text: str) -> str:
+    """Drop terminal codes, and the addresses and scratch paths that differ from run to run."""
+    text = re.sub(r" at 0x[0-9a-f]+|\S{0,200}/courseware-\w+/\w+/", "", text)
+    return re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f]", "", text)

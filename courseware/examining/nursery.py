@@ -1,0 +1,115 @@
+"""A process that forks kernels and clears up after them, even if the examiner is killed.
+
+It is forked before the examiner reads its job, so no kernel inherits a test or a model answer.
+"""
+
+import contextlib
+import ctypes
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from courseware.errors import MarkerFault
+from courseware.examining import kernel
+
+SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
+
+
+class Nursery:
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="courseware-")).resolve()
+        self._line, far_end = socket.socketpair()
+        self._pid = os.fork()
+        if self._pid == 0:
+            try:
+                _keep_only(far_end)
+                _serve(far_end)
+            finally:
+                remove(self.folder)
+                os._exit(0)
+        far_end.close()
+
+    def start_kernel(self) -> tuple[socket.socket, psutil.Process]:
+        channel, far_end = socket.socketpair()
+        with far_end:
+            socket.send_fds(self._line, [b"+"], [far_end.fileno()])
+        return channel, psutil.Process(self._reply())
+
+    def stop_kernel(self) -> None:
+        self._line.sendall(b"-")
+        self._reply()
+
+    def processes(self) -> list[psutil.Process]:
+        """The kernel and all that it has started."""
+        return psutil.Process(self._pid).children(recursive=True)
+
+    def close(self) -> None:
+        self._line.close()
+        os.waitpid(self._pid, 0)
+
+    def _reply(self) -> int:
+        if not (reply := self._line.recv(8)):
+            raise MarkerFault("No kernel could be started.")
+        return int.from_bytes(reply)
+
+
+def remove(folder: Path) -> None:
+    try:
+        shutil.rmtree(folder)
+    except (OSError, RecursionError):  # a student may leave folders locked or deeply nested
+        subprocess.run(["chmod", "-R", "u+rwx", folder], capture_output=True)
+        subprocess.run(["rm", "-rf", folder], capture_output=True)
+
+
+def _serve(line: socket.socket) -> None:
+    _prctl(SET_CHILD_SUBREAPER, 1)  # orphans stay our descendants
+    while descriptors := socket.recv_fds(line, 1, 1)[1]:
+        with socket.socket(fileno=descriptors[0]) as channel:
+            if (pid := os.fork()) == 0:
+                try:
+                    os.setsid()
+                    _prctl(SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+                    _keep_only(channel)
+                    kernel.serve(channel)
+                finally:
+                    os._exit(1)
+        try:
+            line.sendall(pid.to_bytes(8))
+            line.recv(1)  # the order to stop, or the examiner's death
+        finally:
+            _end(pid)
+        line.sendall(bytes(8))
+
+
+def _end(kernel_pid: int) -> None:
+    with contextlib.suppress(OSError):
+        os.killpg(kernel_pid, signal.SIGKILL)
+    # Confined processes cannot leave the group, but unconfined ones can.
+    while processes := psutil.Process().children(recursive=True):
+        for process in processes:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        with contextlib.suppress(ChildProcessError):
+            os.wait()
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+
+
+def _keep_only(connection: socket.socket) -> None:
+    null = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(null, standard)
+    os.closerange(3, connection.fileno())
+    os.closerange(connection.fileno() + 1, 1024)
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))

@@ -1,0 +1,157 @@
+"""Find the one notebook to mark among a student's files, by its content."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from courseware.archives import unpack
+from courseware.coursework import Coursework, Role
+from courseware.errors import Unmarkable
+from courseware.pieces import Piece, words_of
+
+MAX_CELLS = 2000
+MAX_CHARACTERS = 1_000_000  # of code and text; outputs and pictures do not count
+PASTED_PICTURE = re.compile(r"(?<=\]\()data:image/\w+;base64,([A-Za-z0-9+/=]+)")
+
+
+@dataclass(frozen=True)
+class Found:
+    path: str
+    data: bytes
+    pieces: list[Piece]
+    notes: list[str]
+
+
+def find_notebook(
+    files: dict[str, bytes], coursework: Coursework, all_courseworks: Sequence[Coursework]
+) -> Found:
+    files = unpack(files)
+    versions: dict[tuple[str, ...], Found] = {}
+    damaged, others = [], []
+    for path in sorted(files, key=lambda name: (len(name), name)):
+        if ".ipynb_checkpoints/" in path:
+            continue
+        try:
+            pieces = _read(path, files[path])
+        except Unmarkable as problem:
+            damaged.append(f"{path} {problem}")
+            continue
+        if pieces is None:
+            continue
+        best = max([coursework, *all_courseworks], key=lambda other: _likeness(pieces, other))
+        if best is not coursework:
+            others.append(f"{path} is {best.name}, not {coursework.name}.")
+        elif not _likeness(pieces, coursework):
+            others.append(f"{path} has none of the exercises of {coursework.name}.")
+        else:
+            work = _own_work(pieces, coursework)
+            versions.setdefault(work, Found(path, files[path], pieces, []))
+
+    worked = [found for work, found in versions.items() if work]
+    if damaged:  # even beside a sound notebook, since the damaged one may be the later
+        raise Unmarkable(" ".join(damaged[:3]))
+    if len(worked) > 1:
+        paths = ", ".join(found.path for found in worked[:5])
+        raise Unmarkable(
+            f"It has {len(worked)} different notebooks for {coursework.name}: {paths}."
+        )
+    if not versions or (others and not worked):
+        raise Unmarkable(" ".join(others[:3]) or _no_notebook(files))
+    found = (worked or list(versions.values()))[0]
+    found.notes.extend(_notes(found.path, files, coursework))
+    return found
+
+
+def _read(path: str, data: bytes) -> list[Piece] | None:
+    """Return None for a file that is not meant to be a notebook."""
+    looks_like_one = (
+        data[:100].lstrip(b"\xef\xbb\xbf \r\n\t")[:1] == b"{" and b'"cell_type"' in data
+    )
+    if not (looks_like_one or path.lower().endswith(".ipynb")):
+        return None
+    if data.count(b"[") + data.count(b"{") > 2_000_000:
+        raise Unmarkable("has too many parts to be read safely.")
+    try:
+        cells = json.loads(data)["cells"]
+        if len(cells) > MAX_CELLS:
+            raise Unmarkable(f"has more than {MAX_CELLS} cells.")
+        pieces = [_piece(cell) for cell in cells]
+    except (ValueError, RecursionError):
+        raise Unmarkable("is cut short or damaged: it is not valid JSON.") from None
+    except (KeyError, TypeError, AttributeError):
+        raise Unmarkable(
+            "is not in the notebook format that Jupyter has used since 2015."
+        ) from None
+    if sum(len(piece.source) for piece in pieces) > MAX_CHARACTERS:
+        raise Unmarkable(f"has more than {MAX_CHARACTERS:,} characters of code and text.")
+    return pieces
+
+
+def _piece(cell: dict[str, Any]) -> Piece:
+    source = "".join(cell.get("source") or "").replace("\r\n", "\n")
+    source = source.encode(errors="replace").decode()
+    ids = (_within(cell, "metadata", "nbgrader").get("grade_id"), cell.get("id"))
+    attachments = {
+        name: "".join(data)
+        for name in _within(cell, "attachments")
+        for kind, data in _within(cell, "attachments", name).items()
+        if kind in ("image/png", "image/jpeg", "image/gif")
+    }
+
+    def attach(pasted: re.Match[str]) -> str:
+        attachments[name := f"pasted-{len(attachments)}"] = pasted[1]
+        return f"attachment:{name}"
+
+    is_code = cell.get("cell_type") == "code"
+    return Piece(
+        "code" if is_code else "markdown",
+        source if is_code else PASTED_PICTURE.sub(attach, source),
+        tuple(name for name in ids if isinstance(name, str)),
+        attachments,
+    )
+
+
+def _within(node: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        node = node.get(key) if isinstance(node, dict) else None
+    return node if isinstance(node, dict) else {}
+
+
+def _likeness(pieces: list[Piece], coursework: Coursework) -> int:
+    """Count the coursework's exercises that the notebook defines or has a cell for."""
+    names = {name for piece in pieces for name in piece.ids}
+    for piece in pieces:
+        names.update(re.findall(r"(?m)^(?:def +)?(\w+)(?= *[(=,])", piece.source))
+    return sum(exercise.id in names for exercise in coursework.exercises)
+
+
+def _own_work(pieces: list[Piece], coursework: Coursework) -> tuple[str, ...]:
+    """The cells that are not in the release. Two notebooks with the same ones are one version."""
+    released = {words_of(cell.released) for cell in coursework.cells} | {""}
+    released |= {words_of(c.master) for c in coursework.cells if c.role is not Role.ANSWER}
+    own = (piece for piece in pieces if words_of(piece.source) not in released or piece.attachments)
+    return tuple(piece.source.strip() + "".join(piece.attachments.values()) for piece in own)
+
+
+def _no_notebook(files: dict[str, bytes]) -> str:
+    if not files:
+        return "It has no files."
+    return f"It has no notebook, only {', '.join(sorted(files)[:5])}{', ...' * (len(files) > 5)}."
+
+
+def _notes(path: str, files: dict[str, bytes], coursework: Coursework) -> list[str]:
+    notes = [] if path == f"{coursework.name}.ipynb" else [f"The notebook marked was {path}."]
+    given = {PurePosixPath(name).name: data for name, data in coursework.files.items()}
+    own = {
+        name
+        for name, data in ((PurePosixPath(path).name, data) for path, data in files.items())
+        if name.endswith((".py", ".csv"))
+        and data.splitlines() != given.get(name, b"\0").splitlines()
+    }
+    if own:
+        names = ", ".join(sorted(own)[:5])
+        notes.append(f"The course's own files were used, and not the submitted {names}.")
+    return notes

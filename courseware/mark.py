@@ -1,0 +1,175 @@
+"""`courseware mark`: examine what has changed, and write the marks from this one process."""
+
+import fcntl
+import re
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import contextmanager
+from itertools import islice
+
+import nbformat
+
+from courseware import files, pool
+from courseware.console import plural, say
+from courseware.course import Course
+from courseware.coursework import Coursework, Json
+from courseware.errors import CourseError, MarkerFault, Unmarkable
+from courseware.examining import confinement
+from courseware.examining.job import examine
+from courseware.examining.marked import unmarked_notebook
+from courseware.gradebook import Gradebook, open_gradebook
+from courseware.results import Result, State, result_of
+from courseware.submission import Submission
+
+
+def mark(
+    course: Course,
+    name: str,
+    jobs: int | None = None,
+    force: bool = False,
+    scheduler: str | None = None,
+) -> bool:
+    """Return whether every submission could be handled."""
+    coursework = course.coursework(name)
+    students = course.students(coursework)
+    if not students:
+        raise CourseError(
+            f"There is nothing in submitted/STUDENT/{name}/. Run `courseware collect {name} ZIP`."
+        )
+    for student in students:
+        require_safe_id(student)
+    if not scheduler:
+        require_confinement(course)
+    with _sole_run(course), open_gradebook(course) as gradebook:
+        gradebook.require_built(coursework)
+        before = [result_of(Submission(course, coursework, s), gradebook) for s in students]
+        todo = [result for result in before if force or result.state is State.STALE]
+        results = {result.submission.student: result for result in before}
+        say(f"{name}: {len(todo)} to mark, {len(before) - len(todo)} unchanged.")
+        faults = []
+        if todo:
+            here = pool.local_jobs(jobs, course.settings.memory_mb)
+            if jobs and here < jobs and not scheduler:
+                say(f"The free memory allows only {plural(here, 'job')} at once.")
+            with pool.dask_pool(scheduler) if scheduler else pool.local_pool(here) as workers:
+                faults = _mark_all([old.submission for old in todo], gradebook, results, *workers)
+    return _summarise(coursework, todo, results, faults)
+
+
+def require_safe_id(student: str) -> None:
+    if re.search(r"[<>&\"\ud800-\udfff]", student):  # formgrader shows ids unescaped
+        raise CourseError(f'Rename the folder submitted/{student}: an id cannot hold < > & or ".')
+
+
+def require_confinement(course: Course) -> None:
+    if not (reason := confinement.why_unavailable()):
+        return
+    if not course.settings.allow_unconfined:
+        raise CourseError(
+            f"Students' code cannot be confined here ({reason}), so it could read the answers and "
+            "your files. To mark anyway, pass --allow-unconfined or set it in nbgrader_config.py."
+        )
+    say(f"Warning: students' code is running unconfined ({reason}).")
+
+
+def store(submission: Submission, notebook: Json, gradebook: Gradebook) -> None:
+    """The gradebook is written last, so an interrupted submission is simply marked again."""
+    record = notebook["metadata"]["courseware"]
+    record |= {"fingerprint": submission.fingerprint, "submission": submission.digest}
+    path = submission.course.marked_path(submission.student, submission.coursework)
+    files.write_all(path.parent, submission.coursework.files)
+    files.write(path, nbformat.v4.writes(nbformat.from_dict(notebook)).encode() + b"\n")
+    gradebook.save(submission, record)
+
+
+def _mark_all(
+    todo: list[Submission],
+    gradebook: Gradebook,
+    results: dict[str, Result],
+    executor: Executor,
+    jobs: int,
+) -> list[str]:
+    running: dict[Future[Json], Submission] = {}
+    waiting, faults, done = iter(todo), [], 0
+    while True:
+        # Only a few are read ahead, which keeps memory flat however large the cohort is.
+        for submission in islice(waiting, 2 * jobs - len(running)):
+            running[_start(submission, executor)] = submission
+        if not running:
+            return faults
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            submission, done = running.pop(future), done + 1
+            try:
+                notebook = future.result()
+            except MarkerFault as fault:
+                faults.append(f"{results[submission.student].label}: {fault}")
+                say(f"[{done}/{len(todo)}] {faults[-1]}")
+                continue
+            store(submission, notebook, gradebook)
+            results[submission.student] = result = result_of(submission, gradebook)
+            say(f"[{done}/{len(todo)}] {result.label}: {_standing(result)}")
+
+
+def _start(submission: Submission, executor: Executor) -> Future[Json]:
+    try:
+        return executor.submit(examine, submission.job())
+    except Unmarkable as problem:
+        finished: Future[Json] = Future()
+        finished.set_result(unmarked_notebook(submission.coursework, str(problem)))
+        return finished
+
+
+@contextmanager
+def _sole_run(course: Course) -> Iterator[None]:
+    with open(course.root / ".courseware-lock", "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise CourseError("Another `courseware mark` is running in this course.") from None
+        yield
+
+
+def _standing(result: Result) -> str:
+    if result.state in (State.UNREADABLE, State.STALE):
+        return result.state.value
+    graded = [c for e in result.submission.coursework.exercises for c in e.graded_cells]
+    left = sum(cell.points for cell in graded if cell.name in result.awaiting)
+    return (
+        f"{result.total:g} / {result.submission.coursework.points:g}"
+        + (f", {left:g} await a person" if left else "")
+        + (" (see its notes in formgrader)" if result.record["notes"] else "")
+    )
+
+
+def _summarise(
+    coursework: Coursework, todo: list[Result], results: dict[str, Result], faults: list[str]
+) -> bool:
+    name = coursework.name
+    pairs = [(old, results[old.submission.student]) for old in todo if old.record]
+    changed = [
+        f"{new.label}: {old.total:g} to {new.total:g}"
+        for old, new in pairs
+        if old.total != new.total and new.state is not State.UNREADABLE
+    ]
+    flagged = [
+        f"{r.label}: {', '.join(sorted(r.awaiting & r.by_hand))}"
+        for r in results.values()
+        if r.awaiting & r.by_hand
+    ]
+    unreadable = [r for r in results.values() if r.state is State.UNREADABLE]
+    say("Totals that changed:", changed)
+    say("A person's marks were kept, but need another look:", flagged)
+    say("Could not be marked:", [f"{r.label}: {r.record['problem']}" for r in unreadable])
+    say("Not marked, through a fault of this machine or the course:", faults)
+    states = [result.state for result in results.values()]
+    say("\n" + "; ".join(f"{states.count(s)} {s.value}" for s in State if s in states) + ".")
+    if faults:
+        say(f"Next: put the fault right, then run `courseware mark {name}` again.")
+    elif State.AWAITING in states or unreadable:
+        say("Next: enter the remaining marks in formgrader (run `jupyter lab`, then choose")
+        say(
+            f"Nbgrader > Formgrader), then run `courseware export {name} --worksheet CSV --out DIR`."
+        )
+    else:
+        say(f"Next: run `courseware export {name} --worksheet CSV --out DIR`.")
+    return not (faults or unreadable)

@@ -1,0 +1,48 @@
+"""Run examinations side by side, here or on a Dask cluster."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psutil
+
+from courseware.errors import CourseError, MarkerFault
+from courseware.examining import job
+
+
+def local_jobs(wanted: int | None, memory_mb: int) -> int:
+    """One to a core, but only as many as could all use their full memory at once."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    fit = psutil.virtual_memory().available // (memory_mb * 2**20)
+    return int(max(1, min(wanted or cores or 1, fit)))
+
+
+@contextmanager
+def local_pool(jobs: int) -> Iterator[tuple[Executor, int]]:
+    # Threads are enough: each only waits for an examiner's process.
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        yield pool, jobs
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        job.stop_all()
+
+
+@contextmanager
+def dask_pool(address: str) -> Iterator[tuple[Executor, int]]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise CourseError("--scheduler needs the dask extra: pip install '.[dask]'.") from None
+    try:
+        client = Client(address, timeout=15)
+    except (OSError, ValueError):
+        raise CourseError(f"No Dask scheduler answers at {address}.") from None
+    with client:
+        if not (threads := sum(client.nthreads().values())):
+            raise CourseError(f"The Dask cluster at {address} has no workers.")
+        try:
+            yield client.get_executor(pure=False), threads
+        except KilledWorker as error:
+            raise MarkerFault(f"Dask's workers keep dying: {error}") from None

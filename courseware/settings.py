@@ -1,0 +1,32 @@
+"""What `c.Examiner` sets in nbgrader_config.py."""
+
+from dataclasses import dataclass
+
+from traitlets import Bool, Float, Integer, List, Unicode
+from traitlets.config import Configurable
+
+
+@dataclass(frozen=True)
+class Limits:
+    call_seconds: float
+    cell_seconds: float
+    submission_seconds: float
+    memory_mb: int
+    scratch_mb: int
+    output_characters: int
+    barred_packages: list[str]
+
+
+class Examiner(Configurable):
+    call_seconds = Float(10, min=0.1, help="Time for one call by a test.").tag(config=True)
+    cell_seconds = Float(600, min=0.1, help="Time for one cell.").tag(config=True)
+    submission_seconds = Float(7200, min=1, help="Past this, a person marks it.").tag(config=True)
+    memory_mb = Integer(6144, min=64, help="Memory for a student's code.").tag(config=True)
+    scratch_mb = Integer(100, min=1, help="Room for the files it writes.").tag(config=True)
+    output_characters = Integer(10_000, min=100, help="Text kept from a cell.").tag(config=True)
+    barred_packages = List(Unicode(), help="These import, but cannot be used.").tag(config=True)
+    allow_unconfined = Bool(False, help="Mark even where confinement is missing.").tag(config=True)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(**{name: getattr(self, name) for name in Limits.__annotations__})

@@ -1,0 +1,89 @@
+"""Read a CSV file as a spreadsheet may have resaved it, and write one that is safe to open."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from courseware.errors import CourseError
+
+MAX_MB = 50
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    headings: list[str]
+    rows: dict[int, list[str]]  # by row number, each as long as the headings
+
+    def column(self, heading: str) -> int | None:
+        found = [n for n, text in enumerate(self.headings) if folded(text) == folded(heading)]
+        if len(found) > 1:
+            raise CourseError(f"{self.name} has more than one column called {heading}.")
+        return found[0] if found else None
+
+    def require(self, heading: str) -> int:
+        if (column := self.column(heading)) is None:
+            raise CourseError(f"{self.name} has no column called {heading}.")
+        return column
+
+    def maximum(self, number: int, column: int) -> float:
+        """Read a positive mark with a decimal point or comma. 1,000 could be either, so is not."""
+        text = self.rows[number][column].strip()
+        if re.fullmatch(r"\d+([.,](\d{1,2}|\d{4,}))?", text) and float(text.replace(",", ".")):
+            return float(text.replace(",", "."))
+        raise CourseError(
+            f"{self.name}, row {number}: the maximum mark is {text!r}. Write it like 100 or 100.00."
+        )
+
+
+def read(path: Path, signatures: Iterable[Sequence[str]]) -> Sheet:
+    """Find the first row that has all the headings of one signature."""
+    if not path.is_file():
+        raise CourseError(f"{path} is not a file.")
+    if path.stat().st_size > MAX_MB * 2**20:
+        raise CourseError(f"{path} is larger than {MAX_MB} MB.")
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise CourseError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    csv.field_size_limit(MAX_MB * 2**20)  # a student's online text is one cell
+    wanted = [set(map(folded, signature)) for signature in signatures]
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        rows = {n: row for n, row in enumerate(reader, start=1) if any(map(str.strip, row))}
+        for number, row in list(rows.items())[:30]:
+            if any(signature <= set(map(folded, row)) for signature in wanted):
+                return _sheet(path.name, row, {n: r for n, r in rows.items() if n > number})
+    raise CourseError(
+        f"{path} has neither Moodle's headings (Identifier, Grade) nor Canvas's (ID, Section). "
+        "Download it again, with the platform's language set to English."
+    )
+
+
+def _sheet(name: str, headings: list[str], rows: dict[int, list[str]]) -> Sheet:
+    named = [n for n, heading in enumerate(headings) if heading.strip()]
+    for number, row in rows.items():
+        if any(map(str.strip, row[named[-1] + 1 :])):
+            raise CourseError(f"{name}, row {number} has more cells than there are headings.")
+    padded = {number: row + [""] * len(headings) for number, row in rows.items()}
+    kept = {number: [row[n] for n in named] for number, row in padded.items()}
+    return Sheet(name, [headings[n].strip() for n in named], kept)
+
+
+def encode(rows: Iterable[Sequence[str]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode("utf-8-sig")  # the mark makes Excel read names properly
+
+
+def as_text(cell: str) -> str:
+    """Stop a spreadsheet from taking a cell for a formula."""
+    is_formula = re.match(r"\s*[=+\-@]|[\t\r]", cell) and not re.fullmatch(r"-|[-+][\d.,]+", cell)
+    return f"'{cell}" if is_formula else cell
+
+
+def folded(text: str) -> str:
+    return " ".join(text.replace("_", " ").split()).casefold()

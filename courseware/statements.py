@@ -1,0 +1,103 @@
+"""Split a code cell into top-level statements, and see which names each binds and reads."""
+
+import ast
+import builtins
+import dis
+import re
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
+
+from IPython.core.inputtransformer2 import TransformerManager
+
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+# These magics only wrap code, and would hide the names that it binds.
+WRAPPERS = re.compile(r"\A\s*%%(?:time|capture)\b.*|^%time +", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    binds: frozenset[str] = frozenset()
+    reads: frozenset[str] = frozenset()
+    is_definition: bool = False  # a function, import or constant: safe to run early
+    is_stub: bool = False
+    parses: bool = True
+
+
+@lru_cache(maxsize=1024)
+def statements(source: str) -> tuple[Statement, ...]:
+    """A syntax error spoils only the function, or the stretch between functions, that holds it."""
+    try:
+        return _split(source)
+    except UNPARSABLE:
+        found: list[Statement] = []
+        for chunk in re.split(r"(?m)^(?=def |class )", source):
+            try:
+                found += _split(chunk)
+            except UNPARSABLE:
+                names = frozenset(re.findall(r"\Adef (\w+)", chunk))
+                found.append(Statement(chunk, names, parses=False))
+        return tuple(found)
+
+
+def parses(source: str) -> bool:
+    return all(statement.parses for statement in statements(source))
+
+
+def binds(source: str) -> set[str]:
+    return {name for statement in statements(source) for name in statement.binds}
+
+
+def reads(source: str) -> set[str]:
+    return {name for statement in statements(source) for name in statement.reads}
+
+
+def _split(source: str) -> tuple[Statement, ...]:
+    with warnings.catch_warnings(action="ignore"):
+        python = TransformerManager().transform_cell(WRAPPERS.sub("", source))
+        groups: list[list[ast.stmt]] = []  # statements that share a line stay together
+        for node in ast.parse(python).body:
+            if groups and node.lineno == groups[-1][-1].end_lineno:
+                groups[-1].append(node)
+            else:
+                groups.append([node])
+        lines, found, start = python.split("\n"), [], 0
+        for group in groups:
+            end = len(lines) if group is groups[-1] else group[-1].end_lineno or start
+            found.append(_describe("\n".join(lines[start:end]), group))
+            start = end
+    return tuple(found)
+
+
+def _describe(text: str, nodes: list[ast.stmt]) -> Statement:
+    if all(map(_is_stub, nodes)):
+        return Statement(text, is_stub=True)
+    try:
+        code = compile(ast.Module(nodes, []), "<cell>", "exec")
+    except SyntaxError:  # such as `return` outside a function
+        return Statement(text, parses=False)
+    bound = _names(code, ("STORE_NAME", "STORE_GLOBAL"))
+    read = _names(code, ("LOAD_NAME", "LOAD_GLOBAL"))
+    plain = (ast.FunctionDef, ast.Import, ast.ImportFrom)
+    is_definition = (
+        all(isinstance(n, plain) or (isinstance(n, ast.Assign) and not read) for n in nodes)
+        and bool(bound)
+        and bound.isdisjoint(vars(builtins))
+    )
+    return Statement(text, frozenset(bound), frozenset(read), is_definition)
+
+
+def _is_stub(node: ast.stmt) -> bool:
+    if isinstance(node, ast.FunctionDef):
+        body = node.body[1:] if ast.get_docstring(node) is not None else node.body
+        return bool(body) and all(map(_is_stub, body))
+    return isinstance(node, ast.Raise) and "NotImplementedError" in ast.unparse(node)
+
+
+def _names(code: CodeType, opnames: Collection[str]) -> set[str]:
+    names = {step.argval for step in dis.get_instructions(code) if step.opname in opnames}
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return names.union(*(_names(function, opnames) for function in inner))

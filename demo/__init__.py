@@ -1,0 +1,1 @@
+"""The demonstration: model-written submissions, taken from a download to an upload."""

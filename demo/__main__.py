@@ -1,0 +1,97 @@
+"""Run a whole term's marking in a scratch course, and say where to look."""
+
+import argparse
+import contextlib
+import shutil
+from pathlib import Path
+
+from courseware import cli, files
+from courseware.course import Course
+from courseware.coursework import Coursework
+from courseware.gradebook import open_gradebook
+from courseware.results import cohort
+from demo import moodle
+from demo.samples import COMMITTED, HASTY_ANSWER
+
+STAMP = ".courseware-demo"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m demo", description=__doc__)
+    parser.add_argument("--folder", type=Path, default=Path("demo-course"))
+    parser.add_argument("--keep-samples", action="store_true", help="copy them into autograded/")
+    arguments = parser.parse_args()
+    folder = arguments.folder.absolute()
+    if folder.exists() and not (folder / STAMP).exists():
+        raise SystemExit(f"{folder} exists and was not made by this demonstration.")
+    shutil.rmtree(folder, ignore_errors=True)
+    files.write(folder / STAMP, b"")
+    _run("init", str(arguments.folder))
+    with contextlib.chdir(folder):
+        _run("build")
+        course = Course(folder)
+        for name in course.names:
+            _round_trip(course, course.coursework(name))
+    _sum_up(course, arguments.folder)
+    if arguments.keep_samples:
+        for sample in COMMITTED:
+            kept = Path("autograded", sample)
+            shutil.rmtree(kept, ignore_errors=True)
+            shutil.copytree(course.autograded / f"moodle-{moodle.PARTICIPANTS[sample]}", kept)
+
+
+def _run(*words: str) -> None:
+    print(f"\n$ courseware {' '.join(words)}", flush=True)
+    if code := cli.main(words):
+        raise SystemExit(code)
+
+
+def _round_trip(course: Course, coursework: Coursework) -> None:
+    name = coursework.name
+    moodle.write_download(Path(f"{name}-download.zip"), coursework)
+    moodle.write_worksheet(Path(f"{name}-grades.csv"))
+    _run("collect", name, f"{name}-download.zip")
+    _run("mark", name, "--allow-unconfined")  # the samples are our own
+    print("\n(Entering model-labelled marks for the written answers, in a person's place.)")
+    _stand_in_for_a_person(course, coursework)
+    _run("export", name, "--worksheet", f"{name}-grades.csv", "--out", "upload")
+    _run("report", name)
+
+
+def _stand_in_for_a_person(course: Course, coursework: Coursework) -> None:
+    name = coursework.name
+    with open_gradebook(course) as gradebook:
+        for marked in gradebook.book.notebook_submissions(name, name):
+            text = course.marked_path(marked.student.id, coursework).read_text(encoding="utf-8")
+            comments = {comment.name: comment for comment in marked.comments}
+            for grade in [grade for grade in marked.grades if grade.needs_manual_grade]:
+                if HASTY_ANSWER[:20] in text and grade.name == coursework.exercises[-1].id:
+                    mark, comment = 1, "This does not answer the question that was set."
+                elif marked.student.last_name == "forged":
+                    mark, comment = 0, "There is no answer here."
+                else:
+                    mark, comment = grade.max_score, "Clear and complete."
+                grade.manual_score, grade.needs_manual_grade = mark, False
+                comments[grade.name].manual_comment = f"{comment} (Model-labelled.)"
+        gradebook.commit()
+
+
+def _sum_up(course: Course, folder: Path) -> None:
+    totals: dict[str, list[float]] = {}
+    for name in course.names:
+        for result in cohort(course, course.coursework(name)):
+            totals.setdefault(result.label, []).append(result.total)
+    print("\n" + "Marks out of 100".ljust(32), *(name.rjust(13) for name in course.names))
+    for label, marks in totals.items():
+        print(label.ljust(32), *(f"{mark:13g}" for mark in marks))
+    student = f"moodle-{moodle.PARTICIPANTS['common-mistakes']}"
+    print(f"\nWhere to look, in {folder}/:")
+    print("  release/coursework9.zip    what students get")
+    print("  solutions/                 the worked notebooks")
+    print(f"  feedback/{student}/      a student's feedback pages")
+    print("  reports/coursework9.html   how the cohort did")
+    print("  upload/                    marks and feedback for Moodle")
+
+
+if __name__ == "__main__":
+    main()

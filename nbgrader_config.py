@@ -1,0 +1,31 @@
+"""Read by nbgrader, formgrader and courseware alike, so that all three give the same marks."""
+
+c = get_config()
+
+c.CourseDirectory.course_id = "machine-learning"
+
+# The notebooks state these limits to students: change both together.
+c.Examiner.call_seconds = 10
+c.Examiner.cell_seconds = 600
+c.Examiner.memory_mb = 6144
+c.Examiner.scratch_mb = 100
+c.Examiner.output_characters = 10_000
+c.Examiner.barred_packages = ["scipy", "sklearn"]
+
+# A submission that uses more than this in all is left to a person.
+c.Examiner.submission_seconds = 7200
+
+# True lets students' code run with your own rights where it cannot be confined, as on macOS.
+c.Examiner.allow_unconfined = False
+
+# The examiner repairs, runs and scores a submission in one step.
+c.Autograde.sanitize_preprocessors = ["courseware.plugin.Examine"]
+c.Autograde.autograde_preprocessors = []
+
+# `courseware feedback` makes better pages, but nbgrader's own must not give the tests away either.
+c.GenerateFeedback.preprocessors = [
+    "nbgrader.preprocessors.GetGrades",
+    "nbgrader.preprocessors.ClearHiddenTests",
+    "nbgrader.preprocessors.ClearMarkScheme",
+    "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
+]

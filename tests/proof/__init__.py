@@ -1,0 +1,1 @@
+"""The proof that the notebooks' tests mark correctly. `make proof` prints its table."""
