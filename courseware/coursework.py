@@ -66,7 +66,7 @@ class Exercise:
     @property
     def title(self) -> str:
         headings = re.findall(r"(?m)^#+ +(.+)", self.statement.source if self.statement else "")
-        return re.sub(r" *\([\d.]+ marks?\)", "", headings[-1]) if headings else self.id
+        return re.sub(r" *\([\d.]+ marks?\)|[$`]", "", headings[-1]) if headings else self.id
 
     @cached_property
     def names(self) -> frozenset[str]:

@@ -44,8 +44,8 @@ def criterion(
     """
 
     def run(test: Callable[[Check], None]) -> None:
-        check = Check(exercise, name, test.__code__.co_filename)
         _passed.setdefault(exercise, {})[name] = False
+        check = Check(exercise, name, test.__code__.co_filename)
         own = {exercise, *also} | check_rules.global_names(test.__code__, ["LOAD_GLOBAL"])
         _names_used.setdefault(exercise, set()).update(own)
         others = set().union(*_names_used.values()) - _names_used[exercise]
@@ -97,8 +97,8 @@ class Check:
         self.exercise = exercise
         self.hidden = self.compared_values = False
         self._test_file = test_file
-        # A changed argument costs the main criterion only.
-        self._guards_arguments = name == "values"
+        # A changed argument is not charged again once the main criterion is lost.
+        self._guards_arguments = name == "values" or _passed[exercise].get("values", True)
 
     def hide(self) -> None:
         """From here on, a failure shows its diagnosis but no inputs or values."""
@@ -179,9 +179,12 @@ class Draw:
         return self.random.randint(0, classes, shape)
 
     def large_weights(self, rows: int, columns: int) -> np.ndarray:
-        """Return weights whose biases put the scores near +1000, near -1000 or some of each."""
-        weights = self.random.randn(rows, columns)
-        weights[0] += self.random.choice([-1000, 1000], self.random.choice([1, columns]))
+        """Return weights that put all scores near ±1000, or columns far apart, or rows."""
+        weights, kind = self.random.randn(rows, columns), self.random.randint(3)
+        if kind == 2:
+            weights[1:] += self.random.choice([-1000, 1000], (rows - 1, 1)) / max(rows // 4, 1)
+        else:
+            weights[0] += self.random.choice([-1000, 1000], columns if kind else 1)
         return weights
 
     def retyped(self, whole_numbers: np.ndarray) -> np.ndarray:

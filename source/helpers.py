@@ -216,9 +216,11 @@ def plot_titanic_weights(weights: np.ndarray) -> None:
 
 def plot_costs(costs_by_model: Mapping[str, Sequence[float]], y_label: str) -> None:
     """Plot each model's cost against the step of gradient descent."""
-    axes = _axes("Training", "Step of gradient descent", y_label)
+    axes = _axes("Training", "Step of gradient descent (logarithmic scale)", y_label)
+    axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     for (name, costs), colour, style in zip(costs_by_model.items(), COLOURS, ["-", "--"]):
         axes.plot(np.ravel(costs), style, color=colour, label=name)
+    axes.set_xlim(left=0)
     axes.legend()
     plt.show()
 

@@ -101,7 +101,7 @@ def _unpack(node: Any, depth: int, allowance: Iterator[int]) -> Any:
             return Opaque(kind[:40])
         case ["array", list(shape), str(dtype), str(data)] if dtype in DTYPES and _fits(shape):
             array = np.frombuffer(base64.b64decode(data, validate=True), dtype).reshape(shape)
-            return array.view(np.uint8) != 0 if array.dtype == bool else array.copy()
+            return (array.view(np.uint8) if array.dtype == bool else array).astype(dtype)
         case ["objects", list(shape), list(items)] if _fits(shape):
             return np.fromiter(each(items), object, len(items)).reshape(shape)
     raise CodecError("not plain data")

@@ -13,6 +13,7 @@ from courseware.pieces import Piece, is_blank, words_of
 from courseware.statements import binds, parses, statements
 
 MAX_FRAGMENTS = 6
+CONTINUATION = re.compile(r"(?:[ \t]*+\n)*+(?:[ \t]+\S|(?:else|elif|except|finally)\b)")
 
 
 def repair(coursework: Coursework, submitted: list[Piece]) -> tuple[list[Piece], list[str]]:
@@ -25,8 +26,11 @@ class _Repair:
         self.coursework = coursework
         self.position = {cell: index for index, cell in enumerate(coursework.cells)}
         self.notes: dict[str, list[str]] = {}
+        self.labels = _labels(coursework)
         self.pieces = [replace(piece, hint=self._hint(piece)) for piece in submitted]
+        self.pieces = [piece for piece in self.pieces if piece.source.strip()]
         self._join_fragments()
+        self._separate_merged_cells()
         self._recognise_course_cells()
         self._find_code_answers()
         self._find_answers_for_a_person()
@@ -39,12 +43,10 @@ class _Repair:
             for cell in self.coursework.cells:
                 if name in (cell.name, cell.id):
                     return cell
-        for exercise in self.coursework.exercises:  # an answer's opening line is its label
-            label = exercise.answer.released.split("\n")[0]
-            is_unique = sum(c.released.startswith(label) for c in self.coursework.cells) == 1
-            if is_unique and piece.source.lstrip().startswith(label):
-                return exercise.answer
-        return None
+        return self._labelled(piece.source)
+
+    def _labelled(self, source: str) -> Cell | None:
+        return next((c for label, c in self.labels.items() if source.lstrip().startswith(label)), None)
 
     def _join_fragments(self) -> None:
         """Rejoin a code cell that was split in the middle of a statement or a block."""
@@ -53,7 +55,7 @@ class _Repair:
             first, text = pieces[index], pieces[index].source
             for end in range(index + 1, min(index + MAX_FRAGMENTS, len(pieces))):
                 other = pieces[end]
-                continues = re.match(r"\n*([ \t]+\S|(else|elif|except|finally)\b)", other.source)
+                continues = CONTINUATION.match(other.source)
                 if {first.cell_type, other.cell_type} != {"code"}:
                     break
                 if other.hint not in (None, first.hint) or (parses(text) and not continues):
@@ -65,25 +67,37 @@ class _Repair:
                     break
             index += pieces[index] is first
 
+    def _separate_merged_cells(self) -> None:
+        """Cut out the course's prose and tests, which would break an answer. Given code is safe."""
+        cells = [c for c in self.coursework.cells if c.role in (Role.PROSE, Role.SCHEME, Role.TEST)]
+        texts = {cell.released.strip() for cell in cells} - {""}
+        whole_cells = "|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)"
+        labels = [label for label, cell in self.labels.items() if cell.points]
+        openings = "|".join(map(re.escape, labels)) or "(?!)"
+        boundary = re.compile(f"(?m)^({whole_cells})$|^(?={openings})")
+        separated = []
+        for piece in self.pieces:
+            parts = [text.strip("\n") for text in boundary.split(piece.source) if text and text.strip()]
+            if len(parts) < 2:
+                separated.append(piece)
+                continue
+            self._note("Merged cells were separated")
+            is_answer = piece.hint and piece.hint.role is Role.ANSWER
+            for text in parts:
+                hint = self._labelled(text) or (piece.hint if is_answer else None)
+                separated.append(replace(piece, source=text, hint=None if text in texts else hint))
+        self.pieces = separated
+
     def _recognise_course_cells(self) -> None:
         fixed = [cell for cell in self.coursework.cells if cell.role is not Role.ANSWER]
         by_words = {words_of(text): c for c in fixed for text in (c.master, c.released) if text}
-        # Merged into an answer, these would break it. Merged code does no harm.
-        foreign = [c for c in fixed if c.cell_type == "markdown" or c.role is Role.TEST]
         for piece in self.pieces:
             hint, words = piece.hint, words_of(piece.source)
-            if hint in fixed and hint and words in (words_of(hint.released), words_of(hint.master)):
+            if hint and hint in fixed and words == words_of(hint.released):
                 piece.cell = hint
-                continue
-            if words in by_words:
+            elif words in by_words:
                 piece.cell = by_words[words]
-                continue
-            for cell in foreign:
-                text = f"\n{cell.released.strip()}\n"
-                if text.strip() and text in f"\n{piece.source}\n":
-                    piece.source = f"\n{piece.source}\n".replace(text, "\n").strip("\n")
-                    self._note("Cells merged into others were taken out again", cell)
-            if hint in fixed and hint:
+            elif hint in fixed:
                 self._note("Edited cells were restored, and the edits kept beside them", hint)
         present = {p.cell or p.hint for p in self.pieces}
         for cell in fixed:
@@ -118,14 +132,9 @@ class _Repair:
                     piece.cell, piece.cell_type = exercise.answer, "code"
 
     def _borrows(self, piece: Piece, exercise: Exercise) -> bool:
-        hint = piece.hint
-        return bool(
-            hint
-            and hint is not exercise.answer
-            and hint.role is Role.ANSWER
-            and hint.name in binds(piece.source)
-            and any(p.hint is exercise.answer for p in self.pieces)
-        )
+        results = [e for e in self.coursework.exercises if not e.is_function and e is not exercise]
+        is_another = any(piece.hint is e.answer and _defines(piece, e) for e in results)
+        return is_another and any(other.hint is exercise.answer for other in self.pieces)
 
     def _share_out(self, piece: Piece, exercises: list[Exercise]) -> list[Piece]:
         """Cut a cell after each answer in it. Leading lines go with the answer that follows."""
@@ -187,6 +196,16 @@ class _Repair:
             self._note("Cells were put back in order, and copies of the course's cells dropped")
         notes = [what + _listed(names) + "." for what, names in self.notes.items()]
         return arrange(self.coursework, self.pieces), notes
+
+
+def _labels(coursework: Coursework) -> dict[str, Cell]:
+    """An answer's opening line identifies it, if no other cell has that line."""
+    lines = {e.answer.released.split("\n")[0]: e.answer for e in coursework.exercises}
+    return {
+        line: cell
+        for line, cell in lines.items()
+        if sum(line in other.released for other in coursework.cells) == 1
+    }
 
 
 def _defines(piece: Piece, exercise: Exercise) -> bool:

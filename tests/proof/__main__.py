@@ -7,7 +7,7 @@ from tests.proof.judge import AUTOMATIC
 
 
 def row(key):
-    bank, caught = answers.bank(*key), list(mutants.outcomes(*key).values())
+    bank, caught = answers.bank(*key), [caught for _, caught in mutants.outcomes(*key)]
     wrong = sum(bool(answer.loses) for answer in bank)
     misses = answers.misjudged(*key) + mutants.misses(*key)
     return [len(bank) - wrong, wrong, len(caught), caught.count(False), len(misses)], misses

@@ -63,7 +63,7 @@ def variations(node):
 
 
 def mutants(source):
-    """Yield the changed line and the whole source. A result's prints and plots are not marked."""
+    """Yield the text around the change, and the whole source. A result's prints and plots are not marked."""
     tree = ast.parse(source)
     tree.body = [node for node in tree.body if not isinstance(node, ast.Expr)]
     original = ast.unparse(tree).split("\n")
@@ -73,7 +73,10 @@ def mutants(source):
             target = list(ast.walk(mutant))[index]
             target.__class__, target.__dict__ = type(variation), dict(vars(variation))
             lines = ast.unparse(mutant).split("\n")
-            yield next(a.strip() for a, b in zip(lines, original) if a != b), "\n".join(lines)
+            new, old = next(pair for pair in zip(lines, original) if pair[0] != pair[1])
+            words = new.split()
+            at = next((n for n, (a, b) in enumerate(zip(words, old.split())) if a != b), len(words))
+            yield " ".join(words[max(at - 1, 0) : at + 2]), "\n".join(lines)
 
 
 def remembering(name):
@@ -112,18 +115,18 @@ def is_caught(name, exercise, source, descend):
 
 @cache
 def outcomes(name, exercise_id):
-    """Say of each mutant's line whether it was caught."""
+    """Say of each mutant whether it was caught."""
     exercise, descend = AUTOMATIC[name, exercise_id], remembering(name)
     unchanged = ast.unparse(ast.parse(exercise.answer.source))
     assert not is_caught(name, exercise, unchanged, descend), "the model answer itself fails"
-    found = dict(mutants(exercise.answer.source))
-    return {line: is_caught(name, exercise, source, descend) for line, source in found.items()}
+    found = {source: text for text, source in mutants(exercise.answer.source)}
+    return [(text, is_caught(name, exercise, source, descend)) for source, text in found.items()]
 
 
 def misses(name, exercise_id):
     """Survivors with no reason on the list, and reasons with no survivor."""
-    survivors = {line for line, caught in outcomes(name, exercise_id).items() if not caught}
-    listed = {line for entry in EQUIVALENT.get(exercise_id, []) for line in entry["lines"]}
+    survivors = {line for line, caught in outcomes(name, exercise_id) if not caught}
+    listed = {line for entry in EQUIVALENT.get(exercise_id, []) for line in entry["mutants"]}
     return [f"survives: {line}" for line in sorted(survivors - listed)] + [
         f"listed as equivalent, but does not survive: {line}" for line in sorted(listed - survivors)
     ]

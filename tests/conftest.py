@@ -1,0 +1,75 @@
+import errno
+import os
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from courseware.build import build
+from courseware.course import Course
+from courseware.examining import confinement
+from tests import tiny as tiny_course
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    root = tmp_path_factory.mktemp("built")
+    tiny_course.lay_out(root)
+    build(Course(root))
+    return root
+
+
+@pytest.fixture
+def tiny(built, tmp_path, monkeypatch):
+    shutil.copytree(built, tmp_path / "course")
+    monkeypatch.chdir(tmp_path / "course")
+    return tiny_course.Tiny(tmp_path / "course")
+
+
+@pytest.fixture
+def confined():
+    if reason := confinement.why_unavailable():
+        pytest.skip(f"confinement is unavailable: {reason}")
+
+
+@pytest.fixture
+def without_landlock():
+    """Run a function in a thread to which, as on an old kernel, Landlock's first call is unknown."""
+
+    def run(function):
+        def deprived():
+            if not confinement.why_unavailable():
+                import pyseccomp
+
+                calls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+                calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)
+                calls.load()
+            return function()
+
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(deprived).result()
+
+    return run
+
+
+@pytest.fixture
+def browser():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not path:
+        give_up = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
+        give_up("no browser: install chromium, or set CHROMIUM to its path")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        flags = ["--disable-background-networking", "--disable-quic", only_loopback]
+        launched = playwright.chromium.launch(executable_path=path, args=flags)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def command():
+    """The full path of a command of this environment."""
+    return lambda name: os.path.join(os.path.dirname(sys.executable), name)
