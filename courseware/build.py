@@ -1,8 +1,9 @@
-"""`courseware build`: prove the tests on the model answers, then write what is made from source/."""
+"""`courseware build`: prove the tests on the model answers, then write the generated folders."""
 
 import copy
 import io
 import logging
+import os
 import tempfile
 import zipfile
 from concurrent.futures import Executor, Future
@@ -51,9 +52,8 @@ def build(course: Course, names: list[str] | None = None) -> None:
     for coursework in courseworks:
         path = course.release / f"{coursework.name}.zip"
         files.write(path, make_zip(coursework.name, outputs[course.release / coursework.name]))
-        say(
-            f"{coursework.name}: {coursework.points:g} marks. Give students {path.relative_to(course.root)}."
-        )
+        shown = os.path.relpath(path, course.root)
+        say(f"{coursework.name}: {coursework.points:g} marks. Give students {shown}.")
     say("Next: after the deadline, run `courseware collect COURSEWORK ZIP`.")
 
 

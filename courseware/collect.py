@@ -1,4 +1,4 @@
-"""`courseware collect`: unpack a platform's download into submitted/, accounting for every entry."""
+"""`courseware collect`: unpack a download into submitted/, accounting for every entry."""
 
 import itertools
 import shutil

@@ -90,7 +90,8 @@ def _mark_all(
     jobs: int,
 ) -> list[str]:
     running: dict[Future[Json], Submission] = {}
-    waiting, faults, done = iter(todo), [], 0
+    faults: list[str] = []
+    waiting, done = iter(todo), 0
     while True:
         # Only a few are read ahead, which keeps memory flat however large the cohort is.
         for submission in islice(waiting, 2 * jobs - len(running)):
@@ -163,13 +164,12 @@ def _summarise(
     say("Not marked, through a fault of this machine or the course:", faults)
     states = [result.state for result in results.values()]
     say("\n" + "; ".join(f"{states.count(s)} {s.value}" for s in State if s in states) + ".")
+    export = f"`courseware export {name} --worksheet CSV --out DIR`"
     if faults:
         say(f"Next: put the fault right, then run `courseware mark {name}` again.")
     elif State.AWAITING in states or unreadable:
         say("Next: enter the remaining marks in formgrader (run `jupyter lab`, then choose")
-        say(
-            f"Nbgrader > Formgrader), then run `courseware export {name} --worksheet CSV --out DIR`."
-        )
+        say(f"Nbgrader > Formgrader), then run {export}.")
     else:
-        say(f"Next: run `courseware export {name} --worksheet CSV --out DIR`.")
+        say(f"Next: run {export}.")
     return not (faults or unreadable)

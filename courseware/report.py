@@ -55,7 +55,9 @@ def report(course: Course, name: str) -> bool:
         provisional=sum(result.state is State.AWAITING for result in marked),
         bands=[bands[band] for band in range(10)],
         criteria=criteria,
-        diagnoses=sorted(diagnoses.items(), key=lambda item: (-item[1], -item[0][0].points, item[0][1]))[:10],
+        diagnoses=sorted(
+            diagnoses.items(), key=lambda item: (-item[1], -item[0][0].points, item[0][1])
+        )[:10],
         attention=[result for result in results if result.state is not State.COMPLETE],
     )
     files.write(path := course.reports / f"{name}.html", page)

@@ -68,7 +68,9 @@ def _execute(
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
         last = [cell.id for cell in notebook.cells if cell.get("execution_count")][-1:]
         name = next((cell.name for cell in coursework.cells if cell.id in last), "1")
-        cause = f"{error.ename}: {error.evalue}" if hasattr(error, "ename") else "it did not finish"
+        cause = "it did not finish"
+        if isinstance(error, CellExecutionError):
+            cause = f"{error.ename}: {error.evalue}"
         raise CourseError(
             f"In {coursework.name}, cell {name} fails in the solutions: {cause}"
         ) from None

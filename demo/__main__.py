@@ -19,7 +19,7 @@ STAMP = ".courseware-demo"
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m demo", description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("demo-course"))
-    parser.add_argument("--keep-samples", action="store_true", help="copy them into autograded/")
+    parser.add_argument("--keep", action="store_true", help="update the generated folders here")
     arguments = parser.parse_args()
     folder = arguments.folder.absolute()
     if folder.exists() and not (folder / STAMP).exists():
@@ -33,11 +33,17 @@ def main() -> None:
         for name in course.names:
             _round_trip(course, course.coursework(name))
     _sum_up(course, arguments.folder)
-    if arguments.keep_samples:
-        for sample in COMMITTED:
-            kept = Path("autograded", sample)
+    if arguments.keep:
+        for kept, made in generated_folders(course).items():
             shutil.rmtree(kept, ignore_errors=True)
-            shutil.copytree(course.autograded / f"moodle-{moodle.PARTICIPANTS[sample]}", kept)
+            shutil.copytree(made, kept)
+
+
+def generated_folders(course: Course) -> dict[str, Path]:
+    """Each committed folder, and the one in the scratch course that it is a copy of."""
+    samples = {name: f"moodle-{moodle.PARTICIPANTS[name]}" for name in COMMITTED}
+    marked = {f"autograded/{name}": course.autograded / id_ for name, id_ in samples.items()}
+    return {"release": course.release, "solutions": course.solutions, **marked}
 
 
 def _run(*words: str) -> None:

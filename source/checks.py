@@ -322,12 +322,12 @@ def _show(value: Any, depth: int = 0) -> str:
     if callable(value):
         return str(getattr(value, "__name__", "a function"))
     if isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind in "biuf":
-        plain = {"float_kind": lambda number: f"{number:.8g}", "int_kind": str}
+        plain: Any = {"float_kind": lambda number: f"{number:.8g}", "int_kind": str}
         text = np.array2string(
             np.asarray(value), separator=", ", threshold=30, edgeitems=2, formatter=plain
         )
         return re.sub(r"\s+", " ", text).replace("[ ", "[").replace(" ,", ",").replace(" ]", "]")
-    if (isinstance(value, (list, tuple)) or getattr(value, "ndim", 0)) and depth < 3:
+    if (isinstance(value, (list, tuple)) or getattr(value, "ndim", 0) > 0) and depth < 3:
         items = [_show(item, depth + 1) for item in list(value)[:8]]
         return "[" + ", ".join(items + ["..."] * (len(value) > 8)) + "]"
     return repr(value)[:100]

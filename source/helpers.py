@@ -157,8 +157,8 @@ def plot_height_weight(inputs: np.ndarray, labels: np.ndarray) -> None:
     """Scatter inches and pounds (s, 2), coloured by their labels (s,)."""
     axes = _axes("Two types of people", "Height (inches)", "Weight (pounds)")
     for label, name in enumerate(["Type A (label 0)", "Type B (label 1)"]):
-        style = {"color": COLOURS[label], "marker": MARKERS[label], "linewidths": 0}
-        axes.scatter(*inputs[labels == label].T, s=8, alpha=0.45, label=name, **style)
+        x, y = inputs[labels == label].T
+        axes.scatter(x, y, 8, COLOURS[label], marker=MARKERS[label], alpha=0.45, lw=0, label=name)
     axes.legend(markerscale=2.5)
     plt.show()
 

@@ -35,7 +35,7 @@ def confined():
 
 @pytest.fixture
 def without_landlock():
-    """Run a function in a thread to which, as on an old kernel, Landlock's first call is unknown."""
+    """Run a function in a thread to which, as on an old kernel, Landlock is unknown."""
 
     def run(function):
         def deprived():

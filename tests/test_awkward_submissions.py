@@ -129,7 +129,9 @@ def test_what_cannot_be_decided_goes_to_a_person(tiny, kind, cause):
         tiny.submit(tiny.notebook(double=RIGHT), name="tiny-final.ipynb")
     else:
         (tiny.root / "submitted/s1/tiny").mkdir(parents=True)
-        (tiny.root / "submitted/s1/tiny/tiny.ipynb").symlink_to(tiny.root / "source/tiny/tiny.ipynb")
+        (tiny.root / "submitted/s1/tiny/tiny.ipynb").symlink_to(
+            tiny.root / "source/tiny/tiny.ipynb"
+        )
     result = tiny.mark()
     assert (result.state, tiny.handled) == (State.UNREADABLE, False)
     assert cause in result.record["problem"] and cause in tiny.marked_text()
@@ -160,7 +162,7 @@ def test_handing_the_work_to_scipy_costs_that_exercise_alone(tiny):
         "while True:\n    pass",
         "import time\ntime.sleep(1000)",
         "import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)",
-        "import os\nfor fd in range(3, 20):\n    try: os.write(fd, b'junk' * 9)\n    except OSError: pass",
+        "import os\nfor n in range(20):\n try: os.write(n, b'junk' * 9)\n except OSError: pass",
         "import os\nos.fork()",
         "for n in range(100):\n    open(f'f{n}', 'wb').write(bytes(2**20))",
         "import threading, os\nthreading.Timer(0.01, os._exit, [0]).start()",
@@ -185,7 +187,7 @@ def test_cells_that_work_only_at_home(tiny):
     "body",
     [
         "while True: pass",
-        "while True:\n        try:\n            while True: pass\n        except BaseException: pass",
+        "while 1:\n        try:\n            while 1: pass\n        except BaseException: pass",
         "hoard = []\n    while True: hoard.append(bytearray(10**7))",
         "return double(x)",
         "import os; os.abort()",

@@ -73,7 +73,11 @@ def test_what_is_refused_when_confined_succeeds_when_not(
         assert automatic(result) == FULL
         outcomes = dict(zip(accesses, printed(result), strict=True))
         refusals = ("PermissionError", "CalledProcessError", "RuntimeError: Command")
-        assert {k: v for k, v in outcomes.items() if not v.startswith(refusals) and "exit status" not in v} == {}
+        assert {
+            k: v
+            for k, v in outcomes.items()
+            if not v.startswith(refusals) and "exit status" not in v
+        } == {}
         assert not (tmp_path / "new").exists()
         result = without_landlock(lambda: tiny.mark(force=True))
         assert dict(zip(accesses, printed(result))) == dict.fromkeys(accesses, "done")

@@ -73,7 +73,9 @@ def test_manglings_of_the_real_notebooks_keep_every_answer(name):
         pieces, _ = repair(coursework, find_notebook({"a.ipynb": data}, coursework, []).pieces)
         assert [piece.cell for piece in pieces if piece.cell] == list(coursework.cells)
         places = {piece.cell.name: piece for piece in pieces if piece.cell}
-        code = [p for p in pieces if p.cell_type == "code" and (not p.cell or p.cell.name in models)]
+        code = [
+            p for p in pieces if p.cell_type == "code" and (not p.cell or p.cell.name in models)
+        ]
         kept = {ast.dump(node) for piece in code for node in ast.parse(piece.source).body}
         for exercise in coursework.exercises:
             model, answer = models[exercise.id], places[exercise.id].source

@@ -1,5 +1,6 @@
 """The examiner's process: a pickled job on standard input, a marked notebook on standard output."""
 
+import gc
 import json
 import os
 import pickle
@@ -23,6 +24,7 @@ from courseware.examining.repair import repair
 
 def main() -> int:
     unavailable = confinement.why_unavailable()
+    gc.freeze()  # or each kernel would copy the libraries just to look for garbage in them
     nursery = Nursery()
     try:
         job, home = pickle.load(sys.stdin.buffer)

@@ -1,4 +1,4 @@
-"""Confine this process and its children for good, with Landlock and seccomp. See docs/security.md."""
+"""Confine this process and its children for good. See docs/security.md."""
 
 import ctypes
 import errno
@@ -85,7 +85,9 @@ def _python_paths() -> Iterator[Path]:
 
 def _site_packages() -> list[str]:
     """Other folders on the path, such as a checkout, may hold anything."""
-    return [folder for folder in sys.path if Path(folder).name in ("site-packages", "dist-packages")]
+    return [
+        folder for folder in sys.path if Path(folder).name in ("site-packages", "dist-packages")
+    ]
 
 
 def _other_site_packages() -> set[Path]:

@@ -55,11 +55,18 @@ class Connection:
             self._history.append((message, reply.left_threads))
         return reply
 
-    def end_strays(self) -> None:
-        for process in self._nursery.processes() if self._channel else []:
+    def tidy(self) -> None:
+        """End stray processes and empty a full folder, so that the next exercise is not blamed."""
+        if not self._channel:
+            return
+        for process in self._nursery.processes():
             if process.pid != self._process.pid:
                 with contextlib.suppress(psutil.Error):
                     process.kill()
+        try:
+            watchdog.check_scratch(self._scratch, self.limits)
+        except Stopped:
+            self._stop()
 
     def reset(self) -> None:
         self._history = []
@@ -99,7 +106,8 @@ class Connection:
         dog = Watchdog(self._nursery, self._process, self.limits)
         try:
             reply = _parse(self._transfer(pickle.dumps(message), dog, allowance, spent))
-            watchdog.check_scratch(self._scratch, self.limits)
+            if message[0] == "run":  # calls are too many to check one by one; `tidy` follows them
+                watchdog.check_scratch(self._scratch, self.limits)
             return reply
         except Stopped:
             self._stop()
@@ -110,7 +118,7 @@ class Connection:
                 raise MarkerFault("The machine ran out of memory. Try fewer --jobs.") from None
             raise Stopped("It crashed Python, or made it exit.") from None
         finally:
-            self.seconds += dog.seconds()
+            self.seconds += dog.seconds
 
     def _transfer(self, request: bytes, dog: Watchdog, allowance: float, spent: float) -> bytes:
         assert self._channel

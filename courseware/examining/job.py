@@ -89,6 +89,9 @@ def _environment() -> dict[str, str]:
         **dict.fromkeys(ONE_THREAD, "1"),
         "PATH": os.defpath,
         "PYTHONUTF8": "1",
+        # glibc then reuses the memory of large temporary arrays, rather than mapping it afresh.
+        "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+        "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
         "PYTHONHASHSEED": "0",
         "PYTHONUSERBASE": site.getuserbase(),
         "MPLBACKEND": "agg",

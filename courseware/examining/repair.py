@@ -46,7 +46,9 @@ class _Repair:
         return self._labelled(piece.source)
 
     def _labelled(self, source: str) -> Cell | None:
-        return next((c for label, c in self.labels.items() if source.lstrip().startswith(label)), None)
+        return next(
+            (c for label, c in self.labels.items() if source.lstrip().startswith(label)), None
+        )
 
     def _join_fragments(self) -> None:
         """Rejoin a code cell that was split in the middle of a statement or a block."""
@@ -77,7 +79,9 @@ class _Repair:
         boundary = re.compile(f"(?m)^({whole_cells})$|^(?={openings})")
         separated = []
         for piece in self.pieces:
-            parts = [text.strip("\n") for text in boundary.split(piece.source) if text and text.strip()]
+            parts = [
+                text.strip("\n") for text in boundary.split(piece.source) if text and text.strip()
+            ]
             if len(parts) < 2:
                 separated.append(piece)
                 continue

@@ -43,7 +43,7 @@ class Session:
             else:
                 self._run(statement, output, limits.call_seconds)
         self._collect(("show",), output, limits.cell_seconds)
-        self.connection.end_strays()
+        self.connection.tidy()
         if len(output.text) > limits.output_characters:
             output.text = output.text[: limits.output_characters] + "\n[The output was cut here.]\n"
         return output
@@ -76,7 +76,7 @@ class Session:
         return True
 
     def read(self, names: Iterable[str]) -> dict[str, Any]:
-        """Return a copy of each variable and a proxy for each function. Missing ones are left out."""
+        """Return a copy of each variable that exists, and a proxy for each function."""
         found: dict[str, Any] = {}
         for name in sorted(names):
             match self.connection.request(("read", name), self._limits.call_seconds).value:
@@ -162,7 +162,7 @@ def _copy_state(state: Any, argument: Any) -> None:
         if argument.dtype == object and argument.shape == state.shape:
             argument[...] = state
         elif argument.dtype == state.dtype and argument.tobytes() != state.tobytes():
-            argument.flat = state.flat
+            argument[...] = np.resize(state, argument.shape)
         if argument.shape != state.shape and argument.size == state.size:
             argument.resize(state.shape, refcheck=False)
     elif isinstance(argument, list) and isinstance(state, list):

@@ -34,7 +34,7 @@ class Tester:
             verdicts = {cell.name: verdicts.get(cell.name, stopped) for cell in exercise.tests}
             if exercise.is_function:
                 session.disable(exercise.id)
-        session.connection.end_strays()
+        session.connection.tidy()
         return verdicts
 
 

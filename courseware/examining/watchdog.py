@@ -27,8 +27,8 @@ class Watchdog:
     def __init__(self, nursery: Nursery, kernel: psutil.Process, limits: Limits) -> None:
         self._nursery, self._kernel, self._limits = nursery, kernel, limits
         self._started = self._last_tick = time.monotonic()
-        self._used = {kernel.pid: _processor_time(kernel)}
-        self._charged = 0.0
+        self._used: dict[int, float] = {}  # looked at only on ticks: most calls end before one
+        self.seconds = 0.0
 
     def check(self, scratch: Path, seconds_left: float, allowance: float) -> None:
         now = time.monotonic()
@@ -42,11 +42,13 @@ class Watchdog:
                 processes += 1
                 memory += process.memory_info().rss
                 awake |= process.status() in WAITING_ON_THE_MACHINE
-                worked += self._time_since_last_look(process)
+                used = sum(process.cpu_times()[:2])
+                worked += used - self._used.get(process.pid, used)
+                self._used[process.pid] = used
         slept = 0 if awake else min(now - self._last_tick, 2 * TICK_SECONDS)
-        self._charged += max(worked, slept)
+        self.seconds += max(worked, slept)
         self._last_tick = now
-        if self._charged > seconds_left:
+        if self.seconds > seconds_left:
             raise Stopped(f"It was stopped after {allowance:g} seconds. Does a loop never end?")
         if processes > MAX_PROCESSES:
             raise Stopped(f"It was stopped for starting more than {MAX_PROCESSES} processes.")
@@ -55,14 +57,6 @@ class Watchdog:
         if now - self._started > 100 * allowance:
             raise MarkerFault("The machine is too busy to run the student's code.")
         check_scratch(scratch, self._limits)
-
-    def seconds(self) -> float:
-        return self._charged + self._time_since_last_look(self._kernel)
-
-    def _time_since_last_look(self, process: psutil.Process) -> float:
-        before = self._used.get(process.pid, 0)
-        self._used[process.pid] = max(before, _processor_time(process))
-        return self._used[process.pid] - before
 
 
 def check_scratch(scratch: Path, limits: Limits) -> None:
@@ -87,10 +81,3 @@ def out_of_memory_kills() -> int:
     with contextlib.suppress(OSError, IndexError):
         return int(Path("/proc/vmstat").read_text().split("oom_kill ")[1].split()[0])
     return 0
-
-
-def _processor_time(process: psutil.Process) -> float:
-    try:
-        return float(sum(process.cpu_times()[:2]))
-    except psutil.Error:
-        return 0

@@ -8,7 +8,9 @@ from pathlib import Path
 from tests.proof.judge import AUTOMATIC, judge, lost
 
 BANK = Path(__file__).with_name("bank")
-HEADER = re.compile(r"(?m)^# --- (?:right|wrong): ([\w-]+)(?:; loses: ([\w-]+))?(?:; keeps: (\w+))?\n")
+HEADER = re.compile(
+    r"(?m)^# --- (?:right|wrong): ([\w-]+)(?:; loses: ([\w-]+))?(?:; keeps: (\w+))?\n"
+)
 
 
 @dataclass(frozen=True)

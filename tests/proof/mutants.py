@@ -75,7 +75,8 @@ def mutants(source):
             lines = ast.unparse(mutant).split("\n")
             new, old = next(pair for pair in zip(lines, original) if pair[0] != pair[1])
             words = new.split()
-            at = next((n for n, (a, b) in enumerate(zip(words, old.split())) if a != b), len(words))
+            differ = [a != b for a, b in zip(words, old.split())]
+            at = (differ + [True]).index(True)
             yield " ".join(words[max(at - 1, 0) : at + 2]), "\n".join(lines)
 
 

@@ -1,0 +1,134 @@
+"""Compare a result with the expected one, and name the cause where the numbers show it.
+
+A hint quotes no value and no size, so it is safe to show for a hidden case.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+TOLERANCE = 1e-6
+
+NOT_ANSWERED = "This is not answered yet."
+RETURNED_NONE = "The result is None. Is a `return` missing?"
+NOT_NUMBERS = "The result is not a number or a rectangular array of numbers."
+WRONG_SHAPE = "The result has the wrong shape."
+EXTRA_AXIS = "The values are right but the shape is not: (s,) and (s, 1) are different shapes."
+TRANSPOSED = "The result is the transpose of the expected one."
+WRONG_AXIS = "The work seems to run along the wrong axis: rows and columns have swapped roles."
+NOT_FINITE = "The result holds inf or nan. Look for an overflow, 0/0, log(0) or a negative root."
+WRONG_SIGN = "The sign is wrong: the result is minus the expected one."
+SUM_FOR_MEAN = "The result is too large by a factor of the number of rows. A sum for a mean?"
+MEAN_FOR_SUM = "The result is too small by a factor of the number of rows. A mean for a sum?"
+CONSTANT_FACTOR = "The result is off by a constant factor."
+PERCENTAGE = "The result is 100 times too large. A percentage for a fraction?"
+TRUNCATED = "The fractions were cut off, as when floats are stored in an integer array."
+ONLY_FLOATS = "The result is right for float arrays, but not for the same numbers as integers."
+CHANGED_ARGUMENT = "An argument was changed. `x -= y` and `x[i] = y` change `x`: make a new array."
+FIRST_MISSING = "The first value is missing; the rest are right."
+ONE_MINUS = "The result is one minus the expected one."
+WRONG_VALUES = "The values differ from the expected ones."
+
+
+def as_numbers(value: Any) -> np.ndarray | None:
+    """Return the value as a float array, or None if it is anything but numbers."""
+    try:
+        array = np.asarray(value)
+        if array.dtype == object:
+            array = np.asarray(array.tolist())
+    except (ValueError, TypeError):
+        return None
+    return array.astype(float) if array.dtype.kind in "biuf" else None
+
+
+def close(got: np.ndarray, expected: np.ndarray) -> bool:
+    return got.shape == expected.shape and np.allclose(got, expected, TOLERANCE, TOLERANCE)
+
+
+def diagnose(value: Any, expected: Any, arguments: Sequence[Any] = ()) -> str | None:
+    """Return None if the value is right, and otherwise the best-supported hint."""
+    if value is None:
+        return RETURNED_NONE
+    got, want = as_numbers(value), np.asarray(expected, float)
+    if got is None:
+        return NOT_NUMBERS
+    if want.ndim == 0 and got.size == 1:
+        got = got.reshape(())
+    if close(got, want):
+        return None
+    arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
+    if got.shape != want.shape:
+        return _shape_hint(got, want, arrays)
+    if not np.isfinite(got).all():
+        return NOT_FINITE
+    # Labels are so few that they fit a pattern by chance.
+    if _whole(want) and len(np.unique(want)) < 3 and want.size < 9:
+        return WRONG_VALUES
+    if close(got.T, want):
+        return TRANSPOSED
+    if not _whole(want) and close(1 - got, want):
+        return ONE_MINUS
+    has_integers = any(array.dtype.kind == "i" for array in arrays)
+    if has_integers and got.any() and got.size > 2 and close(got, np.trunc(want)):
+        return TRUNCATED
+    return _factor_hint(got, want, arrays) or _axis_hint(got, want) or WRONG_VALUES
+
+
+def _whole(array: np.ndarray) -> bool:
+    return bool((array == np.round(array)).all())
+
+
+def _shape_hint(got: np.ndarray, want: np.ndarray, arrays: list[np.ndarray]) -> str:
+    if want.ndim == 2 and min(want.shape) > 1 and close(got.T, want):
+        return TRANSPOSED
+    if close(got.squeeze(), want.squeeze()):
+        return TRANSPOSED if got.shape == want.shape[::-1] else EXTRA_AXIS
+    if got.ndim == want.ndim == 1 and got.size > 1 and close(got, want[1:]):
+        return FIRST_MISSING
+    matrices = [array for array in arrays if array.ndim == 2]
+    if matrices and got.ndim == want.ndim == 1 and min(got.size, want.size) > 1:
+        # The rows of the first matrix and the columns of the last are the axes of their product.
+        if {got.size, want.size} == {len(matrices[0]), matrices[-1].shape[1]}:
+            return WRONG_AXIS
+    return WRONG_SHAPE
+
+
+def _factor_hint(got: np.ndarray, want: np.ndarray, arrays: list[np.ndarray]) -> str | None:
+    clear = np.abs(want) > 1000 * TOLERANCE
+    if not clear.any():
+        return None
+    factor = float(np.median(got[clear] / want[clear]))
+    if abs(factor) < TOLERANCE or not close(got / factor, want):
+        return None
+    # Any one number is a multiple of any other, so it needs a telling factor.
+    is_pattern = len(np.unique(np.abs(want[clear]).round(6))) > 3
+    if not is_pattern and _whole(want):
+        return None
+    rows = len(arrays[0]) if arrays and arrays[0].ndim else 0
+    if np.isclose(factor, -1):
+        return WRONG_SIGN
+    if np.isclose(factor, 100) and 0 < want.min() <= want.max() < 1:
+        return PERCENTAGE
+    if rows > 2 and np.isclose(factor, rows):
+        return SUM_FOR_MEAN
+    if rows > 2 and np.isclose(factor * rows, 1):
+        return MEAN_FOR_SUM
+    return CONSTANT_FACTOR if is_pattern else None
+
+
+def _axis_hint(got: np.ndarray, want: np.ndarray) -> str | None:
+    """Notice rows that add up to the constant that the columns should, or the reverse."""
+    if want.ndim != 2 or min(want.shape) < 2 or np.ptp(got) == 0:
+        return None
+    for axis in (0, 1):
+        total = want.sum(axis).mean()
+        should, does, other = (
+            np.allclose(sums, total, TOLERANCE, TOLERANCE)
+            for sums in (want.sum(axis), got.sum(axis), got.sum(1 - axis))
+        )
+        if should and other and not does:
+            return WRONG_AXIS
+    return None

@@ -1,0 +1,59 @@
+"""A pytest plugin that tells nbval which cells must raise. Every other cell must not.
+
+The list is kept here because a tag in the notebook would also hide the error from a student.
+"""
+
+import pytest
+from nbval.plugin import IPyNbCell, NbCellError
+
+# Cells that are neither tests nor stubs, but draw on a missing or wrong answer.
+UNANSWERED = {
+    "coursework9": "plot-logistic plot-weights",
+    "coursework10": "plot-gradient-check plot-costs plot-confusion",
+}
+# A plain kernel has no follow-through, so here a slip also fails what depends on it.
+MISTAKES = {
+    "coursework9": """
+        test_nearest_neighbour_classification-tied-votes test_binary_prediction_function
+        test_binary_logistic_regression_cost_function-large-scores
+        test_binary_logistic_regression_gradient
+        test_binary_logistic_regression_gradient-large-scores
+        test_titanic_optimal_weights test_titanic_optimal_weights-predictions""",
+    "coursework10": """
+        test_softmax_function-large-scores test_gradient_descent-progress
+        test_one_hot_vector_encoding test_multinomial_logistic_regression_gradient-large-scores
+        test_nn_forward_propagation-large-scores test_nn_back_propagation
+        test_nn_back_propagation-large-scores test_nn_cost_function-large-scores
+        test_nn_prediction_function-large-scores test_nn_optimal_weights-functions
+        test_nn_optimal_weights""",
+}
+UNFINISHED_BUT_PASSING = {
+    "coursework9": "test_classification_accuracy test_grid_search",
+    "coursework10": """
+        test_standardise test_de_standardise test_softmax_function
+        test_softmax_function-large-scores test_model_function""",
+}
+
+
+def must_raise(folder, coursework, cell):
+    if folder == "common-mistakes":
+        return cell.id in MISTAKES[coursework].split()
+    if folder == "unfinished" and cell.id in UNFINISHED_BUT_PASSING[coursework].split():
+        return False
+    return folder in ("release", "unfinished") and (
+        cell.id.startswith("test_")
+        or cell.id in UNANSWERED[coursework].split()
+        or "\nraise NotImplementedError()" in cell.source
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if isinstance(item, IPyNbCell):
+            folder, coursework = item.path.parts[-3], item.path.stem
+            item.add_marker(pytest.mark.xdist_group(f"{folder}-{coursework}"))  # one kernel each
+            if must_raise(folder, coursework, item.cell):
+                item.add_marker(
+                    pytest.mark.xfail(raises=NbCellError, strict=True, reason="meant to")
+                )
