@@ -34,11 +34,10 @@ def open_gradebook(course: Course) -> Iterator["Gradebook"]:
     url = course.directory.db_url
     url += f"?timeout={LOCK_SECONDS}" if url.startswith("sqlite") and "?" not in url else ""
     # To make a gradebook nbgrader runs `alembic`, which is not on PATH in an inactive environment.
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
+    scripts, path = sysconfig.get_path("scripts"), os.get_exec_path()
+    os.environ["PATH"] = os.pathsep.join(dict.fromkeys([scripts, *path]))
     try:
-        with utils.setenv(PATH=path):
-            book = api.Gradebook(url, course.directory.course_id or "default_course")
-        with book:
+        with api.Gradebook(url, course.directory.course_id or "default_course") as book:
             RECORDS.create(book.engine, checkfirst=True)
             yield Gradebook(course, book)
     except (SQLAlchemyError, api.InvalidEntry) as error:

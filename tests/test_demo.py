@@ -1,0 +1,69 @@
+"""The whole round trip on the real courseworks."""
+
+import csv
+import json
+import subprocess
+import sys
+import zipfile
+
+from courseware import files
+from courseware.course import Course
+from demo.__main__ import generated_folders
+from tests.tiny import ROOT
+
+
+def portable(folder):
+    """The files, less the outputs that depend on a machine's rounding and fonts."""
+    contents = files.read_all(folder)
+    for name in [name for name in contents if name.endswith(".ipynb")]:
+        contents[name] = notebook = json.loads(contents[name])
+        for cell in notebook["cells"]:
+            cell["outputs"] = sorted({o["output_type"] for o in cell.get("outputs", [])})
+        for exercise in notebook["metadata"].get("courseware", {}).get("exercises", {}).values():
+            for verdict in exercise["verdicts"].values():
+                del verdict["message"]
+    return contents
+
+
+def test_the_demo_gives_fair_marks_and_the_committed_folders(tmp_path):
+    folder = tmp_path / "course"
+    subprocess.run([sys.executable, "-m", "demo", "--folder", folder], cwd=ROOT, check=True)
+    # Out of 20. The slips cost 14 and 20 of 100, and the hasty last answer 4 and 7.
+    expected = {
+        "coursework9": ["20.00", "16.40", "6.00", "20.00", "0.00", ""],
+        "coursework10": ["20.00", "14.60", "3.20", "20.00", "0.00", ""],
+    }
+    for name, grades in expected.items():
+        with open(folder / f"upload/{name}-grades.csv", encoding="utf-8-sig") as worksheet:
+            assert [row["Grade"] for row in csv.DictReader(worksheet)] == grades
+        with zipfile.ZipFile(folder / f"upload/{name}-feedback.zip") as archive:
+            pages = [archive.read(page).decode() for page in archive.namelist()]
+        assert len(pages) == 5 and not any("hidden_cases" in page for page in pages)
+    for committed, fresh in generated_folders(Course(folder)).items():
+        old, new = portable(ROOT / committed), portable(fresh)
+        stale = [name for name in {*old, *new} if old.get(name) != new.get(name)]
+        assert stale == [], f"{committed} is stale: run `make generated`"
+
+
+def test_an_unmodified_nbgrader_course_agrees(tmp_path, command):
+    """Under nbgrader's defaults the test cells give the model everything and a blank nothing."""
+    from nbgrader.api import Gradebook
+
+    from demo import samples
+
+    name, path = "coursework10", f"{command('')}:/usr/bin:/bin"
+    coursework = Course(ROOT).coursework(name)
+    files.write_all(tmp_path / "source" / name, files.read_all(ROOT / "source" / name))
+    notebooks = {
+        "model": samples.all_correct(coursework),
+        "blank": samples.notebook(coursework, {}),
+    }
+    for student, notebook in notebooks.items():
+        files.write(tmp_path / f"submitted/{student}/{name}/{name}.ipynb", samples.encode(notebook))
+    environment = {"PATH": path, "HOME": str(tmp_path), "OPENBLAS_NUM_THREADS": "1"}
+    for words in (["generate_assignment"], ["autograde", "--Execute.timeout=600"]):
+        subprocess.run(
+            [command("nbgrader"), *words, name], cwd=tmp_path, env=environment, check=True
+        )
+    with Gradebook(f"sqlite:///{tmp_path}/gradebook.db") as book:
+        assert [book.find_submission(name, student).score for student in notebooks] == [85, 0]

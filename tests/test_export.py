@@ -1,0 +1,178 @@
+import csv
+import io
+import shutil
+import zipfile
+
+import pytest
+
+from courseware.collect import collect
+from courseware.errors import CourseError
+from courseware.export import export
+from courseware.gradebook import open_gradebook
+from tests.tiny import Tiny, zipped
+
+pytestmark = pytest.mark.xdist_group("export")
+MOODLE = """\
+Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed,Last modified (grade),\
+Feedback comments
+Participant 1,Ana,Submitted for grading - 2 hours late,,50.00,Yes,-,- Well argued
+Participant 2,=cmd|x,Submitted for grading,,50.00,Yes,-,
+Participant 3,Awaiting,Submitted for grading,,50.00,Yes,-,Kept
+Participant 4,Unreadable,Submitted for grading,,50.00,Yes,-,
+Participant 5,Draft,Draft (not submitted),,50.00,Yes,-,
+Participant 6,Absent,No submission,,50.00,Yes,-,
+"""
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Essay (5),Tiny (31337),Final Score
+    Points Possible,,,,,10,38.00,(read only)
+"Lima, Ana",21,s1,ana,A,7,,70
+"Absent, Bo",22,s2,bo,A,8,3,80
+"""
+
+
+@pytest.fixture(scope="module")
+def marked(built, tmp_path_factory):
+    tiny = Tiny(shutil.copytree(built, tmp_path_factory.mktemp("marked") / "course"))
+    right, unwritten = tiny.notebook(), tiny.notebook(why=None)
+    uploads = {"Ana_1": right, "=cmd|x_2": unwritten, "Awaiting_3": right, "Unreadable_4": "?"}
+    entries = {f"{who}_assignsubmission_file/a.ipynb": data for who, data in uploads.items()}
+    entries |= {
+        "Draft_5_assignsubmission_file/a.ipynb": unwritten,
+        "ana_LATE_21_99_a.ipynb": unwritten,
+    }
+    collect(tiny.course, "tiny", zipped(tiny.root / "download.zip", entries))
+    tiny.mark()
+    tiny.enter("moodle-1", why=4, comment="Nearly.")
+    return tiny.root
+
+
+@pytest.fixture
+def tiny(marked, tmp_path):
+    return Tiny(shutil.copytree(marked, tmp_path / "course"))
+
+
+def run(tiny, text=None, **options):
+    worksheet = text and tiny.root / "grades.csv"
+    if text:
+        worksheet.write_bytes(text if isinstance(text, bytes) else text.encode())
+    export(tiny.course, "tiny", tiny.root / "out", worksheet, **options)
+    (path,) = (tiny.root / "out").glob("*.csv")
+    return list(csv.reader(io.StringIO(path.read_text("utf-8-sig"))))
+
+
+def pages(tiny):
+    with zipfile.ZipFile(tiny.root / "out/tiny-feedback.zip") as archive:
+        return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def test_moodle(tiny, capsys):
+    rows, given = run(tiny, MOODLE), list(csv.reader(io.StringIO(MOODLE)))
+    assert [row[3] for row in rows[1:]] == ["42.11", "31.58", "", "", "", ""]  # 16 and 12 of 19
+    assert rows[1][7] == "- Well argued<br>Mark for tiny: 16 out of 19. See the feedback file."
+    assert rows[2][1] == "'=cmd|x" and rows[0] == given[0] and rows[3:] == given[3:]
+    assert list(pages(tiny)) == [
+        "Ana_1_assignsubmission_file_feedback.html",
+        "=cmd|x_2_assignsubmission_file_feedback.html",
+    ]
+    said = " ".join(capsys.readouterr().out.split())
+    for listed in [
+        "applied): Ana (Participant 1)",
+        "marked: Awaiting (Participant 3): awaiting a person's marks: why Unreadable",
+        "withdrawn: Draft (Participant 5)",
+        "no submission: Absent (Participant 6)",
+        "worksheet: ana (canvas-21)",
+    ]:
+        assert listed in said
+
+
+def test_exporting_again_refreshes_the_mark_comment_and_page(tiny):
+    run(tiny, MOODLE)
+    tiny.enter("moodle-1", why=5, comment="On reflection, right.")
+    row = run(tiny, (tiny.root / "out/grades.csv").read_bytes())[1]
+    assert row[7] == "- Well argued<br>Mark for tiny: 17 out of 19. See the feedback file."
+    assert row[3] == "44.74" and "On reflection" in next(iter(pages(tiny).values()))
+
+
+def test_a_submission_changed_since_marking_is_left_blank(tiny):
+    tiny.submit(tiny.notebook(double=None), "moodle-1")
+    assert run(tiny, MOODLE)[1][3] == ""
+
+
+def test_a_locked_grade_is_left_alone(tiny):
+    assert run(tiny, MOODLE.replace(",,50.00,Yes", ",7,50.00,No", 1))[1][3] == "7"
+
+
+def test_late_penalties_follow_the_gradebook(tiny):
+    with open_gradebook(tiny.course) as gradebook:
+        gradebook.book.update_or_create_assignment("tiny", duedate="2026-01-01 12:00:00 UTC")
+        gradebook.book.find_submission_notebook(
+            "tiny", "tiny", "moodle-2"
+        ).late_submission_penalty = 2.5
+        gradebook.commit()
+    for student in ("moodle-1", "moodle-2"):
+        tiny.submit(b"2026-01-02 12:00:00 UTC", student, "timestamp.txt")
+    tiny.configure("c.LateSubmissionPlugin.penalty_method = 'zero'")
+    rows = run(tiny, MOODLE)
+    assert (rows[1][3], rows[2][3]) == ("0.00", "25.00") and "penalty of 2.5" in rows[2][7]
+    with open_gradebook(tiny.course) as gradebook:
+        gradebook.book.grant_extension("tiny", "moodle-1", days=2)
+    assert run(tiny, MOODLE)[1][3] == "42.11"
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace(",", ";").replace("50.00", "50,00"),
+        lambda text: "\ufeffMarks,,\r\n\r\n" + text.replace("\n", ",,\r\n,,\r\n"),
+        lambda text: text.upper().replace(",", "\t"),
+        lambda text: text.replace("Participant ", "Participante"),
+    ],
+)
+def test_a_resaved_worksheet_gives_the_same_marks(tiny, resave):
+    rows = run(tiny, resave(MOODLE))
+    assert [row[3] for row in rows] == ["Grade", "42.11", "31.58", "", "", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (MOODLE.encode("utf-16"), "Save it as 'CSV UTF-8'"),
+        (MOODLE.replace("Identifier", "Kennung"), "language set to English"),
+        (MOODLE.replace("50.00", '"1,000"'), "row 2: the maximum mark is '1,000'"),
+        (MOODLE.replace("Maximum Grade", "Scale"), "on a scale"),
+        (MOODLE.replace("Last modified (grade)", "When"), "no column called Last modified"),
+        (MOODLE.replace("Participant 2", "Participant 1"), "row 3 repeats"),
+        (MOODLE.replace("Participant ", "Participant 9"), "another assignment"),
+        (MOODLE.replace("Ana", "Lima, Ana"), "row 2 has more cells"),
+        (CANVAS.replace("Tiny", "CW"), "0 columns called tiny. Choose one with --column"),
+    ],
+)
+def test_an_unusable_worksheet_is_refused_with_its_cause(tiny, text, cause):
+    with pytest.raises(CourseError, match=cause):
+        run(tiny, text)
+    assert not (tiny.root / "out").exists()
+
+
+def test_teams_are_matched_by_name_and_never_by_number(tiny):
+    text = "Identifier,Status,Group,Grade,Maximum grade,Last modified (grade)\n"
+    for number, team in [(2, "Ana"), (30, "Ana"), (1, "Nobody")]:
+        text += f"Participant {number},Submitted for grading,{team},,19,-\n"
+    assert [row[3] for row in run(tiny, text)[1:]] == ["16.00", "16.00", ""]
+
+
+def test_canvas(tiny, capsys):
+    assert run(tiny, CANVAS) == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Tiny (31337)"],
+        ["Points Possible", "", "", "", "", "38"],
+        ["Lima, Ana", "21", "s1", "ana", "A", "24.00"],
+    ]
+    assert list(pages(tiny)) == ["ana_LATE_21_99_feedback.html"]
+    assert "applied):\n  Lima, Ana (21)" in capsys.readouterr().out
+    assert run(tiny, CANVAS, column="essay")[2][5] == "6.32"
+
+
+def test_a_plain_table(tiny):
+    rows = {row[0]: row[1:] for row in run(tiny)}
+    assert rows["Student"][1:6] == ["double", "double_sum", "grand_total", "picture", "why"]
+    assert rows["moodle-1"] == ["Ana", "3", "4", "5", "0", "4", "0", "16.00", "fully marked"]
+    assert rows["moodle-2"][0] == "'=cmd|x" and rows["moodle-4"][1:8] == [""] * 7

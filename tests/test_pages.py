@@ -1,0 +1,104 @@
+"""The feedback page and the report, and the Markdown that goes into them."""
+
+import base64
+
+import pytest
+
+from courseware import markup
+from courseware.collect import collect
+from courseware.feedback import feedback
+from courseware.report import report
+from tests.tiny import index_of, insert, zipped
+
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+ATTACK = "<img src=x onerror='window.attacked=1'><script>window.attacked=1</script>"
+
+
+def hostile(tiny):
+    """Active content in every place that a student can put it."""
+    svg = f"<svg xmlns='http://www.w3.org/2000/svg' onload='window.attacked=1'>{ATTACK}</svg>"
+    words = f"Since $x^2 < y$ and <b>so</b> on. {ATTACK} [a](javascript:window.attacked=1) "
+    words += rf"$\text{{{ATTACK}}}$ $\href{{javascript:window.attacked=1}}{{x}}$ "
+    words += (
+        f"![a](attachment:a.svg) ![b](attachment:b.png) ![c](http://127.0.0.1:9/c.png)\n\n{ATTACK}"
+    )
+    notebook = tiny.notebook(
+        why=words,
+        double="def double(x):\n    return -2 * x",
+        picture="import matplotlib.pyplot as plt\nplt.plot([0, grand_total])",
+    )
+    notebook["cells"][index_of(notebook, "why")]["attachments"] = {
+        "a.svg": {"image/svg+xml": svg, "image/png": base64.b64encode(svg.encode()).decode()},
+        "b.png": {"image/png": PIXEL},
+    }
+    bundle = {
+        "text/html": ATTACK,
+        "application/javascript": "window.attacked=1",
+        "image/svg+xml": svg,
+    }
+    bundle |= {"text/markdown": ATTACK, "image/png": f'"{ATTACK}'}
+    insert(notebook, "load", f"display({bundle!r}, raw=True)\nprint({ATTACK!r})\n{{}}[{ATTACK!r}]")
+    insert(notebook, "load", ATTACK, "raw")
+    name = "<img src=x onerror=window.attacked=1>"
+    entries = {f"{name}_1_assignsubmission_file/{name}.ipynb": notebook}
+    entries[f"{name}_2_assignsubmission_file/{name}.pdf"] = "%PDF"
+    collect(tiny.course, "tiny", zipped(tiny.root / "download.zip", entries))
+    tiny.mark()
+
+
+def test_both_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
+    hostile(tiny)
+    tiny.enter("moodle-1", why=3, picture=2, comment="Consider $x = 0$.")
+    assert feedback(tiny.course, "tiny") and report(tiny.course, "tiny")
+    # With the page's own policy bypassed, so that the escaping is what is tested.
+    context = browser.new_context(
+        offline=True, bypass_csp=True, viewport={"width": 360, "height": 700}
+    )
+    page, requests, texts = context.new_page(), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    paths = [tiny.root / "reports/tiny.html", tiny.root / "feedback/moodle-1/tiny/tiny.html"]
+    for path in paths:
+        page.goto(path.as_uri())
+        assert page.evaluate("window.attacked") is None
+        assert page.locator("script, svg, [onerror], [href^=javascript]").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        texts.append(page.inner_text("body"))
+    assert requests == [path.as_uri() for path in paths]
+    assert "The sign is wrong" in texts[0] and "It has no notebook" in texts[0]
+    assert texts[1].index("14 / 19") < texts[1].index("Exercise 1") < texts[1].index("Your answer")
+    for shown in ["return -2 * x", "The sign is wrong", "Follow-through", "Consider", "<b>so</b>"]:
+        assert shown in texts[1]
+    assert page.locator("math msup").first.bounding_box()["height"] > 10
+    widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+    assert len(widths) == 3 and all(widths)  # their plot, its follow-through, and the pasted pixel
+    source = paths[1].read_text("utf-8")
+    assert not any(secret in source for secret in ("31337", "model_only", "Secret scheme", "x+x"))
+
+
+def test_the_report_exposes_a_test_that_everybody_fails(tiny, capsys):
+    for student in "abc":
+        tiny.submit(tiny.notebook(double="def double(x):\n    return 2 * abs(x)"), student)
+    tiny.submit(tiny.notebook(double=None), "blank")
+    tiny.mark()
+    report(tiny.course, "tiny")
+    doubts = capsys.readouterr().out.partition("may be faulty:\n")[2].splitlines()[:-1]
+    assert doubts == ["  double (negative): All 3 who attempted it failed."]
+    page = " ".join((tiny.root / "reports/tiny.html").read_text("utf-8").split())
+    assert "the mean is <b>10.5</b>, the median <b>11</b> and the range 9 to 11" in page
+
+
+@pytest.mark.parametrize(
+    ("markdown", "html"),
+    [
+        ("a <b> c", "<p>a &lt;b&gt; c</p>"),
+        ("$x^$ and more", "<code>x^</code> and more"),
+        ("$a<b$", "<mi>a</mi><mo>&lt;</mo><mi>b</mi>"),
+        ("```\na\n\nb\n```", "a&#10;&#10;b"),
+        ("[site](http://a.example)", "site (http://a.example)"),
+        ("*" * 30_000, "<pre>***"),
+    ],
+    ids=range(6),
+)
+def test_markdown_keeps_its_meaning_on_one_line(markdown, html):
+    rendered = markup.to_html(markdown)
+    assert html in rendered and "\n" not in rendered
