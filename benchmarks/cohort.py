@@ -31,10 +31,8 @@ def bare_seconds(course: Course, coursework: Coursework, answers: dict[str, str]
     cells = [c for c in coursework.cells if c.role in (Role.GIVEN, Role.ANSWER)]
     sources = [answers.get(c.name, c.source) for c in cells if c.cell_type == "code"]
     script = f"for cell in {sources!r}:\n try: exec(cell)\n except Exception: pass"
-    folder = course.release / coursework.name
-    return run([sys.executable, "-c", script], folder, OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")[
-        0
-    ]
+    folder, command = course.release / coursework.name, [sys.executable, "-c", script]
+    return run(command, folder, OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")[0]
 
 
 def measure(built: Path, name: str, size: int, with_mistakes: bool) -> str:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sysconfig
+import tempfile
 import time
 from pathlib import Path
 
@@ -13,10 +14,11 @@ def run(words: list[str], folder: Path, **variables: str) -> tuple[float, float]
     environment = {**os.environ, "PATH": path, **variables}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # it would slow every start
     started = time.perf_counter()
-    with open(folder / "benchmark.log", "w") as log:
+    with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(words, cwd=folder, env=environment, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = status
-    if status:
-        raise SystemExit(f"{' '.join(words)} failed:\n{(folder / 'benchmark.log').read_text()}")
+        if status:
+            log.seek(0)
+            raise SystemExit(f"{' '.join(words)} failed:\n{log.read()}")
     return time.perf_counter() - started, usage.ru_maxrss / 1024

@@ -45,6 +45,8 @@ def _run(arguments: argparse.Namespace) -> bool:
         return True
     if sys.platform == "win32":
         raise CourseError("Building and marking need Linux or macOS. On Windows, use WSL.")
+    # jsonschema does without this checker of web addresses, which is half of nbgrader's start-up.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from courseware import build, collect, export, feedback, mark, report
     from courseware.course import Course
 

@@ -167,9 +167,10 @@ def _summarise(
     export = f"`courseware export {name} --worksheet CSV --out DIR`"
     if faults:
         say(f"Next: put the fault right, then run `courseware mark {name}` again.")
-    elif State.AWAITING in states or unreadable:
+        raise MarkerFault(f"{plural(len(faults), 'submission')} went unmarked.")
+    if State.AWAITING in states or unreadable:
         say("Next: enter the remaining marks in formgrader (run `jupyter lab`, then choose")
         say(f"Nbgrader > Formgrader), then run {export}.")
     else:
         say(f"Next: run {export}.")
-    return not (faults or unreadable)
+    return not unreadable

@@ -70,7 +70,7 @@ def test_every_route_and_number_of_jobs_gives_the_same_marks(tiny, command):
     tiny.mark(jobs=1)
     first = {name: result.record for name, result in tiny.results().items()}
     assert totals(tiny) == expected | {"two": 0} and first["two"]["problem"]
-    tiny.enter(why=2, comment="Fine.")
+    tiny.enter(why=2, picture=0, comment="Fine.")
     tiny.mark(jobs=3, force=True)
     assert {name: result.record for name, result in tiny.results().items()} == first
     shutil.rmtree(tiny.root / "autograded")
@@ -150,7 +150,7 @@ def test_a_stalled_machine_costs_no_marks(tiny, command):
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
 def test_time_spent_waiting_for_a_processor_is_not_charged(tiny):
-    work = "import time\nend = time.process_time() + 1\nwhile time.process_time() < end: pass\nprint(7)"
+    work = "from time import process_time as now\nend = now() + 1\nwhile now() < end: 0\nprint(7)"
     tiny.submit(insert(tiny.notebook(), "load", work))
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})

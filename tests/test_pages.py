@@ -10,7 +10,8 @@ from courseware.feedback import feedback
 from courseware.report import report
 from tests.tiny import index_of, insert, zipped
 
-PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlE"
+PIXEL += "QVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 ATTACK = "<img src=x onerror='window.attacked=1'><script>window.attacked=1</script>"
 
 

@@ -19,7 +19,7 @@ from tests.tiny import ROOT
 COURSE = Course(ROOT)
 STALE = "run `make generated`"
 pytestmark = pytest.mark.parametrize(
-    "coursework", map(COURSE.coursework, COURSE.names), ids=COURSE.names
+    "coursework", [*map(COURSE.coursework, COURSE.names)], ids=COURSE.names
 )
 
 

@@ -1,4 +1,4 @@
-"""The examiner's process: a pickled job on standard input, a marked notebook on standard output."""
+"""The examiners' host: pickled jobs on standard input, marked notebooks on standard output."""
 
 import gc
 import json
@@ -22,9 +22,19 @@ from courseware.examining.nursery import Nursery
 from courseware.examining.repair import repair
 
 
-def main() -> int:
+def main() -> None:
+    """Only the forked examiner reads a job, so nothing of one submission can reach the next."""
     unavailable = confinement.why_unavailable()
     gc.freeze()  # or each kernel would copy the libraries just to look for garbage in them
+    while os.read(0, 1):
+        if (examiner := os.fork()) == 0:
+            os._exit(_examine(unavailable))
+        if os.waitpid(examiner, 0)[1]:
+            return
+        os.write(1, b"\n")  # the reply is whole, and the examiner has gone
+
+
+def _examine(unavailable: str | None) -> int:
     nursery = Nursery()
     try:
         job, home = pickle.load(sys.stdin.buffer)
@@ -37,7 +47,7 @@ def main() -> int:
         return 1
     finally:
         nursery.close()
-    print(json.dumps(notebook), flush=True)
+    print(json.dumps(notebook), end="", flush=True)
     return 0
 
 
@@ -74,4 +84,5 @@ def _end_with_the_marker() -> None:
 
 
 if __name__ == "__main__":
-    os._exit(main())  # skips a slow and needless unloading of the libraries
+    main()
+    os._exit(0)  # skips a slow and needless unloading of the libraries

@@ -27,8 +27,6 @@ ONE_THREAD = [
 ]
 INHERITED = ["TMPDIR", "LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
 
-_running: set[subprocess.Popen[bytes]] = set()
-
 
 @dataclass(frozen=True)
 class Job:
@@ -42,43 +40,67 @@ class Job:
 
 def examine(job: Job) -> Json:
     try:
-        with tempfile.TemporaryFile() as log:
-            reply = _exchange(job, log.fileno())
-            log.seek(0)
-            last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        host = _idle_host() or _Host()
     except OSError as error:
         raise MarkerFault(f"The examiner could not run: {error}") from None
-    if not reply.endswith(b"\n"):
-        raise MarkerFault(last_words or "The examiner was killed.")
-    notebook: Json = json.loads(reply)
+    notebook = host.examine(job)
+    _idle.append(host)
     return notebook
 
 
 def stop_all() -> None:
     """End the examiners that this process started. Their nurseries clear up."""
-    for process in list(_running):
-        process.terminate()
+    _idle.clear()
+    for host in list(_hosts):
+        host.stop()
 
 
-def _exchange(job: Job, log: int) -> bytes:
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "courseware.examining"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=log,
-        env=_environment(),
-        start_new_session=True,  # so that it outlives a killed marker long enough to clear up
-    ) as process:
-        assert process.stdin and process.stdout
-        _running.add(process)
-        try:
-            with contextlib.suppress(BrokenPipeError):
-                pickle.dump((job, Path.home()), process.stdin)
-                process.stdin.flush()
-            # Its input stays open meanwhile: the examiner takes its closing as our death.
-            return process.stdout.read()
-        finally:
-            _running.discard(process)
+class _Host:
+    """A process that imports the libraries once, then forks a clean examiner for each job."""
+
+    def __init__(self) -> None:
+        self._log = tempfile.TemporaryFile()
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "courseware.examining"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env=_environment(),
+            start_new_session=True,  # so that it outlives a killed marker long enough to clear up
+        )
+        _hosts.add(self)
+
+    def examine(self, job: Job) -> Json:
+        assert self.process.stdin and self.process.stdout
+        with contextlib.suppress(BrokenPipeError):
+            self.process.stdin.write(b"+" + pickle.dumps((job, Path.home())))
+            self.process.stdin.flush()
+        if (reply := self.process.stdout.readline()).endswith(b"\n"):
+            return dict(json.loads(reply))
+        self.stop()
+        self._log.seek(0)
+        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        raise MarkerFault(last_words or "The examiner was killed.")
+
+    def stop(self) -> None:
+        """Closing its input ends it, just as our own death would."""
+        assert self.process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self.process.stdin.close()
+        self.process.wait()
+        _hosts.discard(self)
+
+
+_hosts: set[_Host] = set()
+_idle: list[_Host] = []
+
+
+def _idle_host() -> _Host | None:
+    with contextlib.suppress(IndexError):
+        while (host := _idle.pop()).process.poll() is not None:
+            host.stop()
+        return host
+    return None
 
 
 def _environment() -> dict[str, str]:

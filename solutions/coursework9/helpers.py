@@ -79,7 +79,7 @@ class _Table:
             raise ValueError(f"{self.path.name} is not UTF-8. Save it as 'CSV UTF-8'.") from None
         for separator in ";\t,|":
             rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-            cells = pd.DataFrame(list(rows), dtype=object).fillna("").astype(str)
+            cells = pd.DataFrame([dict(enumerate(row)) for row in rows]).fillna("").astype(str)
             cells = cells.apply(lambda column: column.str.strip().str.lower())
             cells.index += 1
             cells = cells[(cells != "").any(axis=1)]
@@ -204,7 +204,7 @@ def plot_function(function: Callable[[np.ndarray], np.ndarray], name: str) -> No
 
 def plot_titanic_weights(weights: np.ndarray) -> None:
     """Draw a bar for each of the Titanic weights (10, 1)."""
-    axes = _axes("What the model learnt", "Weight (log-odds per standard deviation)", "Feature")
+    axes = _axes("What the model learnt", "Weight (score per standard deviation)", "Feature")
     values = np.ravel(weights)
     colours = [COLOURS[int(value > 0)] for value in values]
     axes.bar_label(axes.barh(["(bias)", *TITANIC_FEATURES], values, color=colours), fmt=" %.2f ")

@@ -63,7 +63,7 @@ def variations(node):
 
 
 def mutants(source):
-    """Yield the text around the change, and the whole source. A result's prints and plots are not marked."""
+    """Yield the text around each change, and the whole source less its prints and plots."""
     tree = ast.parse(source)
     tree.body = [node for node in tree.body if not isinstance(node, ast.Expr)]
     original = ast.unparse(tree).split("\n")

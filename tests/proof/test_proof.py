@@ -1,10 +1,9 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import check_hints as hints
 import pytest
 
 from courseware.examining.job import Job, examine
 from courseware.pieces import Piece
+from courseware.pool import local_pool
 from demo.samples import model_answers
 from tests.proof import answers, mutants
 from tests.proof.judge import AUTOMATIC, COURSE, criterion, judge, lost
@@ -56,7 +55,7 @@ def test_the_examiner_judges_the_bank_as_one_process_does(name):
         return examine(Job(coursework, COURSE.settings.limits, [], True, pieces, []))
 
     differences = []
-    with ThreadPoolExecutor(2) as pool:
+    with local_pool(2) as (pool, _):
         for chosen, marked in zip(notebooks.values(), pool.map(examined, notebooks.values())):
             for exercise, answer in chosen.items():
                 verdicts = marked["metadata"]["courseware"]["exercises"][exercise.id]["verdicts"]

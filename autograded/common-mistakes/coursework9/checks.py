@@ -79,6 +79,7 @@ def summary(checks_by_exercise: Mapping[str, int]) -> None:
     passes = sum(sum(_passed.get(name, {}).values()) for name in checks_by_exercise)
     print(f"\n{passes} of {sum(checks_by_exercise.values())} visible checks pass.")
     print("Hidden cases, and the answers that a person marks, are still to come.")
+    print("For a training or search result, a pass means only that it is plausible.")
 
 
 def layers(*matrices: Any) -> np.ndarray:
