@@ -25,7 +25,7 @@ MISTAKES = {
         test_nn_forward_propagation-large-scores test_nn_back_propagation
         test_nn_back_propagation-large-scores test_nn_cost_function-large-scores
         test_nn_prediction_function-large-scores test_nn_optimal_weights-functions
-        test_nn_optimal_weights""",
+        test_nn_optimal_weights test_nn_optimal_weights-accuracy""",
 }
 UNFINISHED_BUT_PASSING = {
     "coursework9": "test_classification_accuracy test_grid_search",

@@ -65,9 +65,9 @@ def test_both_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         texts.append(page.inner_text("body"))
     assert requests == [path.as_uri() for path in paths]
-    assert "The sign is wrong" in texts[0] and "It has no notebook" in texts[0]
+    assert "The values differ" in texts[0] and "It has no notebook" in texts[0]
     assert texts[1].index("14 / 19") < texts[1].index("Exercise 1") < texts[1].index("Your answer")
-    for shown in ["return -2 * x", "The sign is wrong", "Follow-through", "Consider", "<b>so</b>"]:
+    for shown in ["return -2 * x", "The values differ", "Follow-through", "Consider", "<b>so</b>"]:
         assert shown in texts[1]
     assert page.locator("math msup").first.bounding_box()["height"] > 10
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")

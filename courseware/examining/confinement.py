@@ -1,4 +1,4 @@
-"""Confine this process and its children for good. See docs/security.md."""
+"""Confine this process and its children for good. See docs/examiner.md."""
 
 import ctypes
 import errno

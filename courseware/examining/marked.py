@@ -56,6 +56,8 @@ def _work_on(answer: Piece, pieces: list[Piece]) -> list[Piece]:
 
 
 def _notebook(coursework: Coursework, cells: list[Json], record: Json) -> Json:
+    for count, cell in enumerate((c for c in cells if c.get("outputs")), start=1):
+        cell["execution_count"] = count  # tools such as nbval refuse output from an unrun cell
     metadata = {**coursework.metadata, "courseware": {"format": FORMAT, **record}}
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
