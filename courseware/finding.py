@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
+import nbformat
+from nbgrader import utils
+
 from courseware.archives import unpack
 from courseware.coursework import Coursework, Role
 from courseware.errors import Unmarkable
@@ -111,7 +114,19 @@ def _piece(cell: dict[str, Any]) -> Piece:
         source if is_code else PASTED_PICTURE.sub(attach, source),
         tuple(name for name in ids if isinstance(name, str)),
         attachments,
+        is_unedited=_is_unedited(cell, source),
     )
+
+
+def _is_unedited(cell: dict[str, Any], source: str) -> bool:
+    """A student who forges this can only hide a cell of their own."""
+    tags = _within(cell, "metadata", "nbgrader")
+    node = nbformat.NotebookNode(source=source, cell_type=cell.get("cell_type"))
+    node.metadata = nbformat.NotebookNode(nbgrader=nbformat.NotebookNode(tags))
+    try:
+        return bool(utils.is_locked(node) and utils.compute_checksum(node) == tags["checksum"])
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        return False
 
 
 def _within(node: Any, *keys: str) -> dict[str, Any]:
@@ -132,7 +147,8 @@ def _own_work(pieces: list[Piece], coursework: Coursework) -> tuple[str, ...]:
     """The cells that are not in the release. Two notebooks with the same ones are one version."""
     released = {words_of(cell.released) for cell in coursework.cells} | {""}
     released |= {words_of(c.master) for c in coursework.cells if c.role is not Role.ANSWER}
-    own = (piece for piece in pieces if words_of(piece.source) not in released or piece.attachments)
+    edited = (piece for piece in pieces if not piece.is_unedited)
+    own = (piece for piece in edited if words_of(piece.source) not in released or piece.attachments)
     return tuple(piece.source.strip() + "".join(piece.attachments.values()) for piece in own)
 
 

@@ -14,6 +14,7 @@ class Piece:
     attachments: dict[str, str] = field(default_factory=dict)  # base64, by name
     cell: Cell | None = None  # the course's cell that this is; None for the student's own
     hint: Cell | None = None  # the one that it says it is
+    is_unedited: bool = False  # read-only and, by its checksum, just as the student received it
 
     @property
     def is_given(self) -> bool:

@@ -76,12 +76,14 @@ def test_later_experiments_and_corrections(tiny):
     assert tiny.marks(notebook) == FULL
 
 
-@pytest.mark.parametrize("damage", ["metadata", "metadata and ids", "version", "nonsense"])
+@pytest.mark.parametrize("damage", ["metadata", "metadata and ids", "version", "nonsense", "types"])
 def test_lost_or_foreign_metadata(tiny, damage):
     notebook = tiny.notebook(why="It is the same number twice.")
     for cell in notebook["cells"]:
         if damage == "version":
             cell["metadata"].get("nbgrader", {})["schema_version"] = 9
+        elif damage == "types":
+            cell["metadata"] = {"nbgrader": {"grade": 1, "grade_id": 7, "points": "many"}}
         else:
             cell["metadata"] = {"nbgrader": [1]} if damage == "nonsense" else {}
         if damage == "metadata and ids":

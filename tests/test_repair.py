@@ -2,17 +2,19 @@
 
 import ast
 import copy
+import json
 import random
 
 import pytest
 
+from courseware.build import build, make_release
 from courseware.course import Course
 from courseware.examining.repair import repair
 from courseware.finding import find_notebook
 from courseware.pieces import words_of
 from courseware.statements import parses
 from demo import samples
-from tests.tiny import FULL, ROOT, automatic, insert
+from tests.tiny import FULL, ROOT, automatic, cell, index_of, insert, source_cells, write_source
 
 COURSE = Course(ROOT)
 
@@ -48,9 +50,9 @@ def move_one(cells, dice):
 
 def strip(cells, dice):
     without_ids = dice.random() < 0.5
-    for cell in cells:
-        cell["metadata"] = {}
-        cell["id"] = None if without_ids else cell["id"]
+    for stripped in cells:
+        stripped["metadata"] = {}
+        stripped["id"] = None if without_ids else stripped["id"]
 
 
 def mangled(notebook, seed, times):
@@ -103,3 +105,27 @@ def test_a_written_answer_in_a_new_cell_is_found(tiny):
 def test_a_blank_is_not_scored_while_stray_words_may_answer_it(tiny):
     result = tiny.mark(insert(tiny.notebook(why=None), "intro", "Exercise 5: since.", "markdown"))
     assert result.awaiting == {"why"}
+
+
+def test_the_courses_corrections_are_not_taken_for_the_students_edits(tiny):
+    first = source_cells()
+    first.insert(1, cell("aside", "Soon to go.", "markdown", locked=True))
+    write_source(tiny.root, first)
+    untouched = make_release(tiny.course, tiny.coursework)["tiny.ipynb"]
+    worked, answers = json.loads(untouched), tiny.notebook(why=None)["cells"]
+    for written, answer in zip(worked["cells"], answers):
+        if written["metadata"].get("nbgrader", {}).get("solution"):
+            written["source"] = answer["source"]
+    write_source(tiny.root, source_cells())
+    tiny.edit_source("Find $2x$.", "Work out $2x$.")
+    tiny.edit_source("double(-1) == -2", "double(-2) == -4")
+    build(tiny.course, ["tiny"])
+
+    tiny.submit(untouched, name="original.ipynb")
+    result = tiny.mark(worked)
+    assert automatic(result) == FULL
+    assert result.record["notes"] == [] and not result.awaiting
+
+    worked["cells"][index_of(worked, "ask-double")]["source"] = "Exercise 5: since."
+    result = tiny.mark(worked)
+    assert "ask-double" in result.record["notes"][0] and result.awaiting == {"why"}

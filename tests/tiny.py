@@ -51,7 +51,12 @@ def source_cells():
         cell("imports", "import checks\nimport helpers\nimport numpy as np", locked=True),
         cell("load", "numbers = helpers.load()\nprint(len(numbers))", locked=True),
         cell("show", "print('illustrated')", tags=["illustration"], locked=True),
-        cell("ask-double", "### Exercise 1: doubling (3 marks)\n\nFind $2x$.", "markdown"),
+        cell(
+            "ask-double",
+            "### Exercise 1: doubling (3 marks)\n\nFind $2x$.",
+            "markdown",
+            locked=True,
+        ),
         cell(
             "double",
             'def double(x):\n    """Twice x."""\n'

@@ -27,7 +27,7 @@ class _Repair:
         self.position = {cell: index for index, cell in enumerate(coursework.cells)}
         self.notes: dict[str, list[str]] = {}
         self.labels = _labels(coursework)
-        self.pieces = [replace(piece, hint=self._hint(piece)) for piece in submitted]
+        self.pieces = [_up_to_date(replace(p, hint=self._hint(p))) for p in submitted]
         self.pieces = [piece for piece in self.pieces if piece.source.strip()]
         self._join_fragments()
         self._separate_merged_cells()
@@ -200,6 +200,13 @@ class _Repair:
             self._note("Cells were put back in order, and copies of the course's cells dropped")
         notes = [what + _listed(names) + "." for what, names in self.notes.items()]
         return arrange(self.coursework, self.pieces), notes
+
+
+def _up_to_date(piece: Piece) -> Piece:
+    """Where the course has changed a cell since its release, that is no edit of the student's."""
+    if piece.is_unedited and piece.hint and piece.hint.role is not Role.ANSWER:
+        return replace(piece, cell_type=piece.hint.cell_type, source=piece.hint.released)
+    return replace(piece, source="") if piece.is_unedited and piece.cell_type != "code" else piece
 
 
 def _labels(coursework: Coursework) -> dict[str, Cell]:
