@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 from courseware.coursework import Coursework, Json, Role
 
-# A slip is some text of a model answer, and what is written in its place.
+# A slip is some text of a model answer, and what is written in its place. None may make descent
+# chaotic, as too large a gradient does: which cells then fail depends on the machine's rounding.
 SLIPS = {
     "coursework9": {
         "nearest_neighbour_classification": (
@@ -20,7 +21,10 @@ SLIPS = {
             "np.logaddexp(0, scores)",
             "np.log(1 + np.exp(scores))",
         ),
-        "binary_logistic_regression_gradient": (" / len(data_matrix)", ""),
+        "binary_logistic_regression_gradient": (
+            "probabilities - data_labels",
+            "data_labels - probabilities",
+        ),
     },
     "coursework10": {
         "softmax_function": ("argument.max(axis=axis, keepdims=True)", "argument.max()"),

@@ -125,10 +125,12 @@ def test_a_pass_says_what_is_to_come_and_the_summary_counts(capsys):
     checks.criterion("sums")(lambda check: check.value("x", 1).equals(1))
     checks.criterion("sums", "size")(lambda check: check.value("x", 1).is_between(0, 2))
     failure(lambda: 1, 2)
-    checks.summary({"sums": 2, "f": 1, "never": 2})
+    with pytest.raises(checks.CheckFailed):
+        checks.criterion("f", "size")(lambda check: check.fail("Too large."))
+    checks.summary({"sums": 2, "f": 2, "never": 2})
     shown = " ".join(capsys.readouterr().out.split())
     assert "Hidden cases follow at marking" in shown and "(size): plausible" in shown
-    assert "✓ sums passes ✗ f fails: values ✗ never 2 of 2 not run yet 2 of 5 visible" in shown
+    assert "✓ sums passes ✗ f fails: values, size ✗ never 2 of 2 not run yet 2 of 6" in shown
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def test_columns_are_found_by_name_and_wine_may_have_any_number(tmp_path):
         ("height_weight.csv", "Type,Height,Weight\nA,,2", "line 2: height is ''"),
         ("height_weight.csv", "Type,Height,Weight".encode("utf-16"), "CSV UTF-8"),
         ("dataset.csv", "1,2,3\n4,5,6\n", "needs a row of headings"),
-        ("dataset.csv", "a,b\n1,2.5\n", "not a whole number"),
+        ("dataset.csv", "a,b\n1,2.5\n", "the last column must be the rating"),
         ("dataset.csv", "", "needs a row of headings"),
     ],
 )

@@ -59,7 +59,7 @@ def load_wine(path: str | Path = DATA / "dataset.csv") -> tuple[np.ndarray, np.n
     """Return measurements (s, d) and labels (s,): the last column, less its minimum."""
     table = _Table(path, [])
     *features, quality = table.cells.columns
-    ratings = table.whole_numbers(quality)
+    ratings = table.whole_numbers(quality, "a whole number (the last column must be the rating)")
     return np.column_stack([table.numbers(name) for name in features]), ratings - ratings.min()
 
 
@@ -108,9 +108,9 @@ class _Table:
         self._require(np.isfinite(numbers), heading, "a plain number such as 1234.5")
         return numbers
 
-    def whole_numbers(self, heading: str) -> np.ndarray:
+    def whole_numbers(self, heading: str, wanted: str = "a whole number") -> np.ndarray:
         numbers = self.numbers(heading)
-        self._require(numbers % 1 == 0, heading, "a whole number")
+        self._require(numbers % 1 == 0, heading, wanted)
         return numbers.astype(int)
 
     def codes(self, heading: str, values: list[str]) -> np.ndarray:

@@ -72,7 +72,8 @@ def summary(checks_by_exercise: Mapping[str, int]) -> None:
     width = max(map(len, checks_by_exercise))
     for exercise, count in checks_by_exercise.items():
         results = _passed.get(exercise, {})
-        problems = [f"fails: {name}" for name, passed in results.items() if not passed]
+        failed = [name for name, passed in results.items() if not passed]
+        problems = [f"fails: {', '.join(failed)}"] if failed else []
         if len(results) < count:
             problems.append(f"{count - len(results)} of {count} not run yet")
         print("✗" if problems else "✓", exercise.ljust(width), "; ".join(problems) or "passes")
