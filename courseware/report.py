@@ -18,6 +18,7 @@ FEWEST_TO_DOUBT = 3  # attempts; fewer failures than this say nothing about a te
 @dataclass(frozen=True)
 class Criterion:
     exercise: Exercise
+    cell: str
     name: str
     counted: int  # submissions with a mark for it
     success: float | None  # their share of its marks
@@ -34,15 +35,6 @@ def report(course: Course, name: str) -> bool:
     criteria = [
         _criterion(e, cell, marked) for e in coursework.exercises for cell in e.graded_cells
     ]
-    # A slip that costs several criteria of one exercise is counted once.
-    diagnoses = Counter(
-        (exercise, diagnosis)
-        for exercise in coursework.exercises
-        for result in marked
-        if not _outcome(result, exercise).get("blank", True)
-        for diagnosis in {v["diagnosis"] for v in _outcome(result, exercise)["verdicts"].values()}
-        if diagnosis
-    )
     totals = [result.total for result in marked]
     bands = Counter(min(int(10 * total / coursework.points), 9) for total in totals)
     page = pages.render(
@@ -55,9 +47,7 @@ def report(course: Course, name: str) -> bool:
         provisional=sum(result.state is State.AWAITING for result in marked),
         bands=[bands[band] for band in range(10)],
         criteria=criteria,
-        diagnoses=sorted(
-            diagnoses.items(), key=lambda item: (-item[1], -item[0][0].points, item[0][1])
-        )[:10],
+        diagnoses=_commonest_diagnoses(criteria, marked),
         attention=[result for result in results if result.state is not State.COMPLETE],
     )
     files.write(path := course.reports / f"{name}.html", page)
@@ -69,6 +59,23 @@ def report(course: Course, name: str) -> bool:
 
 def _outcome(result: Result, exercise: Exercise) -> Json:
     return dict(result.record["exercises"].get(exercise.id, {}))
+
+
+def _commonest_diagnoses(
+    criteria: list[Criterion], marked: list[Result]
+) -> list[tuple[int, Criterion, str]]:
+    """A slip that costs several criteria of one exercise is counted once, under the first."""
+    counts: Counter[tuple[Criterion, str]] = Counter()
+    for result in marked:
+        first: dict[tuple[str, str], Criterion] = {}
+        for criterion in criteria:
+            outcome = _outcome(result, criterion.exercise)
+            verdict = outcome.get("verdicts", {}).get(criterion.cell)
+            if verdict and verdict["diagnosis"] and not outcome["blank"]:
+                first.setdefault((criterion.exercise.id, verdict["diagnosis"]), criterion)
+        counts.update((criterion, diagnosis) for (_, diagnosis), criterion in first.items())
+    rows = [(count, criterion, diagnosis) for (criterion, diagnosis), count in counts.items()]
+    return sorted(rows, key=lambda row: (-row[0], row[1].success or 0))[:10]
 
 
 def _criterion(exercise: Exercise, cell: Cell, marked: list[Result]) -> Criterion:
@@ -88,6 +95,7 @@ def _criterion(exercise: Exercise, cell: Cell, marked: list[Result]) -> Criterio
             doubt = "Most of the students who did best elsewhere failed it."
     return Criterion(
         exercise,
+        cell.name,
         exercise.criterion(cell),
         len(counted),
         sum(result.scores[cell.name] for result in counted) / available if available else None,

@@ -1,6 +1,7 @@
 """The feedback page and the report, and the Markdown that goes into them."""
 
 import base64
+import re
 
 import pytest
 
@@ -86,6 +87,18 @@ def test_the_report_exposes_a_test_that_everybody_fails(tiny, capsys):
     assert doubts == ["  double (negative): All 3 who attempted it failed."]
     page = " ".join((tiny.root / "reports/tiny.html").read_text("utf-8").split())
     assert "the mean is <b>10.5</b>, the median <b>11</b> and the range 9 to 11" in page
+
+
+def test_the_report_counts_each_slip_once_under_its_first_criterion(tiny):
+    for student, body in {"a": "2 * abs(x)", "b": "2 * abs(x)"}.items():
+        tiny.submit(tiny.notebook(double=f"def double(x):\n    return {body}"), student)
+    tiny.submit(tiny.notebook(double="def double(x):\n    return 1 // 0"), "d")
+    tiny.submit(tiny.notebook(double=None), "blank")
+    tiny.mark()
+    report(tiny.course, "tiny")
+    page = (tiny.root / "reports/tiny.html").read_text("utf-8")
+    rows = re.findall(r'<tr><td class="figure">(\d)</td>.*?"quiet">\((\w+)\)', page)
+    assert rows == [("2", "negative"), ("1", "values")]
 
 
 @pytest.mark.parametrize(
