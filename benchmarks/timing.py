@@ -1,9 +1,10 @@
 """Run a command as its user would, and measure it."""
 
 import os
+import resource
 import subprocess
+import sys
 import sysconfig
-import tempfile
 import time
 from pathlib import Path
 
@@ -13,12 +14,18 @@ def run(words: list[str], folder: Path, **variables: str) -> tuple[float, float]
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     environment = {**os.environ, "PATH": path, **variables}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # it would slow every start
+    # Linux starts a child's peak at its parent's size, so a small process does the measuring.
+    launcher = [sys.executable, __file__, *words]
+    done = subprocess.run(launcher, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{' '.join(words)} failed:\n{done.stderr}")
+    seconds, megabytes = map(float, done.stdout.split())
+    return seconds, megabytes
+
+
+if __name__ == "__main__":
     started = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(words, cwd=folder, env=environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-        if status:
-            log.seek(0)
-            raise SystemExit(f"{' '.join(words)} failed:\n{log.read()}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(time.perf_counter() - started, peak / 1024)
+    sys.exit(status)
