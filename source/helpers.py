@@ -77,7 +77,7 @@ class _Table:
             text = self.path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError:
             raise ValueError(f"{self.path.name} is not UTF-8. Save it as 'CSV UTF-8'.") from None
-        for separator in ";\t,|":
+        for separator in [mark for mark in ";\t,|" if mark in text]:
             rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
             cells = pd.DataFrame([dict(enumerate(row)) for row in rows]).fillna("").astype(str)
             cells = cells.apply(lambda column: column.str.strip().str.lower())
