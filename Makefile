@@ -33,4 +33,5 @@ generated: install
 
 benchmark: install
 	$(BIN)/python -m benchmarks.cohort
+	$(BIN)/python -m benchmarks.breakdown
 	$(BIN)/python -m benchmarks.scale
