@@ -52,7 +52,9 @@ def read(path: Path, signatures: Iterable[Sequence[str]]) -> Sheet:
     csv.field_size_limit(MAX_MB * 2**20)  # a student's online text is one cell
     wanted = [set(map(folded, signature)) for signature in signatures]
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
+        )
         rows = {n: row for n, row in enumerate(reader, start=1) if any(map(str.strip, row))}
         for number, row in list(rows.items())[:30]:
             if any(signature <= set(map(folded, row)) for signature in wanted):

@@ -11,6 +11,10 @@ from courseware.results import Result, State
 from courseware.sheets import Sheet, as_text, folded
 
 MOODLE, CANVAS = ("Identifier", "Grade"), ("ID", "Section")
+CANVAS_LEADING = re.compile(
+    "(student|lastname,firstname),id,"
+    "(sis user id,)?(sis login id,)?(integration id,)?(root account,)?section"
+)
 OUR_COMMENT = re.compile(r"(<br ?/?>)?Mark for [\w-]+: [^<]*? See the feedback file\.")
 
 ABSENT = "Left blank, with no submission:"
@@ -114,6 +118,11 @@ def canvas(
     sheet: Sheet, coursework: Coursework, results: list[Result], title: str | None
 ) -> Filled:
     key, section = sheet.require("ID"), sheet.require("Section")
+    if not CANVAS_LEADING.fullmatch(",".join(map(folded, sheet.headings[: section + 1]))):
+        raise CourseError(
+            f"{sheet.name} must start with the columns from Student to Section in Canvas's own "
+            "order, since Canvas reads them by position. Export the gradebook again."
+        )
     column = _canvas_column(sheet, title or coursework.name, section)
     maxima = [n for n, cells in sheet.rows.items() if folded(cells[0]) == "points possible"]
     if not maxima:

@@ -125,6 +125,7 @@ def test_late_penalties_follow_the_gradebook(tiny):
         lambda text: text.replace(",", ";").replace("50.00", "50,00"),
         lambda text: "\ufeffMarks,,\r\n\r\n" + text.replace("\n", ",,\r\n,,\r\n"),
         lambda text: text.upper().replace(",", "\t"),
+        lambda text: text.replace(",", ", "),
         lambda text: text.replace("Participant ", "Participante"),
     ],
 )
@@ -144,6 +145,8 @@ def test_a_resaved_worksheet_gives_the_same_marks(tiny, resave):
         (MOODLE.replace("Participant 2", "Participant 1"), "row 3 repeats"),
         (MOODLE.replace("Participant ", "Participant 9"), "another assignment"),
         (MOODLE.replace("Ana", "Lima, Ana"), "row 2 has more cells"),
+        (CANVAS.replace("Student,ID", "ID,Student"), "reads them by position"),
+        (CANVAS.replace("Section,Essay (5)", "Essay (5),Section"), "reads them by position"),
         (CANVAS.replace("Tiny", "CW"), "0 columns called tiny. Choose one with --column"),
     ],
 )
