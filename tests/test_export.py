@@ -174,6 +174,23 @@ def test_canvas(tiny, capsys):
     assert run(tiny, CANVAS, column="essay")[2][5] == "6.32"
 
 
+@pytest.mark.parametrize(
+    "leading",
+    [
+        "Student,ID,Section",
+        "Student,ID,SIS Login ID,Section",
+        "Student,ID,SIS User ID,SIS Login ID,Integration ID,Root Account,Section",
+        "LastName,FirstName,ID,SIS User ID,SIS Login ID,Root Account,Section",
+    ],
+)
+def test_other_layouts_of_canvas_keep_their_leading_columns(tiny, leading):
+    headings = [*leading.split(","), "Tiny (31337)"]
+    maxima = ["Points Possible", *[""] * (len(headings) - 2), "38"]
+    student = ["21" if heading == "ID" else heading.lower() for heading in headings[:-1]]
+    text = "\n".join(",".join(row) for row in [headings, maxima, student])
+    assert run(tiny, text) == [headings, maxima, [*student, "24.00"]]
+
+
 def test_a_plain_table(tiny):
     rows = {row[0]: row[1:] for row in run(tiny)}
     assert rows["Student"][1:6] == ["double", "double_sum", "grand_total", "picture", "why"]
