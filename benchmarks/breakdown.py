@@ -14,10 +14,11 @@ from benchmarks.timing import run
 from courseware import files
 from courseware.course import Course
 from courseware.examining import __main__ as host
-from courseware.examining import confinement, job
-from courseware.examining.connection import Connection, Reply
-from courseware.examining.nursery import Nursery
-from courseware.submission import Submission
+from courseware.examining import job
+from courseware.sandbox import confinement
+from courseware.sandbox.connection import Connection, Reply
+from courseware.sandbox.nursery import Nursery
+from courseware.submissions.submission import Submission
 from demo import samples
 
 STARTING, CELLS, CALLS = "Starting the kernel", "Student's cells", "Tests' calls"

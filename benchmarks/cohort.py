@@ -10,9 +10,9 @@ from pathlib import Path
 from benchmarks.timing import run
 from courseware import files
 from courseware.course import Course
-from courseware.coursework import Coursework, Role
-from courseware.pool import local_jobs
-from courseware.results import cohort
+from courseware.examining.pool import local_jobs
+from courseware.marks.results import cohort
+from courseware.model.coursework import Coursework, Role
 from demo import samples
 
 

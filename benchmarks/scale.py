@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import run
-from courseware import sheets
+from courseware.lms import spreadsheet
 from tests import tiny
 
 COMMANDS = {
@@ -29,7 +29,7 @@ def measure(size: int) -> list[str]:
             entries[f"Name_{number}_assignsubmission_file/tiny.ipynb"] = notebook
             rows.append([f"Participant {number}", "Submitted for grading", "", "100", "-"])
         tiny.zipped(root / "download.zip", entries)
-        (root / "grades.csv").write_bytes(sheets.encode(rows))
+        (root / "grades.csv").write_bytes(spreadsheet.encode(rows))
         measured = [run(["courseware", *words], root) for words in COMMANDS.values()]
     return [f"{s:.1f} s | {1000 * s / size:.0f} ms | {mb:.0f} MB" for s, mb in measured]
 

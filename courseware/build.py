@@ -12,14 +12,15 @@ from pathlib import Path
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
-from courseware import files, pool, solutions
+from courseware import files
 from courseware.console import say
-from courseware.course import Course
-from courseware.coursework import Coursework, Json
+from courseware.course import Course, solutions
 from courseware.errors import CourseError
+from courseware.examining import pool
 from courseware.examining.job import Job, examine
-from courseware.gradebook import open_gradebook
-from courseware.pieces import Piece
+from courseware.marks.gradebook import open_gradebook
+from courseware.model.coursework import Coursework, Json
+from courseware.model.pieces import Piece
 
 
 def build(course: Course, names: list[str] | None = None) -> None:

@@ -7,14 +7,16 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from courseware import archives, files, sheets
+from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
-from courseware.coursework import Coursework, digest, digest_files
 from courseware.errors import CourseError, Unmarkable
-from courseware.finding import find_notebook
-from courseware.platforms import Upload, parse_entry
-from courseware.submission import RECEIPT, UPLOAD, Receipt, Submission, read_receipt
+from courseware.lms import spreadsheet
+from courseware.lms.downloads import Upload, parse_entry
+from courseware.model.coursework import Coursework, digest, digest_files
+from courseware.submissions import archives
+from courseware.submissions.locating import find_notebook
+from courseware.submissions.submission import RECEIPT, UPLOAD, Receipt, Submission, read_receipt
 
 MAX_ENTRIES = 200_000
 COLLECTED, IGNORED, ATTENTION = "collected", "ignored", "needs attention"
@@ -54,8 +56,8 @@ def collect(course: Course, name: str, download: Path) -> bool:
                 say(f"[{number}/{len(students)}]")
 
     log = course.reports / f"{name}-collected.csv"
-    rows = [[sheets.as_text(cell) for cell in vars(line).values()] for line in lines]
-    files.write(log, sheets.encode([["Entry", "Student", "Outcome", "Reason"], *rows]))
+    rows = [[spreadsheet.as_text(cell) for cell in vars(line).values()] for line in lines]
+    files.write(log, spreadsheet.encode([["Entry", "Student", "Outcome", "Reason"], *rows]))
     attention = {
         f"{x.student or x.entry}: {x.reason}": None for x in lines if x.outcome == ATTENTION
     }

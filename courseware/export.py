@@ -4,11 +4,12 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from courseware import feedback, files, sheets, worksheets
+from courseware import feedback, files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.results import Result, State, cohort
+from courseware.lms import filling, spreadsheet
+from courseware.marks.results import Result, State, cohort
 
 
 def export(
@@ -24,16 +25,16 @@ def export(
     marks = out / (worksheet.name if worksheet else f"{name}-marks.csv")
     pages = out / f"{name}-feedback.zip"
     if not worksheet:
-        filled, step = worksheets.plain(coursework, results), "keep or pass on {marks} and {pages}."
+        filled, step = filling.plain(coursework, results), "keep or pass on {marks} and {pages}."
     elif marks.resolve() == worksheet.resolve():
         raise CourseError(f"{worksheet} would be overwritten. Choose another folder for --out.")
-    elif (sheet := sheets.read(worksheet, [worksheets.MOODLE, worksheets.CANVAS])).column(
+    elif (sheet := spreadsheet.read(worksheet, [filling.MOODLE, filling.CANVAS])).column(
         "Identifier"
     ) is not None:
-        filled = worksheets.moodle(sheet, results)
+        filled = filling.moodle(sheet, results)
         step = "in Moodle, upload {marks} first and {pages} second."
     else:
-        filled = worksheets.canvas(sheet, coursework, results, column)
+        filled = filling.canvas(sheet, coursework, results, column)
         step = "in Canvas, import {marks} in the gradebook, and re-upload {pages} as submissions."
 
     out.mkdir(parents=True, exist_ok=True)
@@ -43,7 +44,7 @@ def export(
             for result in filled.exported.values():
                 archive.write(feedback.write_page(result), _page_name(result))
         partial.replace(pages)
-    files.write(marks, sheets.encode(filled.rows))
+    files.write(marks, spreadsheet.encode(filled.rows))
 
     for heading, items in filled.lists.items():
         say(heading, items)
@@ -56,7 +57,7 @@ def export(
         say(step.format(marks=marks, pages=pages))
     else:
         say("Next: " + step.format(marks=marks, pages=pages))
-    lost = filled.lists[worksheets.UNMATCHED] or filled.lists[worksheets.UNCOLLECTED]
+    lost = filled.lists[filling.UNMATCHED] or filled.lists[filling.UNCOLLECTED]
     return not (lost or states & {State.STALE, State.UNREADABLE})
 
 

@@ -9,12 +9,13 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from courseware import files, markup, pages
+from courseware import files, pages
 from courseware.console import plural, say
 from courseware.course import Course
-from courseware.coursework import Coursework, Json, Role
 from courseware.errors import CourseError
-from courseware.results import Result, State, cohort, read_marked
+from courseware.marks.results import Result, State, cohort, read_marked
+from courseware.model.coursework import Coursework, Json, Role
+from courseware.pages import markdown
 
 CODE_STYLE = HtmlFormatter(style="xcode", nowrap=True)
 
@@ -66,7 +67,7 @@ def write_page(result: Result) -> Path:
 
 @cache
 def _statement(source: str) -> Markup:
-    return Markup(markup.to_html(source))
+    return Markup(markdown.to_html(source))
 
 
 def _comments(result: Result) -> dict[str, list[Markup]]:
@@ -76,7 +77,7 @@ def _comments(result: Result) -> dict[str, list[Markup]]:
     for cell in result.submission.coursework.cells:
         exercise = cell.name if cell.role is Role.ANSWER else exercise
         if text := result.comments.get(cell.name):
-            comments.setdefault(exercise, []).append(Markup(markup.to_html(text)))
+            comments.setdefault(exercise, []).append(Markup(markdown.to_html(text)))
     return comments
 
 
@@ -94,7 +95,7 @@ def _work(notebook: Json, coursework: Coursework) -> dict[str, list[Work]]:
             if cell["cell_type"] == "code":
                 body = f'<pre class="code">{highlight(source, PythonLexer(), CODE_STYLE)}</pre>'
             else:
-                body = markup.clean(source)
+                body = markdown.clean(source)
             outputs = [_output(output) for output in cell.get("outputs", [])]
             work.setdefault(exercise, []).append(Work(is_own, Markup(body), outputs))
     return work
@@ -103,6 +104,6 @@ def _work(notebook: Json, coursework: Coursework) -> dict[str, list[Work]]:
 def _output(output: Json) -> tuple[str, str]:
     if output["output_type"] == "error":
         return "error", "\n".join(output["traceback"])
-    if address := markup.picture_address("".join(output.get("data", {}).get("image/png", ""))):
+    if address := markdown.picture_address("".join(output.get("data", {}).get("image/png", ""))):
         return "picture", address
     return "text", "".join(output.get("text", ""))

@@ -8,7 +8,7 @@ from courseware.errors import CourseError
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the course inside the package. In a checkout it lies beside it.
-TEMPLATE = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent
+TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
 IGNORED = """submitted/ autograded/ feedback/ reports/ upload*/ gradebook.db* .courseware*
 /*.csv /*.zip __pycache__/ .ipynb_checkpoints/""".split()
 

@@ -9,17 +9,18 @@ from itertools import islice
 
 import nbformat
 
-from courseware import files, pool
+from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
-from courseware.coursework import Coursework, Json
 from courseware.errors import CourseError, MarkerFault, Unmarkable
-from courseware.examining import confinement
+from courseware.examining import pool
 from courseware.examining.job import examine
-from courseware.examining.marked import unmarked_notebook
-from courseware.gradebook import Gradebook, open_gradebook
-from courseware.results import Result, State, result_of
-from courseware.submission import Submission
+from courseware.examining.marked_notebook import unmarked_notebook
+from courseware.marks.gradebook import Gradebook, open_gradebook
+from courseware.marks.results import Result, State, result_of
+from courseware.model.coursework import Coursework, Json
+from courseware.sandbox import confinement
+from courseware.submissions.submission import Submission
 
 
 def mark(

@@ -10,9 +10,9 @@ from courseware import mark
 from courseware.course import Course
 from courseware.errors import Unmarkable
 from courseware.examining.job import examine
-from courseware.examining.marked import unmarked_notebook
-from courseware.gradebook import open_gradebook
-from courseware.submission import Submission
+from courseware.examining.marked_notebook import unmarked_notebook
+from courseware.marks.gradebook import open_gradebook
+from courseware.submissions.submission import Submission
 
 
 class Examine(NbGraderPreprocessor):

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from courseware import files, pages
 from courseware.console import say
 from courseware.course import Course
-from courseware.coursework import Cell, Exercise, Json
 from courseware.errors import CourseError
 from courseware.examining.findings import TEST_CRASHED
-from courseware.results import Result, State, cohort
+from courseware.marks.results import Result, State, cohort
+from courseware.model.coursework import Cell, Exercise, Json
 
 FEWEST_TO_DOUBT = 3  # attempts; fewer failures than this say nothing about a test
 

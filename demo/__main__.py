@@ -7,9 +7,9 @@ from pathlib import Path
 
 from courseware import cli, files
 from courseware.course import Course
-from courseware.coursework import Coursework
-from courseware.gradebook import open_gradebook
-from courseware.results import cohort
+from courseware.marks.gradebook import open_gradebook
+from courseware.marks.results import cohort
+from courseware.model.coursework import Coursework
 from demo import moodle
 from demo.samples import COMMITTED, HASTY_ANSWER
 

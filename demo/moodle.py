@@ -3,8 +3,8 @@
 import zipfile
 from pathlib import Path
 
-from courseware import sheets
-from courseware.coursework import Coursework
+from courseware.lms import spreadsheet
+from courseware.model.coursework import Coursework
 from demo.samples import SAMPLES, encode
 
 PARTICIPANTS = {name: number for number, name in enumerate([*SAMPLES, "absent"], start=4711)}
@@ -27,4 +27,4 @@ def write_worksheet(path: Path) -> None:
     for name, number in PARTICIPANTS.items():
         status = statuses.get(name, "Submitted for grading")
         rows.append([f"Participant {number}", name, status, "", "20.00", "Yes", "-", "-", ""])
-    path.write_bytes(sheets.encode(rows))
+    path.write_bytes(spreadsheet.encode(rows))

@@ -6,7 +6,7 @@ import random
 import re
 from collections.abc import Callable
 
-from courseware.coursework import Coursework, Json, Role
+from courseware.model.coursework import Coursework, Json, Role
 
 # A slip is some text of a model answer, and what is written in its place. None may make descent
 # chaotic, as too large a gradient does: which cells then fail depends on the machine's rounding.

@@ -8,7 +8,7 @@ import pytest
 
 from courseware.build import build
 from courseware.course import Course
-from courseware.examining import confinement
+from courseware.sandbox import confinement
 from tests import tiny as tiny_course
 
 

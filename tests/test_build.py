@@ -6,7 +6,7 @@ import pytest
 from courseware import files
 from courseware.build import build
 from courseware.errors import CourseError
-from courseware.results import State
+from courseware.marks.results import State
 from tests.tiny import FULL, automatic, cell, graded, source_cells, write_source
 
 

@@ -70,7 +70,7 @@ def test_a_wheel_works_in_an_inactive_environment_outside_the_checkout(tiny, tmp
     ).resolve() == course / "data/dataset.csv"
 
     (tiny.root / "gradebook.db").unlink()
-    answers = packages / "courseware/course/source/coursework9/coursework9.ipynb"
+    answers = packages / "courseware/template/source/coursework9/coursework9.ipynb"
     tiny.submit(tiny.notebook(picture=f"print(len(open('{answers}').read()) > 0)"))
     run("build", "tiny")
     assert "12 / 19" in (said := run("mark", "tiny"))

@@ -5,11 +5,12 @@ import zipfile
 
 import pytest
 
-from courseware import archives, files
+from courseware import files
 from courseware.collect import collect
 from courseware.errors import CourseError
-from courseware.platforms import parse_entry
-from courseware.results import State
+from courseware.lms.downloads import parse_entry
+from courseware.marks.results import State
+from courseware.submissions import archives
 from demo.samples import encode
 from tests.tiny import FULL, automatic, zipped
 

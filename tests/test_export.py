@@ -8,7 +8,7 @@ import pytest
 from courseware.collect import collect
 from courseware.errors import CourseError
 from courseware.export import export
-from courseware.gradebook import open_gradebook
+from courseware.marks.gradebook import open_gradebook
 from tests.tiny import Tiny, zipped
 
 pytestmark = pytest.mark.xdist_group("export")

@@ -11,8 +11,10 @@ import time
 import psutil
 import pytest
 
-from courseware import cli, gradebook, pool
-from courseware.results import State
+from courseware import cli
+from courseware.examining import pool
+from courseware.marks import gradebook
+from courseware.marks.results import State
 from tests.tiny import FULL, automatic, insert
 
 WRONG = "def double(x):\n    return 3 * x"

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from courseware import files
 from courseware.course import Course
-from courseware.gradebook import open_gradebook
 from courseware.mark import mark
-from courseware.results import cohort, read_marked
+from courseware.marks.gradebook import open_gradebook
+from courseware.marks.results import cohort, read_marked
 from demo import samples
 
 ROOT = Path(__file__).parents[1]

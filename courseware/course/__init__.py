@@ -14,10 +14,10 @@ from traitlets import TraitError
 from traitlets.config import Config, PyFileConfigLoader
 
 from courseware import files
-from courseware.coursework import Cell, Coursework, Role
 from courseware.errors import CourseError
+from courseware.model.coursework import Cell, Coursework, Role
+from courseware.model.statements import binds
 from courseware.settings import Examiner
-from courseware.statements import binds
 
 CONFIG_FILE = "nbgrader_config.py"
 

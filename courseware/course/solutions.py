@@ -13,8 +13,8 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 
 from courseware import files
 from courseware.course import Course
-from courseware.coursework import Coursework, Role
 from courseware.errors import CourseError
+from courseware.model.coursework import Coursework, Role
 
 
 def make(course: Course, coursework: Coursework) -> dict[str, bytes]:

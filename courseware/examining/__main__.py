@@ -11,15 +11,15 @@ from pathlib import Path
 
 import pandas  # noqa: F401  (imported once here, for the tests and for every kernel)
 
-from courseware.coursework import Json
 from courseware.errors import MarkerFault, Unmarkable
-from courseware.examining import confinement
-from courseware.examining.connection import Connection
 from courseware.examining.examiner import Examination
 from courseware.examining.job import Job
-from courseware.examining.marked import marked_notebook, unmarked_notebook
-from courseware.examining.nursery import Nursery
-from courseware.examining.repair import repair
+from courseware.examining.marked_notebook import marked_notebook, unmarked_notebook
+from courseware.model.coursework import Json
+from courseware.sandbox import confinement
+from courseware.sandbox.connection import Connection
+from courseware.sandbox.nursery import Nursery
+from courseware.submissions.repair import repair
 
 
 def main() -> None:

@@ -7,13 +7,13 @@ that passes its tests may still be too slow for the real data.
 
 from dataclasses import dataclass
 
-from courseware.coursework import Coursework, Exercise, Role
-from courseware.examining.connection import Connection
 from courseware.examining.findings import Findings
-from courseware.examining.session import Session
-from courseware.examining.testing import Tester
-from courseware.pieces import Piece, is_blank
-from courseware.statements import Statement, binds, reads
+from courseware.examining.tester import Tester
+from courseware.model.coursework import Coursework, Exercise, Role
+from courseware.model.pieces import Piece, is_blank
+from courseware.model.statements import Statement, binds, reads
+from courseware.sandbox.connection import Connection
+from courseware.sandbox.session import Session
 
 
 @dataclass

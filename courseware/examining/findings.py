@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from courseware.pieces import Piece
+from courseware.model.pieces import Piece
 
 TEST_CRASHED = "The test could not make sense of the result."
 

@@ -14,9 +14,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from courseware.coursework import Coursework, Json
 from courseware.errors import MarkerFault
-from courseware.pieces import Piece
+from courseware.model.coursework import Coursework, Json
+from courseware.model.pieces import Piece
 from courseware.settings import Limits
 
 ONE_THREAD = [

@@ -4,10 +4,10 @@ import html
 import re
 from dataclasses import asdict
 
-from courseware.coursework import Cell, Coursework, Json, Role, digest
 from courseware.examining.findings import Findings, Output
-from courseware.markup import picture_address, to_html
-from courseware.pieces import Piece, is_blank
+from courseware.model.coursework import Cell, Coursework, Json, Role, digest
+from courseware.model.pieces import Piece, is_blank
+from courseware.pages.markdown import picture_address, to_html
 
 FORMAT = 1
 FOLLOWED = "Follow-through: this was run with model answers to earlier exercises in place."

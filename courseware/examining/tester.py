@@ -6,12 +6,12 @@ import traceback
 import warnings
 from typing import Any
 
-from courseware.coursework import Cell, Coursework, Exercise, Role
 from courseware.errors import MarkerFault, Unmarkable
 from courseware.examining.findings import TEST_CRASHED, StudentError, Verdict
-from courseware.examining.session import Session
-from courseware.examining.watchdog import Stopped
-from courseware.statements import statements
+from courseware.model.coursework import Cell, Coursework, Exercise, Role
+from courseware.model.statements import statements
+from courseware.sandbox.session import Session
+from courseware.sandbox.watchdog import Stopped
 
 
 class Tester:

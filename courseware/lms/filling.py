@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 
-from courseware.coursework import Coursework
 from courseware.errors import CourseError
-from courseware.results import Result, State
-from courseware.sheets import Sheet, as_text, folded
+from courseware.lms.spreadsheet import Sheet, as_text, folded
+from courseware.marks.results import Result, State
+from courseware.model.coursework import Coursework
 
 MOODLE, CANVAS = ("Identifier", "Grade"), ("ID", "Section")
 CANVAS_LEADING = re.compile(

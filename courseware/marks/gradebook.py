@@ -16,9 +16,9 @@ from sqlalchemy import Column, MetaData, String, Table, Text
 from sqlalchemy.exc import SQLAlchemyError
 
 from courseware.course import Course
-from courseware.coursework import Cell, Coursework, Json, Role
 from courseware.errors import CourseError, MarkerFault
-from courseware.submission import Submission
+from courseware.model.coursework import Cell, Coursework, Json, Role
+from courseware.submissions.submission import Submission
 
 LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a fault
 RECORDS = Table(

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from courseware.course import Course
-from courseware.coursework import Coursework, Exercise, Json
-from courseware.gradebook import Gradebook, open_gradebook, score_of
-from courseware.submission import Submission
+from courseware.marks.gradebook import Gradebook, open_gradebook, score_of
+from courseware.model.coursework import Coursework, Exercise, Json
+from courseware.submissions.submission import Submission
 
 
 class State(Enum):

@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from courseware.statements import binds, reads
+from courseware.model.statements import binds, reads
 
 Json = dict[str, Any]
 

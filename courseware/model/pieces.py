@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from courseware.coursework import Cell, Role
-from courseware.statements import statements
+from courseware.model.coursework import Cell, Role
+from courseware.model.statements import statements
 
 
 @dataclass(eq=False)

@@ -1,11 +1,11 @@
-"""Render the HTML pages. Everything is escaped unless it has been through `markup`."""
+"""Render the HTML pages. Everything is escaped unless it has been through `markdown`."""
 
 from typing import Any
 
 import jinja2
 
 _templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("courseware"),
+    loader=jinja2.PackageLoader("courseware.pages"),
     autoescape=True,
     trim_blocks=True,
     lstrip_blocks=True,

@@ -11,9 +11,9 @@ from typing import Any
 import psutil
 
 from courseware.errors import MarkerFault, Unmarkable
-from courseware.examining import codec, watchdog
-from courseware.examining.nursery import Nursery, remove
-from courseware.examining.watchdog import Stopped, Watchdog
+from courseware.sandbox import codec, watchdog
+from courseware.sandbox.nursery import Nursery, remove
+from courseware.sandbox.watchdog import Stopped, Watchdog
 from courseware.settings import Limits
 
 

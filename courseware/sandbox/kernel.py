@@ -31,7 +31,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.figure import Figure
 from traitlets.config import Config
 
-from courseware.examining import codec, confinement
+from courseware.sandbox import codec, confinement
 from courseware.settings import Limits
 
 PRINTED_BY_A_CALL = 1_000_000  # characters: room for the marked lines among a student's own

@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 from courseware.errors import MarkerFault
-from courseware.examining import kernel
+from courseware.sandbox import kernel
 
 SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
 

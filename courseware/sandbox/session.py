@@ -9,12 +9,12 @@ import cloudpickle
 import numpy as np
 
 from courseware.errors import MarkerFault
-from courseware.examining.codec import Opaque
-from courseware.examining.connection import Connection, Reply
 from courseware.examining.findings import Output, StudentError
-from courseware.examining.kernel import MAX_PICTURES
-from courseware.examining.watchdog import Stopped
-from courseware.statements import Statement, statements
+from courseware.model.statements import Statement, statements
+from courseware.sandbox.codec import Opaque
+from courseware.sandbox.connection import Connection, Reply
+from courseware.sandbox.kernel import MAX_PICTURES
+from courseware.sandbox.watchdog import Stopped
 
 
 class Session:

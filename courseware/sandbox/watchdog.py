@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from courseware.errors import MarkerFault
-from courseware.examining.nursery import Nursery
+from courseware.sandbox.nursery import Nursery
 from courseware.settings import Limits
 
 TICK_SECONDS = 0.1

@@ -5,9 +5,9 @@ A place is the index of a course cell, with a fraction for cells that go between
 
 from collections.abc import Iterable
 
-from courseware.coursework import Coursework, Exercise, Role
-from courseware.pieces import Piece, is_blank
-from courseware.statements import binds, reads, statements
+from courseware.model.coursework import Coursework, Exercise, Role
+from courseware.model.pieces import Piece, is_blank
+from courseware.model.statements import binds, reads, statements
 
 JUST_ABOVE, JUST_BELOW, BELOW = -0.3, 0.2, 0.5
 

@@ -10,10 +10,10 @@ from typing import Any
 import nbformat
 from nbgrader import utils
 
-from courseware.archives import unpack
-from courseware.coursework import Coursework, Role
 from courseware.errors import Unmarkable
-from courseware.pieces import Piece, words_of
+from courseware.model.coursework import Coursework, Role
+from courseware.model.pieces import Piece, words_of
+from courseware.submissions.archives import unpack
 
 MAX_CELLS = 2000
 MAX_CHARACTERS = 1_000_000  # of code and text; outputs and pictures do not count

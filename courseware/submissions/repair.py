@@ -7,10 +7,10 @@ belongs, and whatever belongs nowhere is kept as a cell of the student's own.
 import re
 from dataclasses import replace
 
-from courseware.coursework import Cell, Coursework, Exercise, Role
-from courseware.examining.arranging import arrange
-from courseware.pieces import Piece, is_blank, words_of
-from courseware.statements import binds, parses, statements
+from courseware.model.coursework import Cell, Coursework, Exercise, Role
+from courseware.model.pieces import Piece, is_blank, words_of
+from courseware.model.statements import binds, parses, statements
+from courseware.submissions.arranging import arrange
 
 MAX_FRAGMENTS = 6
 CONTINUATION = re.compile(r"(?:[ \t]*+\n)*+(?:[ \t]+\S|(?:else|elif|except|finally)\b)")

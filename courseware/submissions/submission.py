@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from courseware import archives
 from courseware.course import Course
-from courseware.coursework import Coursework, digest, digest_files
 from courseware.errors import Unmarkable
 from courseware.examining.job import Job
-from courseware.finding import Found, find_notebook
+from courseware.model.coursework import Coursework, digest, digest_files
+from courseware.submissions import archives
+from courseware.submissions.locating import Found, find_notebook
 
 RECEIPT = "receipt.json"
 UPLOAD = "upload"  # the student's files lie apart, so that none can pose as a receipt or timestamp

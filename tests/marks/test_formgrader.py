@@ -7,10 +7,10 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from courseware.gradebook import open_gradebook
-from courseware.results import State
-from tests.test_marking import wait_until
-from tests.test_pages import hostile
+from courseware.marks.gradebook import open_gradebook
+from courseware.marks.results import State
+from tests.pages.test_pages import hostile
+from tests.test_mark import wait_until
 from tests.tiny import FULL, automatic
 
 

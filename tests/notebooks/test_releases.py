@@ -10,9 +10,9 @@ import zipfile
 
 import pytest
 
-from courseware import build, files, solutions
-from courseware.course import Course
-from courseware.coursework import Role
+from courseware import build, files
+from courseware.course import Course, solutions
+from courseware.model.coursework import Role
 from demo.samples import model_answers
 from tests.tiny import ROOT
 

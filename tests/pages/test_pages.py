@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from courseware import markup
 from courseware.collect import collect
 from courseware.feedback import feedback
+from courseware.pages import markdown
 from courseware.report import report
 from tests.tiny import index_of, insert, zipped
 
@@ -102,7 +102,7 @@ def test_the_report_counts_each_slip_once_under_its_first_criterion(tiny):
 
 
 @pytest.mark.parametrize(
-    ("markdown", "html"),
+    ("text", "html"),
     [
         ("a <b> c", "<p>a &lt;b&gt; c</p>"),
         ("$x^$ and more", "<code>x^</code> and more"),
@@ -113,6 +113,6 @@ def test_the_report_counts_each_slip_once_under_its_first_criterion(tiny):
     ],
     ids=range(6),
 )
-def test_markdown_keeps_its_meaning_on_one_line(markdown, html):
-    rendered = markup.to_html(markdown)
+def test_markdown_keeps_its_meaning_on_one_line(text, html):
+    rendered = markdown.to_html(text)
     assert html in rendered and "\n" not in rendered

@@ -14,9 +14,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from courseware.course import Course
-from courseware.coursework import Role
-from courseware.examining.testing import run_test
-from courseware.statements import statements
+from courseware.examining.tester import run_test
+from courseware.model.coursework import Role
+from courseware.model.statements import statements
 
 matplotlib.use("agg")
 ROOT = Path(__file__).parents[2]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from courseware.examining.testing import run_test
+from courseware.examining.tester import run_test
 from tests.proof.judge import AUTOMATIC, TooSlow, criterion, namespaces, quietly, run_answer
 
 EQUIVALENT = tomllib.loads(Path(__file__).with_name("equivalent.toml").read_text(encoding="utf-8"))

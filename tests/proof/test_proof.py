@@ -2,8 +2,8 @@ import check_hints as hints
 import pytest
 
 from courseware.examining.job import Job, examine
-from courseware.pieces import Piece
-from courseware.pool import local_pool
+from courseware.examining.pool import local_pool
+from courseware.model.pieces import Piece
 from demo.samples import model_answers
 from tests.proof import answers, mutants
 from tests.proof.judge import AUTOMATIC, COURSE, criterion, judge, lost

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from courseware.examining import codec
-from courseware.examining.codec import CodecError, Opaque, decode, encode
+from courseware.sandbox import codec
+from courseware.sandbox.codec import CodecError, Opaque, decode, encode
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)

@@ -10,7 +10,7 @@ import pytest
 
 import courseware
 from courseware.errors import CourseError
-from courseware.examining import confinement
+from courseware.sandbox import confinement
 from tests.tiny import FULL, automatic, insert, printed
 
 

@@ -7,7 +7,7 @@ import json
 import psutil
 import pytest
 
-from courseware.results import State
+from courseware.marks.results import State
 from demo import samples
 from tests.tiny import FULL, NOTHING, automatic, index_of, insert, printed, zipped
 

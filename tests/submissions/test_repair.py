@@ -9,10 +9,10 @@ import pytest
 
 from courseware.build import build, make_release
 from courseware.course import Course
-from courseware.examining.repair import repair
-from courseware.finding import find_notebook
-from courseware.pieces import words_of
-from courseware.statements import parses
+from courseware.model.pieces import words_of
+from courseware.model.statements import parses
+from courseware.submissions.locating import find_notebook
+from courseware.submissions.repair import repair
 from demo import samples
 from tests.tiny import FULL, ROOT, automatic, cell, index_of, insert, source_cells, write_source
 

@@ -1,0 +1,1 @@
+"""The files that Moodle and Canvas give and take."""

@@ -1,0 +1,1 @@
+"""Marks as the gradebook holds them: saving, reading, rubrics and lateness."""

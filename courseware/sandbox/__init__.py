@@ -1,0 +1,1 @@
+"""The mechanism that runs untrusted code: processes, kernel, wire format, limits, confinement."""

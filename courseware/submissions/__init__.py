@@ -1,0 +1,1 @@
+"""From a student's files to the course's cells with their work in place."""
