@@ -12,6 +12,13 @@ c.Examiner.scratch_mb = 100
 c.Examiner.output_characters = 10_000
 c.Examiner.barred_packages = ["scipy", "sklearn"]
 
+# An answer that is one small edit from right gets this share of what the edit would gain.
+# The notebooks state this too.
+c.Examiner.slip_share = 0.5
+
+# Feedback shows which items of a mark scheme were earned and missed.
+c.Review.show_items = True
+
 # A submission that uses more than this in all is left to a person.
 c.Examiner.submission_seconds = 7200
 

@@ -18,6 +18,7 @@ from courseware.course import Course, solutions
 from courseware.errors import CourseError
 from courseware.examining import pool
 from courseware.examining.job import Job, examine
+from courseware.marks.definition import define
 from courseware.marks.gradebook import open_gradebook
 from courseware.model.coursework import Coursework, Json
 from courseware.model.pieces import Piece
@@ -45,7 +46,7 @@ def build(course: Course, names: list[str] | None = None) -> None:
         outputs[course.release / coursework.name] = make_release(course, coursework)
 
     with open_gradebook(course) as gradebook:
-        gradebook.define(courseworks)
+        define(gradebook, courseworks)
     for folder, contents in outputs.items():
         files.write_all(folder, contents)
         for leftover in files.read_all(folder).keys() - contents.keys():

@@ -3,8 +3,11 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
+from courseware.console import write
 from courseware.errors import CourseError, MarkerFault
 
 EPILOGUE = """\
@@ -12,7 +15,7 @@ a term's marking, in the course's folder:
   courseware build
   courseware collect coursework9 download.zip
   courseware mark coursework9
-  (mark the written answers in formgrader)
+  courseware review coursework9
   courseware export coursework9 --worksheet grades.csv --out upload
 
 exit codes: 0 done; 1 a submission needs attention; 2 a mistake in the command or the course;
@@ -22,7 +25,7 @@ exit codes: 0 done; 1 a submission needs attention; 2 a mistake in the command o
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
-        return 0 if _run(arguments) else 1
+        return 1 if _run(**vars(arguments)) is False else 0
     except CourseError as error:
         return _stop(str(error), 2)
     except (MarkerFault, OSError) as error:
@@ -32,41 +35,25 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _stop(message: str, code: int) -> int:
-    print(f"courseware: {message}", file=sys.stderr)
+    write(f"courseware: {message}", sys.stderr)
     return code
 
 
-def _run(arguments: argparse.Namespace) -> bool:
-    # Imported late, because nbgrader takes seconds to load and --help should not.
-    if arguments.command == "init":
-        from courseware.init import init
-
-        init(arguments.folder)
-        return True
-    if sys.platform == "win32":
+def _run(command: str, allow_unconfined: bool = False, **options: Any) -> bool | None:
+    """Each command is the function of that name in the module of that name."""
+    if command != "init" and sys.platform == "win32":
         raise CourseError("Building and marking need Linux or macOS. On Windows, use WSL.")
     # jsonschema does without this checker of web addresses, which is half of nbgrader's start-up.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    from courseware import build, collect, export, feedback, mark, report
+    # Imported late, because nbgrader takes seconds to load and --help should not.
+    verb = getattr(import_module(f"courseware.{command}"), command)
+    if command == "init":
+        return verb(**options)
     from courseware.course import Course
 
     course = Course(Path.cwd())
-    if arguments.command == "build":
-        build.build(course, arguments.courseworks)
-        return True
-    name = arguments.coursework
-    match arguments.command:
-        case "collect":
-            return collect.collect(course, name, arguments.download)
-        case "mark":
-            course.settings.allow_unconfined |= arguments.allow_unconfined
-            return mark.mark(course, name, arguments.jobs, arguments.force, arguments.scheduler)
-        case "feedback":
-            return feedback.feedback(course, name)
-        case "export":
-            return export.export(course, name, arguments.out, arguments.worksheet, arguments.column)
-        case _:
-            return report.report(course, name)
+    course.settings.allow_unconfined |= allow_unconfined
+    return verb(course, **options)
 
 
 def _coursework(text: str) -> str:
@@ -90,30 +77,49 @@ def _parser() -> argparse.ArgumentParser:
 
     def command(name: str, purpose: str, on_coursework: bool = True) -> argparse.ArgumentParser:
         one = commands.add_parser(
-            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            argument_default=argparse.SUPPRESS,
         )
         if on_coursework:
             one.add_argument(
-                "coursework", metavar="COURSEWORK", type=_coursework, help="such as coursework9"
+                "name", metavar="COURSEWORK", type=_coursework, help="such as coursework9"
             )
         return one
 
     add = command("init", "lay out the course in a new folder", False).add_argument
     add("folder", metavar="DIR", type=Path, help="nothing in it is ever overwritten")
+    add("--empty", action="store_true", help="with one small example, not courseworks 9 and 10")
 
     add = command(
         "build", "check the model answers; make releases and solutions", False
     ).add_argument
-    add("courseworks", metavar="COURSEWORK", nargs="*", type=_coursework, help="default: all")
+    add("names", metavar="COURSEWORK", nargs="*", default=[], type=_coursework, help="default: all")
+
+    add = command(
+        "prove", "show which wrong answers the tests would let through", False
+    ).add_argument
+    add("names", metavar="COURSEWORK", nargs="*", default=[], type=_coursework, help="default: all")
+    add("--allow-unconfined", action="store_true", help="run even where code cannot be confined")
 
     add = command("collect", "unpack a Moodle or Canvas download into submitted/").add_argument
     add("download", metavar="ZIP", type=Path, help="the zip of all submissions")
+    add("--worksheet", metavar="CSV", type=Path, help="Moodle's, to learn who was late")
 
     add = command("mark", "mark the submissions that are new or have changed").add_argument
     add("--jobs", metavar="N", type=_positive, help="how many at once (default: one a core)")
     add("--force", action="store_true", help="mark the unchanged ones too")
     add("--scheduler", metavar="ADDRESS", help="mark on this Dask cluster, which you must trust")
     add("--allow-unconfined", action="store_true", help="mark even where code cannot be confined")
+
+    add = command("review", "mark the written answers in a browser").add_argument
+    add("--port", metavar="N", type=_positive, help="default: any free one")
+    add("--marker", dest="markers", metavar="NAME", action="append", help="make a marker's link")
+
+    add = command("explain", "show how one student's marks came about").add_argument
+    add("student", metavar="STUDENT", help="an id such as moodle-4711, or a name")
+    add("exercise", metavar="EXERCISE", nargs="?", help="a number or an id (default: all)")
 
     command("feedback", "write each student's feedback page into feedback/")
 
@@ -126,6 +132,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--out", metavar="DIR", type=Path, default=Path("upload"), help="default: upload")
     add("--column", metavar="TITLE", help="Canvas's title for the coursework, if it differs")
+    add(
+        "--teams",
+        choices=["participant", "group"],
+        help="the number by which your Moodle returns a team's feedback",
+    )
 
     command("report", "write a page on how the cohort did into reports/")
     return parser

@@ -4,12 +4,14 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from courseware import feedback, files
+from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.lms import filling, spreadsheet
+from courseware.marks import attention
 from courseware.marks.results import Result, State, cohort
+from courseware.pages.feedback_page import write_page
 
 
 def export(
@@ -42,12 +44,13 @@ def export(
         partial = Path(scratch, pages.name)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
             for result in filled.exported.values():
-                archive.write(feedback.write_page(result), _page_name(result))
+                archive.write(write_page(result), _page_name(result))
         partial.replace(pages)
     files.write(marks, spreadsheet.encode(filled.rows))
 
     for heading, items in filled.lists.items():
         say(heading, items)
+    attention.announce(results)
     say(f"\n{len(filled.exported)} of {plural(len(results), 'submission')} exported.")
     states = {result.state for result in results}
     if State.STALE in states:

@@ -1,26 +1,23 @@
 """`courseware mark`: examine what has changed, and write the marks from this one process."""
 
 import fcntl
-import re
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
 from itertools import islice
 
-import nbformat
-
-from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError, MarkerFault, Unmarkable
 from courseware.examining import pool
 from courseware.examining.job import examine
 from courseware.examining.marked_notebook import unmarked_notebook
+from courseware.marks import attention, lateness
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result, State, result_of
+from courseware.marks.saving import require_safe_id, store
 from courseware.model.coursework import Coursework, Json
-from courseware.sandbox import confinement
-from courseware.submissions.submission import Submission
+from courseware.submissions.submission import VERSION, Submission
 
 
 def mark(
@@ -40,11 +37,16 @@ def mark(
     for student in students:
         require_safe_id(student)
     if not scheduler:
-        require_confinement(course)
+        pool.require_confinement(course.settings)
     with _sole_run(course), open_gradebook(course) as gradebook:
         gradebook.require_built(coursework)
         before = [result_of(Submission(course, coursework, s), gradebook) for s in students]
-        todo = [result for result in before if force or result.state is State.STALE]
+        gradebook.add_indexes()
+        for result in before:
+            if result.record:
+                lateness.settle(result.submission, gradebook)
+                gradebook.commit()
+        todo = [result for result in before if force or _is_due(result)]
         results = {result.submission.student: result for result in before}
         say(f"{name}: {len(todo)} to mark, {len(before) - len(todo)} unchanged.")
         faults = []
@@ -57,30 +59,9 @@ def mark(
     return _summarise(coursework, todo, results, faults)
 
 
-def require_safe_id(student: str) -> None:
-    if re.search(r"[<>&\"\ud800-\udfff]", student):  # formgrader shows ids unescaped
-        raise CourseError(f'Rename the folder submitted/{student}: an id cannot hold < > & or ".')
-
-
-def require_confinement(course: Course) -> None:
-    if not (reason := confinement.why_unavailable()):
-        return
-    if not course.settings.allow_unconfined:
-        raise CourseError(
-            f"Students' code cannot be confined here ({reason}), so it could read the answers and "
-            "your files. To mark anyway, pass --allow-unconfined or set it in nbgrader_config.py."
-        )
-    say(f"Warning: students' code is running unconfined ({reason}).")
-
-
-def store(submission: Submission, notebook: Json, gradebook: Gradebook) -> None:
-    """The gradebook is written last, so an interrupted submission is simply marked again."""
-    record = notebook["metadata"]["courseware"]
-    record |= {"fingerprint": submission.fingerprint, "submission": submission.digest}
-    path = submission.course.marked_path(submission.student, submission.coursework)
-    files.write_all(path.parent, submission.coursework.files)
-    files.write(path, nbformat.v4.writes(nbformat.from_dict(notebook)).encode() + b"\n")
-    gradebook.save(submission, record)
+def _is_due(result: Result) -> bool:
+    """A newer package may correct a mark, though an older one's stands until it is marked again."""
+    return result.state is State.STALE or result.record.get("version") != VERSION
 
 
 def _mark_all(
@@ -153,14 +134,9 @@ def _summarise(
         for old, new in pairs
         if old.total != new.total and new.state is not State.UNREADABLE
     ]
-    flagged = [
-        f"{r.label}: {', '.join(sorted(r.awaiting & r.by_hand))}"
-        for r in results.values()
-        if r.awaiting & r.by_hand
-    ]
     unreadable = [r for r in results.values() if r.state is State.UNREADABLE]
     say("Totals that changed:", changed)
-    say("A person's marks were kept, but need another look:", flagged)
+    attention.announce(results.values())
     say("Could not be marked:", [f"{r.label}: {r.record['problem']}" for r in unreadable])
     say("Not marked, through a fault of this machine or the course:", faults)
     states = [result.state for result in results.values()]

@@ -26,7 +26,7 @@ MOVED = {
     "pieces": "model.pieces",
     "platforms": "lms.downloads",
     "pool": "examining.pool",
-    "results": "marks.results",
+    "results": "marks.results marks.marked_files",
     "sheets": "lms.spreadsheet",
     "solutions": "course.solutions",
     "statements": "model.statements",

@@ -6,11 +6,12 @@ from typing import Any
 import nbformat
 from nbgrader.preprocessors import NbGraderPreprocessor
 
-from courseware import mark
 from courseware.course import Course
 from courseware.errors import Unmarkable
+from courseware.examining import pool
 from courseware.examining.job import examine
 from courseware.examining.marked_notebook import unmarked_notebook
+from courseware.marks import saving
 from courseware.marks.gradebook import open_gradebook
 from courseware.submissions.submission import Submission
 
@@ -23,8 +24,8 @@ class Examine(NbGraderPreprocessor):
         course = Course(Path.cwd(), self.config)  # nbgrader converts in the course's folder
         coursework = course.coursework(resources["nbgrader"]["assignment"])
         submission = Submission(course, coursework, resources["nbgrader"]["student"])
-        mark.require_safe_id(submission.student)
-        mark.require_confinement(course)
+        saving.require_safe_id(submission.student)
+        pool.require_confinement(course.settings)
         with open_gradebook(course) as gradebook:
             gradebook.require_built(coursework)
         try:
@@ -33,5 +34,5 @@ class Examine(NbGraderPreprocessor):
             self.log.warning("%s is left to a person. %s", submission.student, problem)
             notebook = unmarked_notebook(coursework, str(problem))
         with open_gradebook(course) as gradebook:
-            mark.store(submission, notebook, gradebook)
+            saving.store(submission, notebook, gradebook)
         return nbformat.from_dict(notebook), resources

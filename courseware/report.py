@@ -8,9 +8,9 @@ from courseware import files, pages
 from courseware.console import say
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.examining.findings import TEST_CRASHED
 from courseware.marks.results import Result, State, cohort
 from courseware.model.coursework import Cell, Exercise, Json
+from courseware.model.record import TEST_CRASHED
 
 FEWEST_TO_DOUBT = 3  # attempts; fewer failures than this say nothing about a test
 
@@ -58,7 +58,7 @@ def report(course: Course, name: str) -> bool:
 
 
 def _outcome(result: Result, exercise: Exercise) -> Json:
-    return dict(result.record["exercises"].get(exercise.id, {}))
+    return dict(result.record["exercises"].get(exercise.id) or {})
 
 
 def _commonest_diagnoses(

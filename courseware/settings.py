@@ -15,6 +15,7 @@ class Limits:
     scratch_mb: int
     output_characters: int
     barred_packages: list[str]
+    slip_share: float = 0
 
 
 class Examiner(Configurable):
@@ -25,6 +26,7 @@ class Examiner(Configurable):
     scratch_mb = Integer(100, min=1, help="Room for the files it writes.").tag(config=True)
     output_characters = Integer(10_000, min=100, help="Text kept from a cell.").tag(config=True)
     barred_packages = List(Unicode(), help="These import, but cannot be used.").tag(config=True)
+    slip_share = Float(0, min=0, max=1, help="Of the marks that one edit gains.").tag(config=True)
     allow_unconfined = Bool(False, help="Mark even where confinement is missing.").tag(config=True)
 
     @property

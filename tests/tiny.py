@@ -9,7 +9,8 @@ from courseware import files
 from courseware.course import Course
 from courseware.mark import mark
 from courseware.marks.gradebook import open_gradebook
-from courseware.marks.results import cohort, read_marked
+from courseware.marks.marked_files import read_marked
+from courseware.marks.results import cohort
 from demo import samples
 
 ROOT = Path(__file__).parents[1]
@@ -19,6 +20,7 @@ c.Examiner.cell_seconds = 2
 c.Examiner.memory_mb = 400
 c.Examiner.scratch_mb = 5
 c.Examiner.allow_unconfined = True
+c.Examiner.slip_share = 0
 """
 FULL = {"double": 3, "double_sum": 4, "grand_total": 5}
 NOTHING = dict.fromkeys(FULL, 0)
@@ -158,8 +160,8 @@ def lay_out(root):
     ]
     write_source(root, other, "other")
     folder = root / "source" / "tiny"
-    for name in ("checks.py", "check_hints.py", "check_rules.py"):
-        shutil.copy(ROOT / "source" / name, folder)
+    for path in (ROOT / "source").glob("check*.py"):
+        shutil.copy(path, folder)
     (folder / "numbers.csv").write_text("1000\n200\n34\n")
     (folder / "helpers.py").write_text(
         "import numpy as np\n\n\ndef load():\n    return np.loadtxt('numbers.csv')\n"

@@ -79,6 +79,10 @@ class Course:
                 master=master.cells[number].source,
                 released=released.cells[number].source,
                 metadata=_plain(master.cells[number].metadata),
+                attachments={
+                    file: "".join(next(iter(bundle.values()), ""))
+                    for file, bundle in cell.get("attachments", {}).items()
+                },
             )
             for number, cell in enumerate(source.cells)
         )

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 
 from courseware.model.pieces import Piece
 
-TEST_CRASHED = "The test could not make sense of the result."
-
 
 class StudentError(Exception):
     """Raised in a test for an error in the kernel. Its subclasses mirror the built-in types."""

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from courseware.examining.findings import Findings, Output
 from courseware.model.coursework import Cell, Coursework, Json, Role, digest
 from courseware.model.pieces import Piece, is_blank
+from courseware.model.record import FORMAT
 from courseware.pages.markdown import picture_address, to_html
 
-FORMAT = 1
 FOLLOWED = "Follow-through: this was run with model answers to earlier exercises in place."
 
 

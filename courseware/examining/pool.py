@@ -7,8 +7,22 @@ from contextlib import contextmanager
 
 import psutil
 
+from courseware.console import say
 from courseware.errors import CourseError, MarkerFault
 from courseware.examining import job
+from courseware.sandbox import confinement
+from courseware.settings import Examiner
+
+
+def require_confinement(settings: Examiner) -> None:
+    if not (reason := confinement.why_unavailable()):
+        return
+    if not settings.allow_unconfined:
+        raise CourseError(
+            f"Students' code cannot be confined here ({reason}), so it could read the answers and "
+            "your files. To mark anyway, pass --allow-unconfined or set it in nbgrader_config.py."
+        )
+    say(f"Warning: students' code is running unconfined ({reason}).")
 
 
 def local_jobs(wanted: int | None, memory_mb: int) -> int:

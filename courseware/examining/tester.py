@@ -7,8 +7,9 @@ import warnings
 from typing import Any
 
 from courseware.errors import MarkerFault, Unmarkable
-from courseware.examining.findings import TEST_CRASHED, StudentError, Verdict
+from courseware.examining.findings import StudentError, Verdict
 from courseware.model.coursework import Cell, Coursework, Exercise, Role
+from courseware.model.record import TEST_CRASHED
 from courseware.model.statements import statements
 from courseware.sandbox.session import Session
 from courseware.sandbox.watchdog import Stopped

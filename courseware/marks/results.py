@@ -1,13 +1,20 @@
-"""Where each submission stands, as the summary, feedback, export and report all see it."""
+"""Where each submission stands, as the summary, feedback, export and report all see it.
 
-import json
+Reading writes nothing.
+"""
+
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import cast
 
 from courseware.course import Course
+from courseware.marks import lateness
 from courseware.marks.gradebook import Gradebook, open_gradebook, score_of
-from courseware.model.coursework import Coursework, Exercise, Json
+from courseware.marks.lateness import Standing
+from courseware.marks.marked_files import has_marked
+from courseware.model.coursework import Coursework, Exercise
+from courseware.model.record import Record
 from courseware.submissions.submission import Submission
 
 
@@ -19,15 +26,37 @@ class State(Enum):
 
 
 @dataclass(frozen=True)
+class Tick:
+    """An item of a mark scheme, as one student may see it."""
+
+    text: str  # Markdown
+    points: float
+    earned: bool
+
+
+@dataclass(frozen=True)
+class Change:
+    """Something that a person did to a mark or a comment."""
+
+    when: str
+    who: str
+    cell: str
+    what: str
+
+
+@dataclass(frozen=True)
 class Result:
     submission: Submission
     state: State
-    record: Json = field(default_factory=dict)
+    record: Record = field(default_factory=lambda: cast(Record, {}))  # empty if never marked
     scores: dict[str, float] = field(default_factory=dict)  # by cell
     awaiting: frozenset[str] = frozenset()  # cells
     by_hand: frozenset[str] = frozenset()  # cells
     comments: dict[str, str] = field(default_factory=dict)  # by cell
     penalty: float = 0
+    lateness: Standing = Standing()
+    ticks: dict[str, list[Tick]] = field(default_factory=dict)  # by exercise, once it is marked
+    changes: list[Change] = field(default_factory=list)  # oldest first
 
     @property
     def total(self) -> float:
@@ -59,40 +88,25 @@ def cohort(course: Course, coursework: Coursework) -> Iterator[Result]:
 
 def result_of(submission: Submission, gradebook: Gradebook) -> Result:
     notebook = gradebook.notebook(submission)
-    record = gradebook.record(notebook) if notebook else {}
-    if not notebook or not record:
+    if not notebook or not (record := gradebook.record(notebook)):
         return Result(submission, State.STALE)
-    gradebook.settle_lateness(submission, notebook)
-    grades = {grade.name: grade for grade in notebook.grades}
+    grades, comments = gradebook.grades(submission), gradebook.comments(submission)
     awaiting = frozenset(name for name, grade in grades.items() if grade.needs_manual_grade)
-    if record["fingerprint"] != submission.fingerprint or not _has_marked_notebook(submission):
+    if record["fingerprint"] not in submission.fingerprints or not has_marked(submission):
         state = State.STALE
     elif awaiting:
         state = State.UNREADABLE if record["problem"] else State.AWAITING
     else:
         state = State.COMPLETE
-    result = Result(
+    standing = lateness.read(submission, gradebook)
+    return Result(
         submission,
         state,
         record,
         {name: score_of(grade) for name, grade in grades.items()},
         frozenset() if state is State.STALE else awaiting,
         frozenset(name for name, grade in grades.items() if grade.manual_score is not None),
-        {c.name: c.manual_comment for c in notebook.comments if c.manual_comment},
-        notebook.late_submission_penalty or 0,
+        {name: row.manual_comment for name, row in comments.items() if row.manual_comment},
+        standing.penalty,
+        standing,
     )
-    gradebook.commit()
-    return result
-
-
-def read_marked(submission: Submission) -> Json:
-    path = submission.course.marked_path(submission.student, submission.coursework)
-    return dict(json.loads(path.read_bytes()))
-
-
-def _has_marked_notebook(submission: Submission) -> bool:
-    try:
-        made_from = read_marked(submission)["metadata"]["courseware"]["fingerprint"]
-    except (FileNotFoundError, ValueError, KeyError):
-        return False
-    return bool(made_from == submission.fingerprint)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -22,19 +22,31 @@ class Role(StrEnum):
     SCHEME = "scheme"
 
 
+class Way(StrEnum):
+    EXAMINED = "examined"  # tests run outside the student's kernel
+    ORDINARY = "ordinary"  # tests run inside it, as in nbgrader
+
+
 @dataclass(frozen=True, eq=False)
 class Cell:
-    id: str  # Jupyter's
+    id: str  # Jupyter's, made unique within the coursework
     role: Role
     cell_type: str
     source: str  # as in source/, with the model answer
     master: str  # with a stub for the answer, but still with hidden tests and mark scheme
     released: str
     metadata: Json
+    notebook: str = ""  # named only where the coursework is not the one notebook NAME.ipynb
+    attachments: dict[str, str] = field(default_factory=dict)  # pictures in base64, by name
+
+    @property
+    def grade_id(self) -> str:
+        return str(self.metadata.get("nbgrader", {}).get("grade_id", self.id))
 
     @property
     def name(self) -> str:
-        return str(self.metadata.get("nbgrader", {}).get("grade_id", self.id))
+        """Unique within the coursework, whose notebooks may repeat one another's ids."""
+        return f"{self.notebook}/{self.grade_id}" if self.notebook else self.grade_id
 
     @property
     def points(self) -> float:
@@ -46,6 +58,9 @@ class Exercise:
     answer: Cell
     tests: tuple[Cell, ...]
     statement: Cell | None
+    names: frozenset[str] = frozenset()  # what it asks the student to define
+    criteria: dict[str, str] = field(default_factory=dict)  # in words, by test cell
+    scheme: Cell | None = None
 
     @property
     def id(self) -> str:
@@ -69,22 +84,17 @@ class Exercise:
         return re.sub(r" *\([\d.]+ marks?\)|[$`]", "", headings[-1]) if headings else self.id
 
     @cached_property
-    def names(self) -> frozenset[str]:
-        """What the exercise asks for: the names that its model binds and its tests read."""
-        if not self.tests:
-            return frozenset()
-        tested = set().union(*(reads(test.source) for test in self.tests))
-        return frozenset(binds(self.answer.source) & tested)
-
-    @cached_property
     def is_function(self) -> bool:
         """Otherwise it asks for results, a plot or words."""
         return bool(re.search(rf"(?m)^def {re.escape(self.id)}\(", self.answer.source))
 
     def criterion(self, cell: Cell) -> str:
-        if cell is self.answer:
-            return "marked by a person"
-        return cell.name.partition("-")[2].replace("-", " ") or "values"
+        return self.criteria.get(cell.name, "marked by a person")
+
+    @property
+    def main_test(self) -> Cell | None:
+        """The test on ordinary inputs."""
+        return next((test for test in self.tests if self.criterion(test) == "values"), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,19 +103,18 @@ class Coursework:
     cells: tuple[Cell, ...]
     metadata: Json
     files: dict[str, bytes]  # by path beside the notebook
+    way: Way = Way.EXAMINED
 
     @cached_property
     def exercises(self) -> list[Exercise]:
-        exercises, statement = [], None
-        for cell in self.cells:
-            if cell.role is Role.PROSE:
-                statement = cell
-            elif cell.role is Role.ANSWER:
-                tests = (c for c in self.cells if c.role is Role.TEST)
-                own = tuple(t for t in tests if t.name.partition("-")[0] == f"test_{cell.name}")
-                exercises.append(Exercise(cell, own, statement))
-                statement = None
-        return exercises
+        return _exercises_by_ids(self.cells)
+
+    @cached_property
+    def notebooks(self) -> list[str]:
+        return list(dict.fromkeys(map(self.notebook_of, self.cells)))
+
+    def notebook_of(self, cell: Cell) -> str:
+        return cell.notebook or self.name
 
     @property
     def points(self) -> float:
@@ -113,11 +122,36 @@ class Coursework:
 
     @cached_property
     def digest(self) -> str:
-        """Changes with all that marking depends on, and not with prose or illustrations."""
-        inert = (Role.PROSE, Role.ILLUSTRATION)
+        """Changes with all that the gradebook depends on, and not with prose or illustrations."""
+        return self._digest_without(Role.PROSE, Role.ILLUSTRATION)
+
+    @cached_property
+    def marking_digest(self) -> str:
+        """A reworded mark scheme is no reason to run anybody's code again."""
+        return self._digest_without(Role.PROSE, Role.ILLUSTRATION, Role.SCHEME)
+
+    def _digest_without(self, *inert: Role) -> str:
         cells = [(c.name, c.role, c.source, c.points) for c in self.cells if c.role not in inert]
         files = {path: data for path, data in self.files.items() if not path.endswith(".md")}
         return digest([cells, digest_files(files)])
+
+
+def _exercises_by_ids(cells: tuple[Cell, ...]) -> list[Exercise]:
+    """The convention: the tests of the answer ID are test_ID and test_ID-CRITERION."""
+    exercises, statement = [], None
+    for cell, following in zip(cells, [*cells[1:], None]):
+        if cell.role is Role.PROSE:
+            statement = cell
+        elif cell.role is Role.ANSWER:
+            parts = {test: test.name.partition("-") for test in cells if test.role is Role.TEST}
+            tests = tuple(test for test in parts if parts[test][0] == f"test_{cell.name}")
+            criteria = {test.name: parts[test][2].replace("-", " ") or "values" for test in tests}
+            tested = set().union(*(reads(test.source) for test in tests))
+            names = frozenset(binds(cell.source) & tested if tests else ())
+            scheme = following if following and following.role is Role.SCHEME else None
+            exercises.append(Exercise(cell, tests, statement, names, criteria, scheme))
+            statement = None
+    return exercises
 
 
 def digest(value: Any) -> str:

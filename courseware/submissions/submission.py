@@ -50,7 +50,10 @@ class Submission:
             self.digest = digest([str(problem), self.receipt and self.receipt.digest])
         limits = asdict(course.settings.limits)
         # If this is unchanged, marking again would give the same result.
-        self.fingerprint = digest([self.digest, coursework.digest, limits, VERSION])
+        self.fingerprint = digest([self.digest, coursework.marking_digest, limits])
+        self.fingerprints = {self.fingerprint}
+        if not limits.pop("slip_share"):  # then marks made by release 1 still stand
+            self.fingerprints.add(digest([self.digest, coursework.digest, limits, "1.0.0"]))
 
     def find(self) -> Found:
         courseworks = [self.course.coursework(name) for name in self.course.names]

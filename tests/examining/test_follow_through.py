@@ -1,4 +1,4 @@
-from courseware.marks.results import read_marked
+from courseware.marks.marked_files import read_marked
 from tests.tiny import FULL, NOTHING, automatic, insert
 
 WRONG = "def double(x):\n    return 3 * x"
