@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses=auto --maxprocesses=4 --dist=loadgroup
 # Without cached bytecode every command starts several times more slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install test lint proof generated benchmark
+.PHONY: demo install check test lint proof generated benchmark
 
 demo: install
 	$(BIN)/python -m demo
@@ -16,8 +17,11 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[test]'
 	touch $@
 
+check: lint
+	$(PYTEST) tests -m "not slow"
+
 test: lint
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses=auto --maxprocesses=4 --dist=loadgroup
+	$(PYTEST)
 
 lint: install
 	$(BIN)/ruff check .
@@ -25,7 +29,7 @@ lint: install
 	$(BIN)/mypy
 
 proof: install
-	$(BIN)/python -m tests.proof
+	$(BIN)/courseware prove
 
 # Made in the scratch course, so that no real gradebook is touched.
 generated: install

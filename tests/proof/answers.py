@@ -7,9 +7,9 @@ from pathlib import Path
 
 from tests.proof.judge import AUTOMATIC, judge, lost
 
-BANK = Path(__file__).with_name("bank")
+BANK = Path(__file__).parents[2] / "proof/bank"
 HEADER = re.compile(
-    r"(?m)^# --- (?:right|wrong): ([\w-]+)(?:; loses: ([\w-]+))?(?:; keeps: (\w+))?\n"
+    r"(?m)^# --- (?:right|wrong): ([\w-]+)(?:; loses: ([\w-]+))?(?:; keeps: (\w+))?.*\n"
 )
 
 

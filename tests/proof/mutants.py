@@ -14,7 +14,7 @@ import numpy as np
 from courseware.examining.tester import run_test
 from tests.proof.judge import AUTOMATIC, TooSlow, criterion, namespaces, quietly, run_answer
 
-EQUIVALENT = tomllib.loads(Path(__file__).with_name("equivalent.toml").read_text(encoding="utf-8"))
+EQUIVALENT = tomllib.loads((Path(__file__).parents[2] / "proof/equivalent.toml").read_text("utf-8"))
 OPERATORS = {
     ast.Add: [ast.Sub],
     ast.Sub: [ast.Add],
