@@ -1,0 +1,141 @@
+"""Small, general edits of a code cell: mends for a student's slip, and mutants of a model answer.
+
+An edit splices the text, so the rest stays as it was typed. Nothing here runs any code.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from courseware.examining.edits import expressions, lines, names, syntax
+from courseware.examining.edits.code import Change, Code, Rule, Splice, syntax_error
+
+MAX_CHARACTERS = 20_000
+MAX_NODES = 1_500
+MAX_MENDS = 5_000
+
+# The likeliest slips come first. Those marked True are often made alike in several places.
+MENDS: list[tuple[str, Rule, bool]] = [
+    ("a leftover `raise`", lines.leftover_raise, False),
+    ("a misspelt name", names.misspelt, True),
+    ("a missing `return`", lines.missing_return, False),
+    ("an axis", expressions.axis, True),
+    ("`keepdims`", expressions.keepdims, True),
+    ("a comparison", expressions.comparison, False),
+    ("an operator", expressions.operator, False),
+    ("a sign", expressions.sign, False),
+    ("an update of a variable", lines.update, False),
+    ("the choice of a function", names.sibling, True),
+    ("an indent", lines.indent, False),
+    ("a call too many", expressions.call_dropped, False),
+    ("an argument too many", expressions.keyword_dropped, False),
+    ("an order", expressions.order, False),
+    ("a constant", expressions.constant, False),
+    ("a bracket", expressions.brackets, False),
+    ("a term or an index too many", expressions.part_dropped, False),
+    ("a transpose", expressions.transpose, False),
+    ("a fixed number where a size belongs", names.size, True),
+    ("a missing step", expressions.last_step, False),
+    ("being out by one", expressions.out_by_one, False),
+    ("a line too many, or out of order", lines.misplaced, False),
+    ("a variable", names.variable, False),
+    ("a missing step", expressions.inner_step, False),
+    ("a missing call", names.call_added, False),
+]
+# With how many of each rule's changes to make in one place.
+MUTATIONS: list[tuple[Rule, int]] = [
+    (expressions.operator, 2),
+    (expressions.comparison, 2),
+    (expressions.constant, 2),
+    (expressions.mark_dropped, 1),
+    (expressions.keyword_dropped, 2),
+    (expressions.arguments_swapped, 1),
+    (names.sibling, 1),
+]
+
+
+@dataclass(frozen=True)
+class Edit:
+    kind: str  # free of the student's code
+    source: str  # the whole edited cell
+    before: str  # the lines that changed, as they were typed
+    after: str
+
+
+def mends(source: str, name: str, known: Collection[str]) -> Iterator[Edit]:
+    """Edits that might mend the function `name`, the likeliest first.
+
+    `known` holds the names that other cells bind. An answer that shows no method gets none.
+    """
+    if len(source) <= MAX_CHARACTERS:
+        source = source.replace("\r\n", "\n").replace("\r", "\n")
+        yield from islice(_edits(source, _mends(source, name, known)), MAX_MENDS)
+
+
+def mutants(source: str, given: str = "") -> Iterator[Edit]:
+    """Edits that a test should notice, outside lines that are `given` or only print or plot."""
+    if syntax_error(source):
+        return
+    code, stub = Code(source), set(given.split("\n"))
+    nodes = [
+        node
+        for node in code.walk(s for s in code.tree.body if not code.only_shows(s))
+        if code.lines[node.lineno - 1] not in stub or isinstance(code.parent[node], ast.arguments)
+    ]
+    changes = (
+        ("a mutation", [change])
+        for node in nodes
+        for rule, count in MUTATIONS
+        for change in islice(rule(code, node), count)
+    )
+    yield from _edits(source, changes)
+
+
+def _mends(source: str, name: str, known: Collection[str]) -> Iterator[tuple[str, Change]]:
+    if error := syntax_error(source):
+        for kind, splice in syntax.repairs(source, error):
+            mended = _spliced(source, [splice])
+            if not syntax_error(mended) and Code(mended).shows_method(name):
+                yield kind, [splice]
+        return
+    code = Code(source, known, name)
+    if not code.shows_method(name):
+        yield from (("the function's name", change) for change in names.renamed(code))
+        return
+    nodes = code.walk(code.drawn_on(name))[:MAX_NODES]
+    for kind, rule, repeats in MENDS:
+        alike = defaultdict(list)
+        for splice in chain.from_iterable(rule(code, node) for node in nodes):
+            yield kind, [splice]
+            if repeats:
+                alike[source[splice.start : splice.end], splice.text].append(splice)
+        yield from ((kind, splices) for splices in alike.values())
+
+
+def _edits(source: str, changes: Iterable[tuple[str, Change]]) -> Iterator[Edit]:
+    seen, old = {source}, source.split("\n")
+    for kind, change in changes:
+        if (edited := _spliced(source, change)) not in seen:
+            seen.add(edited)
+            before, after = _changed_lines(old, edited.split("\n"))
+            yield Edit(kind, edited, "\n".join(before), "\n".join(after))
+
+
+def _spliced(source: str, splices: Iterable[Splice]) -> str:
+    for start, end, text in sorted(splices, reverse=True):
+        source = source[:start] + text + source[end:]
+    return source
+
+
+def _changed_lines(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
+    if len(old) == len(new):
+        return [a for a, b in zip(old, new) if a != b], [b for a, b in zip(old, new) if a != b]
+    # A line that is added is shown below the one that it follows.
+    shared = min(len(old) - 1, len(new))
+    head = next((n for n in range(shared) if old[n] != new[n]), shared)
+    tail = next((n for n in range(shared - head) if old[~n] != new[~n]), shared - head)
+    if old[head : len(old) - tail] == new[len(new) - tail - 1 : len(new) - tail] and head:
+        head, tail = head - 1, tail + 1
+    return old[head : len(old) - tail], new[head : len(new) - tail]

@@ -1,0 +1,109 @@
+"""Slips in a name. Only Python's, NumPy's and the notebook's own names are ever put in."""
+
+import ast
+import builtins
+import math
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+import numpy as np
+
+from courseware.examining.edits.code import Change, Code, Node, Splice
+from courseware.examining.edits.expressions import is_result, is_value
+
+SIBLINGS = {
+    **{"sum": "mean", "mean": "sum", "average": "sum", "median": "mean", "std": "var"},
+    **{"var": "std", "max": "min argmax maximum", "min": "max argmin minimum", "amax": "amin"},
+    **{"amin": "amax", "argmax": "argmin max", "argmin": "argmax min", "sort": "argsort"},
+    **{"argsort": "sort", "argpartition": "argsort", "maximum": "minimum", "minimum": "maximum"},
+    **{"ones": "zeros", "zeros": "ones", "empty": "zeros", "ones_like": "zeros_like"},
+    **{"zeros_like": "ones_like", "hstack": "vstack column_stack", "vstack": "hstack"},
+    **{"concatenate": "hstack", "cumsum": "cumprod", "exp": "exp2", "log": "log2 log1p"},
+    **{"log2": "log", "log10": "log", "log1p": "log", "sqrt": "abs square", "square": "sqrt"},
+    **{"abs": "square", "multiply": "dot", "dot": "multiply outer", "outer": "dot", "any": "all"},
+    **{"all": "any", "floor": "ceil", "ceil": "floor", "append": "extend", "extend": "append"},
+    **{"reversed": "list", "sorted": "list", "asarray": "array", "int": "float"},
+}
+ATTRIBUTES = sorted(
+    {name for owner in (np, np.ndarray, np.linalg, math, list, dict, str) for name in dir(owner)}
+)
+KEYWORDS = ["axis", "keepdims", "dtype", "key", "reverse"]
+
+
+def renamed(code: Code) -> Iterator[Change]:
+    """Give the name that was asked for to another function, wherever that one is mentioned."""
+    for name, function in code.functions.items():
+        if code.shows_method(name):
+            start = code.source.index(name, code.span(function)[0] + len("def"))
+            uses = [node for node in code.walk(code.tree.body) if getattr(node, "id", "") == name]
+            heading = Splice(start, start + len(name), code.name)
+            yield [heading, *(code.put(use, code.name) for use in uses)]
+
+
+def misspelt(code: Code, node: Node) -> Iterator[Splice]:
+    match node:
+        case ast.Name(name, ast.Load()) if not hasattr(builtins, name):
+            own = code.variables(node)
+            if name not in own and name not in code.known:
+                others = get_close_matches(name, [*own, *code.known, *dir(builtins)], 4, 0.5)
+                others += [f"{code.numpy}.{name}"] if code.numpy and name in dir(np) else []
+                others += [code.numpy] if code.numpy and name == "math" else []
+                yield from (code.put(node, other) for other in [*others, *own])
+        case ast.Attribute(attr=name) if name not in ATTRIBUTES:
+            others = get_close_matches(name, ATTRIBUTES, 3) + ["T"] * (name == "t")
+            yield from (_last_word(code, node, name, other) for other in others)
+        case ast.keyword(str(name)) if name not in KEYWORDS:
+            start = code.span(node)[0]
+            others = get_close_matches(name, KEYWORDS, 1) + ["axis"] * (name == "dim")
+            yield from (Splice(start, start + len(name), other) for other in others)
+
+
+def sibling(code: Code, node: Node) -> Iterator[Splice]:
+    match node:
+        case ast.Attribute(attr=name):
+            for other in SIBLINGS.get(name, "").split():
+                yield _last_word(code, node, name, other)
+        case ast.Name(name, ast.Load()) if name not in code.variables(node):
+            others = [other for other in SIBLINGS.get(name, "").split() if other in dir(builtins)]
+            if code.numpy and name in ("sum", "max", "min", "round"):
+                others += [f"{code.numpy}.{other}" for other in SIBLINGS.get(name, "").split()]
+                others.append(f"{code.numpy}.{name}")
+            others += [code.numpy] if code.numpy and name == "math" else []
+            yield from (code.put(node, other) for other in others)
+
+
+def _last_word(code: Code, node: Node, word: str, other: str) -> Splice:
+    end = code.span(node)[1]
+    return Splice(end - len(word), end, other)
+
+
+def size(code: Code, node: Node) -> Iterator[Splice]:
+    """A number, or another size, in place of a size of an argument."""
+    match node:
+        case ast.Constant(int(number) | float(number)) if number > 1:
+            pass
+        case ast.Call(ast.Name("len")) | ast.Attribute(attr="size"):
+            pass
+        case _:
+            return
+    for name in code.parameters(node):
+        sizes = [f"len({name})", f"{name}.shape[1]", name, f"{name}.size"]
+        yield from (code.put(node, other) for other in sizes)
+        for other in (f"{name}.shape[1] + 1", f"{name}.max() + 1"):
+            yield code.put(node, other, loose=True)
+
+
+def variable(code: Code, node: Node) -> Iterator[Splice]:
+    if isinstance(node, ast.Name):
+        own, parent = code.variables(node), code.parent[node]
+        is_global = node.id in code.known and node.id != code.numpy
+        if node.id in own or (is_global and getattr(parent, "func", None) is not node):
+            yield from (code.put(node, other) for other in own)
+
+
+def call_added(code: Code, node: Node) -> Iterator[Splice]:
+    """A call of one of the notebook's functions."""
+    if is_result(code, node) or (isinstance(node, ast.Name | ast.BinOp) and is_value(code, node)):
+        for other in [*code.parameters(node), *code.known]:
+            if other not in (code.name, code.numpy):
+                yield code.put(node, f"{other}({code.text(node)})")
