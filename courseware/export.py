@@ -9,6 +9,9 @@ from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.lms import filling, spreadsheet
+from courseware.lms.canvas import CANVAS, canvas
+from courseware.lms.moodle import MOODLE, moodle
+from courseware.lms.table import plain
 from courseware.marks import attention
 from courseware.marks.results import Result, State, cohort
 from courseware.pages.feedback_page import write_page
@@ -27,16 +30,14 @@ def export(
     marks = out / (worksheet.name if worksheet else f"{name}-marks.csv")
     pages = out / f"{name}-feedback.zip"
     if not worksheet:
-        filled, step = filling.plain(coursework, results), "keep or pass on {marks} and {pages}."
+        filled, step = plain(coursework, results), "keep or pass on {marks} and {pages}."
     elif marks.resolve() == worksheet.resolve():
         raise CourseError(f"{worksheet} would be overwritten. Choose another folder for --out.")
-    elif (sheet := spreadsheet.read(worksheet, [filling.MOODLE, filling.CANVAS])).column(
-        "Identifier"
-    ) is not None:
-        filled = filling.moodle(sheet, results)
+    elif (sheet := spreadsheet.read(worksheet, [MOODLE, CANVAS])).column("Identifier") is not None:
+        filled = moodle(sheet, results)
         step = "in Moodle, upload {marks} first and {pages} second."
     else:
-        filled = filling.canvas(sheet, coursework, results, column)
+        filled = canvas(sheet, coursework, results, column)
         step = "in Canvas, import {marks} in the gradebook, and re-upload {pages} as submissions."
 
     out.mkdir(parents=True, exist_ok=True)
