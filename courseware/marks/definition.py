@@ -4,8 +4,10 @@ import json
 
 from nbgrader import api
 
+from courseware.console import say
 from courseware.errors import CourseError
 from courseware.marks.gradebook import Gradebook, by_a_person
+from courseware.marks.revising import Revision
 from courseware.model.coursework import Cell, Coursework, Role
 
 
@@ -15,14 +17,29 @@ def define(gradebook: Gradebook, courseworks: list[Coursework]) -> None:
         gradebook.book.update_or_create_assignment(coursework.name)
         for name in coursework.notebooks:
             gradebook.book.update_or_create_notebook(name, coursework.name)
+    gradebook.add_indexes()
+    news = []
     for coursework in courseworks:
-        for name in coursework.notebooks:
-            notebook = gradebook.book.find_notebook(name, coursework.name)
+        gradebook.lock(coursework)
+        revision = Revision(gradebook, coursework)
+        for notebook in gradebook.book.find_assignment(coursework.name).notebooks:
             notebook.kernelspec = json.dumps(coursework.metadata.get("kernelspec", {}))
-            cells = [cell for cell in coursework.cells if coursework.notebook_of(cell) == name]
+            cells = [c for c in coursework.cells if coursework.notebook_of(c) == notebook.name]
+            _add_to_submissions(gradebook, notebook)
             _define_cells(gradebook, notebook, [c for c in cells if "nbgrader" in c.metadata])
+        news += revision.apply()
         gradebook.put(f"built/{coursework.name}", {"digest": coursework.digest})
-    gradebook.db.commit()
+    gradebook.commit()
+    for heading, lines in news:
+        say(heading, lines)
+
+
+def _add_to_submissions(gradebook: Gradebook, notebook: api.Notebook) -> None:
+    """For a notebook that is new to an assignment which has been marked."""
+    if not notebook.submissions:
+        for submitted in notebook.assignment.submissions:
+            gradebook.db.add(api.SubmittedNotebook(notebook=notebook, assignment=submitted))
+        gradebook.db.flush()
 
 
 def _define_cells(gradebook: Gradebook, notebook: api.Notebook, cells: list[Cell]) -> None:

@@ -6,14 +6,15 @@ One extra table there records what each mark was made from, so that it changes w
 import json
 import os
 import sysconfig
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, cast
 from urllib.parse import quote
 
 from nbgrader import api
-from sqlalchemy import Column, MetaData, String, Table, Text, text
+from sqlalchemy import Column, MetaData, Select, String, Table, Text, bindparam, select, text
 from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import joinedload, load_only
 
 from courseware.course import Course
 from courseware.errors import CourseError, MarkerFault
@@ -35,6 +36,44 @@ INDEXES = {
     "submitted_notebook": "assignment_id",
     "submitted_assignment": "student_id",
 }
+
+SUBMITTED = api.SubmittedAssignment.__table__
+ONE_SUBMISSION = (
+    select(SUBMITTED.c.id)
+    .join(api.Assignment.__table__)
+    .where(SUBMITTED.c.student_id == bindparam("student"), api.Assignment.name == bindparam("name"))
+    .scalar_subquery()
+)
+
+
+def _stored(kind: Any) -> Any:
+    """Left to itself, nbgrader works out dozens of sums for each row, some over the whole class."""
+    return load_only(*(getattr(kind, column.name) for column in kind.__table__.c))
+
+
+NOTEBOOKS = (
+    select(api.SubmittedNotebook)
+    .join(api.SubmittedNotebook.notebook)
+    .outerjoin(RECORDS, RECORDS.c.key == "marked/" + api.SubmittedNotebook.id)
+    .where(api.SubmittedNotebook.assignment_id == ONE_SUBMISSION)
+    .order_by(RECORDS.c.key.is_(None), api.Notebook.name)
+    .options(
+        _stored(api.SubmittedNotebook),
+        joinedload(api.SubmittedNotebook.assignment).options(
+            _stored(api.SubmittedAssignment),
+            joinedload(api.SubmittedAssignment.assignment).options(_stored(api.Assignment)),
+        ),
+    )
+)
+GRADES, COMMENTS = (
+    select(kind, api.Notebook.name, api.BaseCell.name)
+    .join(kind.notebook)
+    .join(kind.cell)
+    .join(api.BaseCell.notebook)
+    .where(api.SubmittedNotebook.assignment_id == ONE_SUBMISSION)
+    .options(_stored(kind))
+    for kind in (api.Grade, api.Comment)
+)
 
 
 @contextmanager
@@ -77,12 +116,9 @@ class Gradebook:
             raise CourseError(f"{coursework.name} has changed. Run `courseware build` first.")
 
     def notebooks(self, submission: Submission) -> list[api.SubmittedNotebook]:
-        """In the order of their names; none if the submission has never been marked."""
-        try:
-            submitted = self.book.find_submission(submission.coursework.name, submission.student)
-        except api.MissingEntry:
-            return []
-        return sorted(submitted.notebooks, key=lambda notebook: notebook.name)
+        """None if it has never been marked. The one that holds the records comes first."""
+        asked = {"name": submission.coursework.name, "student": submission.student}
+        return list(self.db.scalars(NOTEBOOKS, asked))
 
     def notebook(self, submission: Submission) -> api.SubmittedNotebook | None:
         """The first, under whose id the whole submission's records are kept."""
@@ -90,17 +126,35 @@ class Gradebook:
 
     def grades(self, submission: Submission) -> dict[str, api.Grade]:
         """By `Cell.name`."""
-        return self._by_cell(submission, "grades")
+        return self._by_cell(submission, GRADES)
 
     def comments(self, submission: Submission) -> dict[str, api.Comment]:
         """By `Cell.name`."""
-        return self._by_cell(submission, "comments")
+        return self._by_cell(submission, COMMENTS)
 
-    def _by_cell(self, submission: Submission, kind: str) -> dict[str, Any]:
-        coursework = submission.coursework
-        names = {(coursework.notebook_of(c), c.grade_id): c.name for c in coursework.cells}
-        rows = {(n.name, r.name): r for n in self.notebooks(submission) for r in getattr(n, kind)}
-        return {names[key]: row for key, row in rows.items() if key in names}
+    def _by_cell(self, submission: Submission, query: Select[Any, Any, Any]) -> dict[str, Any]:
+        names = cell_names(submission.coursework)
+        asked = {"name": submission.coursework.name, "student": submission.student}
+        rows = self.db.execute(query, asked)
+        return {names[n, cell]: row for row, n, cell in rows if (n, cell) in names}
+
+    def cell_ids(self, coursework: Coursework) -> dict[str, str]:
+        """The `Cell.name` for each id. A cell that is both answer and graded has two ids."""
+        names, cell = cell_names(coursework), api.BaseCell
+        query = select(cell.id, api.Notebook.name, cell.name).join(cell.notebook)
+        query = query.join(api.Notebook.assignment).where(api.Assignment.name == coursework.name)
+        return {
+            id_: names[n, name] for id_, n, name in self.db.execute(query) if (n, name) in names
+        }
+
+    def grade_rows(self, cell_ids: Collection[str], *conditions: Any) -> Iterable[Any]:
+        """Across the class, to be read only, in an order that says nothing of the students."""
+        columns = [c for c in api.Grade.__table__.c if c.name != "id"]
+        query = select(*columns, SUBMITTED.c.student_id).select_from(
+            api.Grade.__table__.join(api.SubmittedNotebook.__table__).join(SUBMITTED)
+        )
+        query = query.where(api.Grade.cell_id.in_(cell_ids), *conditions)
+        return self.db.execute(query.order_by(api.Grade.cell_id, api.Grade.notebook_id)).all()
 
     def record(self, notebook: api.SubmittedNotebook) -> Record:
         """Empty where only nbgrader has marked it."""
@@ -109,6 +163,19 @@ class Gradebook:
     def get(self, key: str) -> Json | None:
         row = self.db.execute(RECORDS.select().where(RECORDS.c.key == key)).first()
         return dict(json.loads(row.value)) if row else None
+
+    def get_many(self, kind: str, ids: Container[str]) -> Iterator[tuple[str, Json]]:
+        """The values of those keys KIND/ID that exist, by id."""
+        for row in self.db.execute(RECORDS.select().where(RECORDS.c.key.startswith(f"{kind}/"))):
+            if (id_ := row.key.removeprefix(f"{kind}/")) in ids:
+                yield id_, json.loads(row.value)
+
+    def lock(self, coursework: Coursework) -> None:
+        """Keep other writers out until the next commit, and forget what was read before."""
+        self.db.flush()
+        table = api.Assignment.__table__
+        self.db.execute(table.update().where(table.c.name == coursework.name).values(id=table.c.id))
+        self.db.expire_all()
 
     def put(self, key: str, value: Mapping[str, Any]) -> None:
         self.db.execute(RECORDS.delete().where(RECORDS.c.key == key))
@@ -123,6 +190,11 @@ class Gradebook:
 
     def commit(self) -> None:
         self.db.commit()
+
+
+def cell_names(coursework: Coursework) -> dict[tuple[str, str], str]:
+    """`Cell.name`, by nbgrader's names for the notebook and the cell."""
+    return {(coursework.notebook_of(c), c.grade_id): c.name for c in coursework.cells}
 
 
 def score_of(grade: api.Grade) -> float:

@@ -9,10 +9,12 @@ from enum import Enum
 from typing import cast
 
 from courseware.course import Course
-from courseware.marks import lateness
+from courseware.marks import lateness, rubric
+from courseware.marks import sheet as sheets
 from courseware.marks.gradebook import Gradebook, open_gradebook, score_of
 from courseware.marks.lateness import Standing
 from courseware.marks.marked_files import has_marked
+from courseware.marks.sheet import Kind, Matter, Sheet
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.record import Record
 from courseware.submissions.submission import Submission
@@ -38,7 +40,7 @@ class Tick:
 class Change:
     """Something that a person did to a mark or a comment."""
 
-    when: str
+    when: str  # empty for what was done in formgrader, which keeps no such record
     who: str
     cell: str
     what: str
@@ -57,6 +59,9 @@ class Result:
     lateness: Standing = Standing()
     ticks: dict[str, list[Tick]] = field(default_factory=dict)  # by exercise, once it is marked
     changes: list[Change] = field(default_factory=list)  # oldest first
+    adjustments: dict[str, float] = field(default_factory=dict)  # beside the ticks, by exercise
+    missed: dict[str, list[str]] = field(default_factory=dict)  # items, even if not for showing
+    matters: list[Matter] = field(default_factory=list)
 
     @property
     def total(self) -> float:
@@ -87,26 +92,57 @@ def cohort(course: Course, coursework: Coursework) -> Iterator[Result]:
 
 
 def result_of(submission: Submission, gradebook: Gradebook) -> Result:
-    notebook = gradebook.notebook(submission)
-    if not notebook or not (record := gradebook.record(notebook)):
+    sheet = sheets.read(submission, gradebook)
+    if not sheet or not (record := sheet.record):
         return Result(submission, State.STALE)
-    grades, comments = gradebook.grades(submission), gradebook.comments(submission)
-    awaiting = frozenset(name for name, grade in grades.items() if grade.needs_manual_grade)
     if record["fingerprint"] not in submission.fingerprints or not has_marked(submission):
         state = State.STALE
-    elif awaiting:
+    elif sheet.awaiting:
         state = State.UNREADABLE if record["problem"] else State.AWAITING
     else:
         state = State.COMPLETE
-    standing = lateness.read(submission, gradebook)
+    coursework, standing = submission.coursework, lateness.read(submission, gradebook)
+    matters = [] if state is State.STALE else sheet.matters(coursework)
+    ticks = _ticks(sheet, coursework, gradebook)
+    shown = ticks if ticks and rubric.shows_items(gradebook) else {}
     return Result(
         submission,
         state,
         record,
-        {name: score_of(grade) for name, grade in grades.items()},
-        frozenset() if state is State.STALE else awaiting,
-        frozenset(name for name, grade in grades.items() if grade.manual_score is not None),
-        {name: row.manual_comment for name, row in comments.items() if row.manual_comment},
+        {name: score_of(grade) for name, grade in sheet.grades.items()},
+        frozenset() if state is State.STALE else sheet.awaiting,
+        frozenset(name for name, grade in sheet.grades.items() if grade.manual_score is not None),
+        _comments(sheet, coursework),
         standing.penalty,
         standing,
+        shown,
+        _changes(sheet),
+        {name: by for name in shown if (by := sheet.entries[name]["adjustment"])},
+        {name: [tick.text for tick in some if not tick.earned] for name, some in ticks.items()},
+        matters,
     )
+
+
+def _ticks(sheet: Sheet, coursework: Coursework, gradebook: Gradebook) -> dict[str, list[Tick]]:
+    rubrics = rubric.stored(gradebook, coursework) if sheet.entries else {}
+    return {
+        e.id: [Tick(item.for_students, item.points, item.id in entry["ticks"]) for item in items]
+        for e in coursework.exercises
+        if (items := rubrics.get(e.id)) and (entry := sheet.entry(e)) and e.id not in sheet.awaiting
+    }
+
+
+def _comments(sheet: Sheet, coursework: Coursework) -> dict[str, str]:
+    """A comment on an answer that has since changed is held back until a person has looked."""
+    changed = {name for name, doubt in sheet.doubts.items() if doubt["kind"] == Kind.CHANGED.name}
+    held = {cell for e in coursework.exercises if e.id in changed for cell in (e.answer, e.scheme)}
+    return {c.name: text for c in coursework.cells if c not in held and (text := sheet.comment(c))}
+
+
+def _changes(sheet: Sheet) -> list[Change]:
+    changes = [Change(**change) for change in sheet.changes]
+    for name, grade in sheet.grades.items():
+        if (score := grade.manual_score) != sheet.given.get(name):
+            what = "removed the mark" if score is None else f"gave {score:g}"
+            changes.append(Change("", "Someone in formgrader", name, what))
+    return changes

@@ -2,12 +2,11 @@
 
 import re
 
-from nbgrader import api
-
 from courseware.errors import CourseError
-from courseware.marks import lateness, marked_files
+from courseware.marks import marked_files
 from courseware.marks.gradebook import Gradebook, by_a_person
-from courseware.model.coursework import Json
+from courseware.marks.sheet import Kind, Sheet, answer_digest, earlier_key, editing
+from courseware.model.coursework import Exercise, Json
 from courseware.model.record import Record
 from courseware.submissions.submission import VERSION, Submission
 
@@ -22,48 +21,110 @@ def store(submission: Submission, notebook: Json, gradebook: Gradebook) -> None:
     record: Record = notebook["metadata"]["courseware"]
     record["fingerprint"], record["submission"] = submission.fingerprint, submission.digest
     record["version"] = VERSION
+    earlier = _earlier_notebook(submission)
     marked_files.write_marked(submission, notebook)
-    save(submission, record, gradebook)
+    save(submission, record, gradebook, earlier)
 
 
-def save(submission: Submission, record: Record, gradebook: Gradebook) -> None:
-    """Replace the automatic marks. A person's stay, flagged if their answer has changed."""
-    notebook = gradebook.notebook(submission) or _add(submission, gradebook)
-    before = gradebook.record(notebook)
-    if receipt := submission.receipt:
-        # Formgrader puts names into its pages unescaped, and shows them only if it has both.
-        notebook.student.last_name = re.sub(r"[<>&\"]", " ", receipt.name)[:128]
-        notebook.student.first_name = submission.student
-    grades, comments = gradebook.grades(submission), gradebook.comments(submission)
-    for exercise in submission.coursework.exercises:
-        now = record["exercises"].get(exercise.id)
-        changed = bool(before) and _answer(before, exercise.id) != _answer(record, exercise.id)
-        for cell in exercise.graded_cells:
-            grade = grades.pop(cell.name)
-            grade.auto_score = now["scores"][cell.name] if now else None
-            if grade.manual_score is None:
-                grade.needs_manual_grade = grade.auto_score is None
-            # Left alone otherwise, in case formgrader is changing it at this moment.
-            if by_a_person(grade) and (changed or (grade.manual_score or 0) > cell.points):
-                grade.needs_manual_grade = True
-        if comment := comments.get(exercise.id):
-            comment.auto_comment = "No response." if now and now["blank"] else None
-            notebook.flagged |= changed and bool(comment.manual_comment)
-    for grade in grades.values():  # the mark schemes, which carry no marks
-        grade.auto_score, grade.needs_manual_grade = 0, False
-    gradebook.put(f"marked/{notebook.id}", record)
-    lateness.settle(submission, gradebook)
+def save(
+    submission: Submission, record: Record, gradebook: Gradebook, earlier: Json | None = None
+) -> None:
+    """Replace the automatic marks. A person's stay, and are doubted if their grounds have gone."""
+    if not gradebook.notebook(submission):
+        _add(submission, gradebook)
+    with editing(submission, gradebook) as sheet:
+        for exercise in submission.coursework.exercises:
+            if _answer_changed(sheet, exercise, record):
+                _keep_earlier(sheet, exercise, earlier, gradebook)
+            _save_exercise(sheet, exercise, record)
+        graded = {c.name for e in submission.coursework.exercises for c in e.graded_cells}
+        for name in sheet.grades.keys() - graded:  # the mark schemes, which carry no marks
+            sheet.grades[name].auto_score, sheet.grades[name].needs_manual_grade = 0, False
+        gradebook.put(f"marked/{sheet.key}", record)
+        _name(submission, gradebook)
     gradebook.commit()
 
 
-def _add(submission: Submission, gradebook: Gradebook) -> api.SubmittedNotebook:
+def _save_exercise(sheet: Sheet, exercise: Exercise, record: Record) -> None:
+    now, before = (r.get("exercises", {}).get(exercise.id) for r in (record, sheet.record))
+    grades = {cell.name: sheet.grades[cell.name] for cell in exercise.graded_cells}
+    given = [name for name, grade in grades.items() if by_a_person(grade)]
+    changed, retested = _answer_changed(sheet, exercise, record), []
+    referral = now.get("referral", "") if now else ""
+    was_referred = sheet.doubts.get(exercise.id, {}).get("kind") == Kind.REFERRED.name
+    if was_referred:
+        del sheet.doubts[exercise.id]  # and raised again below, if it still holds
+    held = sheet.awaiting & set(sheet.doubts.get(exercise.id, {}).get("cells", []))
+    for name, grade in grades.items():
+        score = now["scores"][name] if now else None
+        scores = (grade.auto_score, score, grade.manual_score)
+        if before and name in given and None not in scores[:2] and scores.count(score) == 1:
+            retested.append(name)
+        grade.auto_score = score
+        if grade.manual_score is None:
+            grade.needs_manual_grade = score is None or name in held
+        elif not sheet.record:  # nbgrader asks again for every mark, whenever it autogrades
+            grade.needs_manual_grade = False
+    if comment := sheet.comments.get(exercise.id):
+        comment.auto_comment = "No response." if now and now["blank"] and not referral else None
+
+    first, detail = list(grades)[:1], "" if before else "It was marked from unreadable files."
+    is_news = (
+        not before or not now or (before["answer"], "referral" in before) != (now["answer"], True)
+    )
+    if changed and (given or sheet.is_commented(exercise)):
+        sheet.doubt(exercise, Kind.CHANGED, given or first, detail)
+    elif retested:
+        sheet.doubt(exercise, Kind.RETESTED, retested)
+    elif referral and (was_referred or is_news and not given):
+        sheet.doubt(exercise, Kind.REFERRED, first, referral)
+
+
+def _answer_changed(sheet: Sheet, exercise: Exercise, record: Record) -> bool:
+    before = sheet.record
+    return bool(before) and answer_digest(before, exercise) != answer_digest(record, exercise)
+
+
+def _earlier_notebook(submission: Submission) -> Json | None:
+    try:
+        return marked_files.read_marked(submission)
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def _keep_earlier(
+    sheet: Sheet, exercise: Exercise, notebook: Json | None, gradebook: Gradebook
+) -> None:
+    """Keep the answer that a person saw, however often it changes before they look again."""
+    is_seen = any(by_a_person(sheet.grades[cell.name]) for cell in exercise.graded_cells)
+    is_kept = sheet.doubts.get(exercise.id, {}).get("kind") == Kind.CHANGED.name
+    if is_kept or not (is_seen or sheet.is_commented(exercise)):
+        return
+    cells, outcome = [], sheet.record["exercises"].get(exercise.id)
+    made_from = notebook["metadata"].get("courseware", {}).get("submission") if notebook else None
+    if notebook and outcome and made_from == sheet.record["submission"]:
+        cells = [
+            c
+            for c in notebook["cells"]
+            if c["id"] == exercise.answer.id or c["metadata"].get("own")
+        ]
+    gradebook.put(earlier_key(sheet, exercise), {"cells": cells})
+
+
+def _name(submission: Submission, gradebook: Gradebook) -> None:
+    """Name the student as the platform does, unless a person has given another name."""
+    if not submission.receipt:
+        return
+    # Formgrader puts names into its pages unescaped, and shows them only if it has both.
+    name = [submission.student, re.sub(r"[<>&\"]", " ", submission.receipt.name)[:128]]
+    key, row = f"name/{submission.student}", gradebook.book.find_student(submission.student)
+    ours = (gradebook.get(key) or {}).get("name")
+    if [row.first_name, row.last_name] in ([None, None], name, ours):
+        row.first_name, row.last_name = name
+        gradebook.put(key, {"name": name})
+
+
+def _add(submission: Submission, gradebook: Gradebook) -> None:
     gradebook.book.update_or_create_student(submission.student)
     with gradebook.db.no_autoflush:  # or nbgrader's half-made rows draw warnings
         gradebook.book.add_submission(submission.coursework.name, submission.student)
-    return gradebook.notebooks(submission)[0]
-
-
-def _answer(record: Record, exercise: str) -> str:
-    """What a person's mark was given for: the answer or, where none was found, all the files."""
-    outcome = record["exercises"].get(exercise)
-    return outcome["answer"] if outcome else record["submission"]

@@ -1,0 +1,99 @@
+"""What a person does to a mark. Each function changes a sheet that is being edited."""
+
+from nbgrader import api
+
+from courseware.errors import CourseError
+from courseware.marks import rubric
+from courseware.marks.gradebook import Gradebook
+from courseware.marks.sheet import Entry, Sheet
+from courseware.model.coursework import Cell, Exercise
+
+MAX_COMMENT = 10_000
+COMMENTED = "commented: "
+
+
+def tick(
+    sheet: Sheet,
+    exercise: Exercise,
+    items: list[rubric.Item],
+    who: str,
+    ticks: list[int],
+    adjustment: float,
+) -> None:
+    """With no items, the adjustment is the mark."""
+    points = exercise.answer.points
+    if not (-points if items else 0) <= adjustment <= points:
+        what = f"adjustment must be from -{points:g}" if items else "mark must be from 0"
+        raise CourseError(f"The {what} to {points:g}.")
+    numbers = {item.id: str(n) for n, item in enumerate(items, start=1) if item.id in ticks}
+    score, old = rubric.score(exercise, items, ticks, adjustment), sheet.entry(exercise)
+    if old and (old["ticks"], old["adjustment"]) == (list(numbers), adjustment):
+        return
+    sheet.entries[exercise.id] = Entry(
+        ticks=list(numbers), adjustment=adjustment, score=score, who=who
+    )
+    sheet.give(exercise.answer, score)
+    how = f" (items ticked: {', '.join(numbers.values()) or 'none'}"
+    how += f"; adjusted by {adjustment:+g})" if adjustment else ")"
+    sheet.log(who, exercise, f"gave {score:g} of {points:g}{how if items else ''}")
+
+
+def finish(sheet: Sheet, exercise: Exercise, who: str, has_items: bool, wanted: bool) -> None:
+    """Take a marked answer out of the queue, if wanted. An adjustment needs its reason first."""
+    grade, entry = sheet.grades[exercise.id], sheet.entry(exercise)
+    if has_items and entry and entry["adjustment"] and not sheet.comment(exercise.answer):
+        grade.needs_manual_grade = True
+    elif wanted and grade.manual_score is not None:
+        if exercise.id in sheet.doubts or not entry and grade.needs_manual_grade:
+            sheet.log(who, exercise, f"confirmed the mark of {grade.manual_score:g}")
+        grade.needs_manual_grade = False
+
+
+def comment(sheet: Sheet, exercise: Exercise, who: str, text: str, gradebook: Gradebook) -> None:
+    if len(text := text.strip()) > MAX_COMMENT:
+        raise CourseError(f"A comment can have at most {MAX_COMMENT:,} characters.")
+    if text == sheet.comment(exercise.answer).strip():
+        return
+    if exercise.id not in sheet.comments:  # nbgrader makes none for a test with no answer cell
+        grade = sheet.grades[exercise.id]
+        row = api.Comment(cell_id=grade.cell_id, notebook_id=grade.notebook_id)
+        gradebook.db.add(sheet.comments.setdefault(exercise.id, row))
+    sheet.comments[exercise.id].manual_comment = text or None
+    typed = {"who": who, "cell": exercise.id}.items()
+    for last in sheet.changes[-1:]:  # a comment is saved as it is typed, but is one change
+        if typed <= last.items() and f"{COMMENTED}{text}".startswith(last["what"]):
+            sheet.changes.pop()
+    sheet.log(who, exercise, f"{COMMENTED}{text}" if text else "removed the comment")
+
+
+def cells_to_set(sheet: Sheet, exercise: Exercise) -> tuple[Cell, ...]:
+    """What one mark for the exercise covers. An answer that could be read has its own page."""
+    return exercise.tests if exercise.id in sheet.record["exercises"] else exercise.graded_cells
+
+
+def override(sheet: Sheet, exercise: Exercise, who: str, mark: float | None) -> None:
+    """Give one mark for the exercise or, with None, go back to the tests' marks."""
+    cells = cells_to_set(sheet, exercise)
+    points, automatic = (
+        sum(c.points for c in cells),
+        [sheet.grades[c.name].auto_score for c in cells],
+    )
+    if not cells or (None in automatic if mark is None else not 0 <= mark <= points):
+        raise CourseError(f"The mark must be from 0 to {points:g}.")
+    for cell, share, auto in zip(cells, spread(sheet, cells, mark or 0), automatic):
+        sheet.give(cell, None if mark is None or share == auto == cell.points else share)
+        grade = sheet.grades[cell.name]
+        grade.extra_credit, grade.needs_manual_grade = None, False
+    if exercise.answer in cells:
+        sheet.entries.pop(exercise.id, None)
+    what = "went back to the tests' mark" if mark is None else f"gave {mark:g} of {points:g}"
+    sheet.log(who, exercise, what)
+
+
+def spread(sheet: Sheet, cells: tuple[Cell, ...], total: float) -> list[float]:
+    """Share a mark among the cells, departing from their automatic marks as little as may be."""
+    shares = [min(sheet.grades[cell.name].auto_score or 0.0, cell.points) for cell in cells]
+    for n, cell in enumerate(cells):
+        shares[n] = round(min(max(shares[n] + total - sum(shares), 0.0), cell.points), 9)
+    shares[0] += round(max(total - sum(shares), 0), 9)  # a bonus, as formgrader allows
+    return shares

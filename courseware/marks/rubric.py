@@ -1,0 +1,99 @@
+"""A mark scheme as numbered items, each of which keeps its identity when it is edited."""
+
+import re
+from dataclasses import asdict, dataclass, replace
+from difflib import SequenceMatcher
+from itertools import count, product
+
+from traitlets import Bool, TraitError
+from traitlets.config import Configurable
+
+from courseware.errors import CourseError
+from courseware.marks.gradebook import Gradebook
+from courseware.model.coursework import Coursework, Exercise
+
+# A bullet with its wrapped lines. A nested bullet or a new paragraph is guidance.
+ITEM = re.compile(
+    r"(?m)^[-*+] +\*\*(\d+(?:\.\d+)?)(?: marks?)?(?::\*\*|\*\*:) *(.+(?:\n +(?![-*+] )\S.*)*)"
+)
+ASIDE = re.compile(r"(\$[^$]+\$|`[^`]+`)|\s+\((?:[^()]|\([^()]*\))*\)")
+LIKENESS = 0.6  # from here up, two texts are one item, wherever it has moved to
+
+
+class Review(Configurable):
+    show_items = Bool(False, help="Feedback shows the items earned and missed.").tag(config=True)
+
+
+@dataclass(frozen=True)
+class Item:
+    id: int
+    text: str
+    points: float
+
+    @property
+    def for_students(self) -> str:
+        """Without what is in brackets, unless that is mathematics or code."""
+        return ASIDE.sub(lambda match: match[1] or "", self.text)
+
+
+Rubrics = dict[str, list[Item]]  # by exercise
+
+
+def shows_items(gradebook: Gradebook) -> bool:
+    try:
+        return Review(config=gradebook.course.config).show_items
+    except TraitError as error:
+        raise CourseError(f"nbgrader_config.py has a wrong value: {error}") from None
+
+
+def guidance(exercise: Exercise) -> str:
+    """All of the scheme but its items."""
+    return ITEM.sub("", _scheme(exercise)).strip()
+
+
+def stored(gradebook: Gradebook, coursework: Coursework) -> Rubrics:
+    found = gradebook.get(f"rubric/{coursework.name}") or {}
+    return {exercise: [Item(**item) for item in items] for exercise, items in found.items()}
+
+
+def update(gradebook: Gradebook, coursework: Coursework) -> Rubrics:
+    """Store the items as the source has them today."""
+    old = stored(gradebook, coursework)
+    new = {e.id: _items(e, old.get(e.id, [])) for e in coursework.exercises if e.by_person}
+    plain = {exercise: list(map(asdict, items)) for exercise, items in new.items()}
+    gradebook.put(f"rubric/{coursework.name}", plain)
+    return new
+
+
+def score(exercise: Exercise, items: list[Item], ticks: list[int], adjustment: float) -> float:
+    earned = min(sum(item.points for item in items if item.id in ticks), exercise.answer.points)
+    return round(min(max(earned + adjustment, 0), exercise.answer.points), 6)
+
+
+def _scheme(exercise: Exercise) -> str:
+    is_task = exercise.answer.metadata["nbgrader"].get("task")
+    cell = exercise.scheme or (exercise.answer if is_task else None)
+    if not cell:
+        return ""
+    public = set(filter(str.strip, cell.released.split("\n")))
+    hidden = "\n".join(line for line in cell.source.split("\n") if line not in public).strip()
+    return re.sub(r"(?m)^.*(BEGIN|END) MARK SCHEME.*$", "", hidden or cell.source * (not is_task))
+
+
+def _items(exercise: Exercise, old: list[Item]) -> list[Item]:
+    """An item takes the id of the old one most like it, or else of the one in its place."""
+    unused = count(max((item.id for item in old), default=0) + 1)
+    new = [
+        Item(next(unused), " ".join(text.split()), float(points))
+        for points, text in ITEM.findall(_scheme(exercise))
+    ]
+    likeness = {
+        (a, b): SequenceMatcher(None, a.text.split(), b.text.split()).ratio()
+        for a, b in product(new, old)
+    }
+    pairs = sorted((p for p in likeness if likeness[p] >= LIKENESS), key=lambda p: -likeness[p])
+    ids: dict[Item, int] = {}
+    for item, earlier in [*pairs, *(zip(new, old) if len(new) == len(old) else ())]:
+        if item not in ids and earlier.id not in ids.values():
+            ids[item] = earlier.id
+    return [replace(item, id=ids.get(item, item.id)) for item in new]

@@ -1,0 +1,176 @@
+"""One submission's rows in the gradebook, with a ledger of what people did to them.
+
+nbgrader's rows are the truth. Ticks count only while the mark is still the one that they gave, and
+a doubt is open only while one of its cells needs a manual grade, so formgrader can settle both.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import Enum
+from typing import Any, TypedDict, cast
+
+from nbgrader import api
+
+from courseware.marks import lateness
+from courseware.marks.gradebook import Gradebook
+from courseware.model.coursework import Cell, Coursework, Exercise, Json, digest
+from courseware.model.record import Record
+from courseware.submissions.submission import Submission
+
+
+class Kind(Enum):
+    """The ledger stores the names."""
+
+    CHANGED = "The answer changed after it was marked or commented on"
+    RETESTED = "The test gives another mark than when it was overridden"
+    MOVED = "The points changed after a person gave a mark"
+    UNREADABLE = "The submission could not be read"
+    REFERRED = "Marking left the answer to a person"
+    NEW_ITEM = "The mark scheme has a new item"  # any marker can see to this
+
+
+@dataclass(frozen=True)
+class Matter:
+    """Something that needs a person, and holds up the export."""
+
+    kind: Kind
+    exercise: str  # empty for the whole submission
+    detail: str = ""
+
+
+class Entry(TypedDict):
+    """How a mark given on the review page was made up."""
+
+    ticks: list[int]
+    adjustment: float
+    score: float
+    who: str
+
+
+class Sheet:
+    def __init__(
+        self,
+        key: str,
+        record: Json | None,
+        ledger: Json | None,
+        grades: dict[str, api.Grade],
+        comments: dict[str, api.Comment],
+    ) -> None:
+        self.key, self.grades, self.comments = key, grades, comments
+        self.record, ledger = cast(Record, record or {}), ledger or {}
+        self.entries: dict[str, Entry] = ledger.get("entries", {})
+        self.changes: list[dict[str, str]] = ledger.get("changes", [])
+        self.given: dict[str, float | None] = ledger.get("given", {})  # by cell, as we last set it
+        self.doubts: dict[str, Json] = {
+            exercise: doubt
+            for exercise, doubt in ledger.get("doubts", {}).items()
+            if not self.awaiting.isdisjoint(doubt["cells"])
+        }
+
+    @property
+    def awaiting(self) -> frozenset[str]:
+        return frozenset(name for name, grade in self.grades.items() if grade.needs_manual_grade)
+
+    def entry(self, exercise: Exercise) -> Entry | None:
+        """None also where the mark has since been changed in formgrader."""
+        entry = self.entries.get(exercise.id)
+        return entry if entry and entry["score"] == self.grades[exercise.id].manual_score else None
+
+    def comment(self, cell: Cell | None) -> str:
+        row = self.comments.get(cell.name) if cell else None
+        return str(row.manual_comment or "") if row else ""
+
+    def is_commented(self, exercise: Exercise) -> bool:
+        return bool(self.comment(exercise.answer) or self.comment(exercise.scheme))
+
+    def version(self, exercise: Exercise, *more: Any) -> str:
+        """Changes with all that a person would want to see before overwriting the mark."""
+        grades = [self.grades[cell.name] for cell in exercise.graded_cells]
+        marks = [(g.auto_score, g.manual_score, g.extra_credit) for g in grades]
+        answer, entry = answer_digest(self.record, exercise), self.entry(exercise)
+        return digest([answer, marks, self.comment(exercise.answer), entry, repr(more)])
+
+    def matter(self, exercise: Exercise) -> Matter | None:
+        if doubt := self.doubts.get(exercise.id):
+            return Matter(Kind[doubt["kind"]], exercise.id, doubt["detail"])
+        waiting = [c for c in exercise.graded_cells if self.grades[c.name].needs_manual_grade]
+        outcome = self.record["exercises"].get(exercise.id)
+        if not waiting or not outcome or self.entry(exercise):
+            return None
+        # Release 1 kept no ledger, so the rows must say why it asked for a person.
+        if any(self.grades[cell.name].manual_score is not None for cell in waiting):
+            return Matter(Kind.CHANGED, exercise.id)
+        if outcome["blank"] or waiting != [exercise.answer] or not exercise.by_person:
+            return Matter(Kind.REFERRED, exercise.id, outcome.get("referral", ""))
+        return None
+
+    def matters(self, coursework: Coursework) -> list[Matter]:
+        """What is on the lecturer's list."""
+        if not self.record or not self.awaiting:
+            return []
+        found = [m for m in map(self.matter, coursework.exercises) if m]
+        if problem := self.record["problem"]:
+            found.insert(0, Matter(Kind.UNREADABLE, "", problem))
+        return [matter for matter in found if matter.kind is not Kind.NEW_ITEM]
+
+    def doubt(self, exercise: Exercise, kind: Kind, cells: list[str], detail: str = "") -> None:
+        """Hold these cells for a person. A changed answer outranks any other reason."""
+        doubt = self.doubts.setdefault(exercise.id, {"kind": Kind.NEW_ITEM.name, "cells": []})
+        if doubt["kind"] == Kind.NEW_ITEM.name or kind is Kind.CHANGED:
+            doubt |= {"kind": kind.name, "detail": detail}
+        doubt["cells"] = sorted({*doubt["cells"], *cells})
+        for name in cells:
+            self.grades[name].needs_manual_grade = True
+
+    def give(self, cell: Cell, score: float | None) -> None:
+        self.grades[cell.name].manual_score = self.given[cell.name] = score
+
+    def log(self, who: str, exercise: Exercise, what: str) -> None:
+        when = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
+        self.changes.append({"when": when, "who": who, "cell": exercise.id, "what": what})
+
+
+def answer_digest(record: Record, exercise: Exercise) -> str:
+    """What a person's mark was given for: the answer or, where none was found, all the files."""
+    outcome = record["exercises"].get(exercise.id)
+    return outcome["answer"] if outcome else record["submission"]
+
+
+def earlier_key(sheet: Sheet, exercise: Exercise) -> str:
+    """Where the cells of an answer that has been replaced are kept."""
+    return f"earlier/{sheet.key}/{digest(exercise.id)}"
+
+
+def read(submission: Submission, gradebook: Gradebook) -> Sheet | None:
+    if not (notebook := gradebook.notebook(submission)):
+        return None
+    record, ledger = (gradebook.get(f"{kind}/{notebook.id}") for kind in ("marked", "ledger"))
+    grades, comments = gradebook.grades(submission), gradebook.comments(submission)
+    return Sheet(notebook.id, record, ledger, grades, comments)
+
+
+def read_all(coursework: Coursework, gradebook: Gradebook) -> Iterator[tuple[str, Sheet]]:
+    """The marked students' sheets, without comments and not to be changed, in a few queries."""
+    grades: dict[str, dict[str, Any]] = defaultdict(dict)
+    names, students = gradebook.cell_ids(coursework), {}
+    for row in gradebook.grade_rows(names):
+        grades[row.student_id][names[row.cell_id]], students[row.notebook_id] = row, row.student_id
+    ledgers = dict(gradebook.get_many("ledger", students))
+    for key, record in gradebook.get_many("marked", students):
+        yield students[key], Sheet(key, record, ledgers.get(key), grades[students[key]], {})
+
+
+@contextmanager
+def editing(submission: Submission, gradebook: Gradebook) -> Iterator[Sheet]:
+    """Nobody else can write between the reading and the writing. The caller commits."""
+    gradebook.lock(submission.coursework)
+    sheet = read(submission, gradebook)
+    assert sheet
+    yield sheet
+    parts = ("entries", "changes", "given", "doubts")
+    if sheet.changes or sheet.doubts or gradebook.get(f"ledger/{sheet.key}"):
+        gradebook.put(f"ledger/{sheet.key}", {part: getattr(sheet, part) for part in parts})
+    lateness.settle(submission, gradebook)
