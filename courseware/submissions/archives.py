@@ -39,9 +39,12 @@ class Allowance:
 
 
 def read_folder(folder: Path) -> dict[str, bytes]:
-    found, allowance = {}, Allowance()
+    """What `collect` copied out of upload/ is counted apart, or it would be counted twice."""
+    found, own = {}, Allowance()
+    uploaded = Allowance() if (folder / "receipt.json").is_file() else own
     for parent, folders, names in os.walk(folder):
         prefix = Path(parent).relative_to(folder)
+        allowance = uploaded if prefix.parts[:1] == ("upload",) else own
         folders[:] = [name for name in folders if not LITTER.search(f"{name}/")]
         for name in sorted(names + folders):
             path, shown = Path(parent, name), _readable((prefix / name).as_posix())
