@@ -4,12 +4,16 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from courseware.errors import CourseError
 
 MAX_MB = 50
+NOT_A_WORKSHEET = (
+    "has neither Moodle's headings (Identifier, Grade) nor Canvas's (ID, Section). "
+    "Download it again, with the platform's language set to English."
+)
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Sheet:
     name: str
     headings: list[str]
     rows: dict[int, list[str]]  # by row number, each as long as the headings
+    above: list[list[str]] = field(default_factory=list)  # such as a title
 
     def column(self, heading: str) -> int | None:
         found = [n for n, text in enumerate(self.headings) if folded(text) == folded(heading)]
@@ -39,7 +44,9 @@ class Sheet:
         )
 
 
-def read(path: Path, signatures: Iterable[Sequence[str]]) -> Sheet:
+def read(
+    path: Path, signatures: Iterable[Sequence[str]], otherwise: str = NOT_A_WORKSHEET
+) -> Sheet:
     """Find the first row that has all the headings of one signature."""
     if not path.is_file():
         raise CourseError(f"{path} is not a file.")
@@ -58,17 +65,18 @@ def read(path: Path, signatures: Iterable[Sequence[str]]) -> Sheet:
         rows = {n: row for n, row in enumerate(reader, start=1) if any(map(str.strip, row))}
         for number, row in list(rows.items())[:30]:
             if any(signature <= set(map(folded, row)) for signature in wanted):
-                return _sheet(path.name, row, {n: r for n, r in rows.items() if n > number})
-    raise CourseError(
-        f"{path} has neither Moodle's headings (Identifier, Grade) nor Canvas's (ID, Section). "
-        "Download it again, with the platform's language set to English."
-    )
+                sheet = _sheet(path.name, row, {n: r for n, r in rows.items() if n > number})
+                sheet.above.extend(r for n, r in rows.items() if n < number)
+                return sheet
+    raise CourseError(f"{path} {otherwise}")
 
 
 def _sheet(name: str, headings: list[str], rows: dict[int, list[str]]) -> Sheet:
-    named = [n for n, heading in enumerate(headings) if heading.strip()]
+    filled = {n for row in [headings, *rows.values()] for n, cell in enumerate(row) if cell.strip()}
+    named = sorted(filled)
+    last = max(n for n, heading in enumerate(headings) if heading.strip())
     for number, row in rows.items():
-        if any(map(str.strip, row[named[-1] + 1 :])):
+        if any(map(str.strip, row[last + 1 :])):
             raise CourseError(f"{name}, row {number} has more cells than there are headings.")
     padded = {number: row + [""] * len(headings) for number, row in rows.items()}
     kept = {number: [row[n] for n in named] for number, row in padded.items()}

@@ -1,0 +1,149 @@
+"""COURSEWORK-lateness.csv: the platform's word on who was late, and the lecturer's beside it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, timezone
+from functools import lru_cache
+from pathlib import Path
+
+from courseware import files
+from courseware.course import Course
+from courseware.errors import CourseError
+from courseware.lms import spreadsheet
+from courseware.lms.spreadsheet import Sheet, as_text
+from courseware.marks import times
+
+STUDENT, NAME, STATUS = "Student", "Name", "Platform says"
+EDITABLE = ["Submitted", "Late by", "Extension", "Penalty"]
+HEADINGS = [STUDENT, NAME, STATUS, *EDITABLE, "Note"]
+ON_TIME, LATE = "on time", "late"  # Canvas does not say by how much
+LAST_ZONE = timezone(timedelta(hours=-12))  # Moodle does not name the zone of its dates
+
+
+@dataclass(frozen=True)
+class Status:
+    """What the platform says."""
+
+    late: str = ""  # nothing, ON_TIME, LATE or such as "2 days 3 hours late"
+    extension: str = ""  # its end
+
+    @classmethod
+    def parse(cls, text: str) -> "Status":
+        """From Moodle's Status column, or our own."""
+        text = " ".join(text.split())
+        late = re.search(r"(?:^| - )(on time|(?:[^-]* )?late)(?= - |$)", text.lower())
+        until = re.search(r"(?i)extension granted until:? (.+?)(?= - |$)", text)
+        status = cls(late[1] if late else "", until[1] if until else "")
+        if text.lower().startswith("submitted"):
+            return replace(status, late=status.late or ON_TIME)
+        unsent = text.lower().startswith(("draft", "no submission", "reopened"))
+        return replace(status, late="") if unsent else status
+
+    def __str__(self) -> str:
+        until = self.extension and f"Extension granted until: {self.extension}"
+        return " - ".join(filter(None, [self.late, until]))
+
+    @property
+    def delay(self) -> timedelta | None:
+        """The least that it can have been, after any extension: Moodle rounds down."""
+        if self.late in ("", LATE):
+            return None
+        return times.length("0" if self.late == ON_TIME else self.late.removesuffix(" late"))
+
+    @property
+    def until(self) -> datetime | None:
+        """The latest that the extension can end."""
+        try:
+            return times.moment(self.extension, LAST_ZONE) if self.extension else None
+        except ValueError:  # a site's own form of date
+            return datetime(9000, 1, 1)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row, as typed."""
+
+    row: int = 0
+    student: str = ""
+    name: str = ""
+    status: Status = Status()
+    submitted: str = ""
+    late_by: str = ""
+    extension: str = ""
+    penalty: str = ""
+    flaw: str = ""
+
+    @property
+    def edited(self) -> bool:
+        return bool(self.submitted or self.late_by or self.extension or self.penalty)
+
+
+def path_of(course: Course, name: str) -> Path:
+    return course.root / f"{name}-lateness.csv"
+
+
+def read(course: Course, name: str) -> dict[str, Entry]:
+    """By student, in lower case. The file is parsed again only when it has changed."""
+    path = path_of(course, name)
+    if not path.exists():
+        return {}
+    status = path.stat()
+    return _entries(path, (status.st_ino, status.st_ctime_ns, status.st_size))
+
+
+@lru_cache(maxsize=8)
+def _entries(path: Path, _version: tuple[int, ...]) -> dict[str, Entry]:
+    sheet, entries = _sheet(path), dict[str, Entry]()
+    columns = list(map(sheet.require, HEADINGS[:-1]))
+    for number, cells in sheet.rows.items():
+        student, name, status, submitted, late_by, extension, penalty = (
+            cells[column].strip() for column in columns
+        )
+        key, says = student.casefold() or f"row {number}", Status.parse(status)
+        entry = Entry(number, student, name, says, submitted, late_by, extension, penalty)
+        if status and not str(says):
+            entry = replace(entry, flaw=f"Leave the column {STATUS} to `courseware collect`.")
+        if first := entries.get(key):  # one added by hand, below the row that was there already
+            if entry.edited and first.edited:
+                entry = replace(entry, flaw=f"Row {first.row} is for the same student. Keep one.")
+            entry = replace(entry if entry.edited else first, status=first.status)
+        entries[key] = entry
+    return entries
+
+
+def _sheet(path: Path) -> Sheet:
+    if not path.exists():
+        return Sheet(path.name, HEADINGS, {})
+    try:
+        sheet = spreadsheet.read(path, [[STUDENT]], f"has no column called {STUDENT}.")
+        list(map(sheet.require, HEADINGS[:-1]))
+    except CourseError as error:
+        raise CourseError(
+            f"{error} Its headings must include {', '.join(HEADINGS[:-1])}."
+        ) from None
+    return sheet
+
+
+def fill(
+    course: Course, name: str, names: Mapping[str, str], statuses: Mapping[str, Status]
+) -> list[str]:
+    """Add the missing students and renew the platform's column. Return what changed in that."""
+    sheet = _sheet(path := path_of(course, name))
+    student, called, says = map(sheet.require, (STUDENT, NAME, STATUS))
+    rows = [list(cells) for cells in sheet.rows.values()]
+    by_student = {row[student].strip().casefold(): row for row in reversed(rows)}
+    changes = []
+    for key, label in names.items():
+        if not (row := by_student.get(key.casefold())):
+            rows.append(row := [""] * len(sheet.headings))
+            row[student], row[called] = as_text(key), as_text(label)
+        if key in statuses and (before := Status.parse(row[says])) != statuses[key]:
+            if before.late and before.late != statuses[key].late:
+                changes.append(
+                    f"{label} ({key}): from {before} to {str(statuses[key]) or 'nothing'}"
+                )
+            row[says] = as_text(str(statuses[key]))
+    if rows != list(sheet.rows.values()):
+        files.write(path, spreadsheet.encode([*sheet.above, sheet.headings, *rows]))
+    return changes
