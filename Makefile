@@ -37,5 +37,4 @@ generated: install
 
 benchmark: install
 	$(BIN)/python -m benchmarks.cohort
-	$(BIN)/python -m benchmarks.breakdown
 	$(BIN)/python -m benchmarks.scale

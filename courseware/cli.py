@@ -105,7 +105,12 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("collect", "unpack a Moodle or Canvas download into submitted/").add_argument
     add("download", metavar="ZIP", type=Path, help="the zip of all submissions")
-    add("--worksheet", metavar="CSV", type=Path, help="Moodle's, to learn who was late")
+    add(
+        "--worksheet",
+        metavar="CSV",
+        type=Path,
+        help="Moodle's worksheet or Canvas's gradebook, for lateness and teams",
+    )
 
     add = command("mark", "mark the submissions that are new or have changed").add_argument
     add("--jobs", metavar="N", type=_positive, help="how many at once (default: one a core)")

@@ -31,7 +31,7 @@ MOVED = {
     "solutions": "course.solutions",
     "statements": "model.statements",
     "submission": "submissions.submission",
-    "worksheets": "lms.filling",
+    "worksheets": "lms.filling lms.moodle lms.canvas lms.table",
 }
 
 

@@ -15,6 +15,7 @@ from courseware.errors import MarkerFault, Unmarkable
 from courseware.examining.examiner import Examination
 from courseware.examining.job import Job
 from courseware.examining.marked_notebook import marked_notebook, unmarked_notebook
+from courseware.examining.trials import trials
 from courseware.model.coursework import Json
 from courseware.sandbox import confinement
 from courseware.sandbox.connection import Connection
@@ -65,6 +66,8 @@ def _mark(job: Job, nursery: Nursery, secrets: list[Path] | None) -> Json:
     _require_room(job, files)
     try:
         connection = Connection(nursery, files, job.limits, secrets)
+        if job.trial:
+            return {"outcomes": trials(job.coursework, *job.trial, connection)}
         findings = Examination(job.coursework, pieces, connection).run()
         connection.reset()
     except Unmarkable as problem:

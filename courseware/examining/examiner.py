@@ -1,181 +1,229 @@
 """Decide which code to run and when to test it, including follow-through.
 
-Up to three runs are made, each in a new kernel. The first has only the student's code. The second
-replaces the earlier answers that failed, and the third replaces every earlier function, since one
-that passes its tests may still be too slow for the real data.
+The first run has only the student's code. The second replaces the earlier answers that failed, and
+the third every earlier function, since one that passes its tests may be too slow for the real
+data. The first two cut costly statements short, and are made again in full only if a mark may
+still depend on one. So the best attempt is the same on a machine of any speed.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import accumulate
+from operator import or_
 
-from courseware.examining.findings import Findings
+from courseware.examining import remarks, slips
+from courseware.examining.findings import Attempt, Findings
+from courseware.examining.runs import Run
+from courseware.examining.steps import Flow, Step, steps_of
 from courseware.examining.tester import Tester
-from courseware.model.coursework import Coursework, Exercise, Role
+from courseware.model.coursework import Coursework, Exercise
 from courseware.model.pieces import Piece, is_blank
-from courseware.model.statements import Statement, binds, reads
+from courseware.model.statements import Statement, binds, free_names, statements
+from courseware.sandbox.codec import Opaque
 from courseware.sandbox.connection import Connection
-from courseware.sandbox.session import Session
-
-
-@dataclass
-class Step:
-    """A cell to run or, for an exercise, its answer and the student's cells directly below."""
-
-    pieces: list[Piece]
-    exercise: Exercise | None = None
 
 
 class Examination:
     def __init__(self, coursework: Coursework, pieces: list[Piece], connection: Connection) -> None:
         self._coursework, self._connection = coursework, connection
-        self._steps = _steps(coursework, pieces)
-        self._tester = Tester(coursework)
-        self._stuck: set[Statement] = set()
-        self._findings = Findings()
+        self._steps = steps_of(coursework, pieces)
+        self._flow, self._tester = Flow(self._steps), Tester(coursework)
+        self._findings = Findings(connection.limits.slip_share)
+        self._known = {name for step in self._steps for s in step.statements for name in s.binds}
+        self._cut: dict[Step, bool] = {}  # and whether that was in the student's own run
+        self._costly: set[Statement] = set()
+        self._searched: set[str] = set()
+        self._model_seconds: dict[str, float] = {}
 
     def run(self) -> Findings:
-        self._own_run()
-        answered = [s for s in self._steps if s.exercise and not is_blank(s.pieces[0])]
-        failed = [n for n, step in enumerate(self._steps) if self._has_failed(step)]
-        if failed:
-            later = [step for step in answered if step in self._steps[failed[0] + 1 :]]
-            self._follow_through([s for s in later if self._has_failed(s) or _is_plot(s)], False)
-        first = next((step for step in self._steps if step.exercise), None)
-        still = [s for s in answered if self._has_failed(s) or self._lacks_picture(s)]
-        self._follow_through([step for step in still if step is not first], True)
+        self._own_run(patient=False)
+        self._replace_failed(patient=False)
+        self._follow_through([step for step in self._answered() if self._may_be_slow(step)], True)
+        if still := [in_own for step, in_own in self._cut.items() if self._lacks(step)]:
+            self._cut = {step: True for step in self._cut if not self._lacks(step)}
+            if any(still):
+                self._own_run(patient=True)
+            self._replace_failed(patient=True)
+        for step in self._answered():
+            self._remark_on(step)
         return self._findings
 
-    def _own_run(self) -> None:
-        session = self._new_session()
-        tested_at: dict[Exercise, int] = {}
+    def _own_run(self, patient: bool) -> None:
+        """Every cell runs before any test, so nothing that a cell shows can hold a hidden case."""
+        run = Run(self._coursework, self._steps, self._flow, self._connection, patient)
+        due: list[tuple[Step, Attempt]] = []
         for step in self._steps:
             for piece in step.pieces:
-                self._findings.outputs[piece] = session.run(piece.source)
+                self._findings.outputs[piece] = run.cell(piece)
                 if step.exercise and piece in (step.pieces[0], step.pieces[-1]):
-                    self._attempt(step.exercise, session)
-                    tested_at[step.exercise] = len(session.inputs)
+                    due += self._plan(step, piece, run, "as written")
+            if step.exercise and step.exercise.id in self._tester.hung:
+                run.session.tell("disable", step.exercise.id)
         # An answer may be completed or corrected further down.
-        for exercise, position in tested_at.items():
-            if position < len(session.inputs):
-                self._attempt(exercise, session)
-        self._stuck = session.stuck
+        for step in [step for step in self._steps if self._is_touched_later(step)]:
+            due += self._plan(step, self._steps[-1].pieces[-1], run, "at the notebook's end")
+        self._costly = run.session.costly
+        for step, attempt in due:
+            self._attempt(step, attempt, run)
+        for step in self._answered():
+            if step.exercise and not any(map(self._has_failed, self._flow.needs(step))):
+                if kept := self._findings.kept.get(step.exercise.id):
+                    self._search(kept, run)
 
-    def _follow_through(self, pending: list[Step], replace_all: bool) -> None:
+    def _plan(self, step: Step, after: Piece, run: Run, how: str) -> list[tuple[Step, Attempt]]:
+        assert step.exercise
+        if run.was_cut(step) and not is_blank(step.pieces[0]):
+            self._cut[step] = True
+            return []
+        if not self._has_failed(step.exercise):
+            return []
+        pieces = [piece for one in self._steps for piece in one.pieces]
+        code = _defining(step, pieces[pieces.index(step.pieces[0]) : pieces.index(after) + 1])
+        return [(step, Attempt(step.exercise, code, how=how, bookmark=self._connection.bookmark()))]
+
+    def _replace_failed(self, patient: bool) -> None:
+        pending = []
+        for step in self._answered():
+            failed = [e for e in self._flow.needs(step) if self._has_failed(e)]
+            if step.is_plot and not self._lacks(step):  # a special case does not spoil a picture
+                kept = [self._findings.kept.get(exercise.id) for exercise in failed]
+                is_due = not all(attempt and attempt.passed_main for attempt in kept)
+            else:
+                is_due = bool(failed) and self._lacks(step)
+            pending += [step] if is_due and step not in self._cut else []
+        self._follow_through(pending, False, patient)
+
+    def _may_be_slow(self, step: Step) -> bool:
+        passed = [e for e in self._flow.needs(step) if e.is_function and not self._has_failed(e)]
+        return self._lacks(step) and bool(passed or step in self._cut)
+
+    def _follow_through(self, pending: list[Step], replace_all: bool, patient: bool = True) -> None:
         if not pending:
             return
-        session, loaded = self._new_session(), set[str]()
+        run = Run(self._coursework, self._steps, self._flow, self._connection, patient, calm=True)
         steps = self._steps[: self._steps.index(pending[-1]) + 1]
-        read_later = [set[str]() for _ in steps]
-        for index in reversed(range(len(steps) - 1)):
-            sources = (piece.source for piece in steps[index + 1].pieces)
-            read_later[index] = read_later[index + 1].union(*map(reads, sources))
-
+        slow = {e for step in pending if step in self._cut for e in self._flow.needs(step)}
+        read_by = [free_names(step.statements) for step in reversed(steps[1:])]
+        read_later = reversed(list(accumulate(read_by, or_, initial=set[str]())))
         for step, wanted in zip(steps, read_later):
             exercise = step.exercise
             if step in pending:
-                self._retry(step, session, keep_ties=not replace_all)
+                is_drawing = any(later.is_plot for later in pending[pending.index(step) :])
+                if is_drawing and exercise and not exercise.is_function:
+                    run.session.wipe_traces()
+                self._retry(step, run, keep_ties=not replace_all)
             if step is steps[-1]:
                 break
-            if exercise and exercise.is_function and (replace_all or self._has_failed(step)):
+            if exercise and exercise.is_function and (replace_all or self._has_failed(exercise)):
                 # Its own attempts in this kernel are over, so its model can now come in.
-                self._put_model_in(exercise, session, loaded)
-                self._run_again(step, session, wanted)
+                run.put_model_in(exercise)
+                if replace_all and exercise in slow and not self._has_failed(exercise):
+                    timed = self._tester.test(Attempt(exercise, ""), run.session)
+                    self._model_seconds[exercise.id] = timed.seconds
+                self._run_again(step, run, wanted)
             elif step not in pending:
-                is_slow = exercise and not exercise.is_function
-                if not is_slow or any(binds(piece.source) & wanted for piece in step.pieces):
-                    self._run_again(step, session, wanted)
-            if exercise and not exercise.is_function and self._has_failed(step):
+                self._run_again(step, run, wanted)
+            if exercise and not exercise.is_function and self._has_failed(exercise):
                 if exercise.names & wanted:
-                    self._put_model_in(exercise, session, loaded)
+                    run.put_model_in(exercise)
 
-    def _retry(self, step: Step, session: Session, keep_ties: bool) -> None:
+    def _retry(self, step: Step, run: Run, keep_ties: bool) -> None:
         exercise = step.exercise
         assert exercise
-        if _is_plot(step):
-            pictures = [p for piece in step.pieces for p in session.run(piece.source).pictures]
-            if pictures and pictures != self._own_pictures(step):
+        replaced = tuple(e.id for e in self._flow.needs(step) if e.id in run.replaced)
+        if step.is_plot:
+            pictures = [picture for piece in step.pieces for picture in run.cell(piece).pictures]
+            own = [p for piece in step.pieces for p in self._findings.outputs[piece].pictures]
+            if run.was_cut(step):
+                self._cut.setdefault(step, False)
+            elif pictures and pictures != own:
                 self._findings.redrawn[exercise.id] = pictures
-                self._findings.followed.add(exercise.id)
             return
         below = [p for s in self._steps[self._steps.index(step) + 1 :] for p in s.pieces]
         redone = [p for p in below if not p.cell and exercise.id in binds(p.source)][-1:]
-        for pieces in (step.pieces[:1], step.pieces[1:], redone):
+        how = f"with the model's {', '.join(replaced) or 'earlier answers'} in place"
+        done: list[Piece] = []
+        for pieces in filter(None, (step.pieces[:1], step.pieces[1:], redone)):
             for piece in pieces:
-                session.run(piece.source)
-            if pieces and self._attempt(exercise, session, keep_ties):
-                self._findings.followed.add(exercise.id)
+                run.cell(piece)
+            done += pieces
+            if run.was_cut(step):
+                self._cut.setdefault(step, False)
+                return
+            attempt = Attempt(exercise, _defining(step, done), how=how, replaced=replaced)
+            self._attempt(step, attempt, run, keep_ties)
+        if keep_ties:
+            self._search(replace(self._findings.kept[exercise.id], bookmark=None), run)
 
-    def _run_again(self, step: Step, session: Session, wanted: set[str]) -> None:
-        pointless = [statement for statement in self._stuck if not statement.binds & wanted]
+    def _run_again(self, step: Step, run: Run, wanted: set[str]) -> None:
+        """Rebuild what later cells need, without repeating a training or a plot for nothing."""
+        if step.exercise and not step.exercise.is_function:
+            needed = {name for statement in step.statements for name in statement.binds} & wanted
+            kept = self._findings.kept.get(step.exercise.id)
+            values = kept.values if kept and kept.passed else {}
+            if self._has_failed(step.exercise):
+                needed -= step.exercise.names  # the model's take their place
+            if all(not isinstance(values.get(name, Opaque("")), Opaque) for name in needed):
+                run.session.tell("assign", {name: values[name] for name in needed})
+                return
+        useful = self._flow.behind(wanted)
+        pointless = [s for s in self._costly if not self._flow.touched_by(s) & useful]
         for piece in step.pieces:
-            session.run(piece.source, skipping=pointless)
+            run.cell(piece, skipping=pointless)
 
-    def _put_model_in(self, exercise: Exercise, session: Session, loaded: set[str]) -> None:
-        # Results are slow to compute, and only other results can depend on them.
-        answers = [e for e in self._coursework.exercises if not e.by_person]
-        needed = [e.answer for e in answers if e.is_function or not exercise.is_function]
-        for cell in self._coursework.cells:
-            if cell.id not in loaded and (cell.role is Role.GIVEN or cell in needed):
-                session.run_model(cell.source)
-                loaded.add(cell.id)
-            if cell is exercise.answer:
-                break
-        # Results are not pinned: a later answer may reuse a name such as `step_size`.
-        session.use_model(exercise.names, pin=exercise.is_function)
+    def _attempt(self, step: Step, plan: Attempt, run: Run, keep_ties: bool = False) -> None:
+        exercise = plan.exercise
+        earlier = self._findings.attempts.get(exercise.id, [])
+        would_hang = not plan.replaced and any(a.hung and a.code == plan.code for a in earlier)
+        if self._has_failed(exercise) and not (would_hang and exercise.is_function):
+            attempt = self._tester.test(plan, run.session, self._flow.behind_step(step))
+            self._findings.add(attempt, keep_ties)
+            if exercise.is_function and not run.session.has_model:
+                (self._tester.hung.add if attempt.hung else self._tester.hung.discard)(exercise.id)
 
-    def _attempt(self, exercise: Exercise, session: Session, keep_ties: bool = False) -> bool:
-        """Test the exercise if it lacks marks, and say whether this attempt is the one kept.
+    def _search(self, attempt: Attempt, run: Run) -> None:
+        name = attempt.exercise.id
+        if self._findings.slip_share and name not in self._searched:
+            if slips.is_worth_searching(attempt):
+                self._searched.add(name)
+                if mend := slips.search(attempt, self._known, self._tester, run.session):
+                    self._findings.mends[name] = mend
 
-        Attempts are kept whole, or two half-right answers could add up to full marks.
-        """
-        kept = self._findings.verdicts
-        before = {test.name: kept[test.name] for test in exercise.tests if test.name in kept}
-        if not exercise.tests or (before and all(v.passed for v in before.values())):
+    def _remark_on(self, step: Step) -> None:
+        assert step.exercise
+        kept, needs = self._findings.kept, self._flow.needs(step)
+        attempt = kept.get(step.exercise.id)
+        if (attempt and attempt.replaced) or step.exercise.id in self._findings.redrawn:
+            notes = remarks.earlier_faults([e for e in needs if self._has_failed(e)])
+            if step in self._cut:
+                right = [kept[e.id] for e in needs if e.id in self._model_seconds]
+                notes += remarks.slowness(right, self._model_seconds, is_sure=not notes)
+            self._findings.notes[step.exercise.id] = notes
+
+    def _answered(self) -> list[Step]:
+        return [step for step in self._steps if step.exercise and not is_blank(step.pieces[0])]
+
+    def _has_failed(self, exercise: Exercise) -> bool:
+        kept = self._findings.kept.get(exercise.id)
+        return bool(exercise.tests) and not (kept and kept.passed)
+
+    def _lacks(self, step: Step) -> bool:
+        """Marks or, for a plot, a sound picture."""
+        assert step.exercise
+        if not step.is_plot:
+            return self._has_failed(step.exercise)
+        has_errors = any(self._findings.outputs[piece].errors for piece in step.pieces)
+        return step.exercise.id not in self._findings.redrawn and (has_errors or step in self._cut)
+
+    def _is_touched_later(self, step: Step) -> bool:
+        if not (step.exercise and step.exercise.tests):
             return False
-        now = self._tester.test(exercise, session)
-        old, new = (
-            sum(test.points for test in exercise.tests if test.name in v and v[test.name].passed)
-            for v in (before, now)
-        )
-        if before and not (new > old or (keep_ties and new == old and now != before)):
-            return False
-        kept.update(now)
-        return True
-
-    def _new_session(self) -> Session:
-        session = Session(self._connection)
-        session.define(p.source for step in self._steps for p in step.pieces if not p.is_given)
-        return session
-
-    def _has_failed(self, step: Step) -> bool:
-        tests = step.exercise.tests if step.exercise else ()
-        return not all(self._findings.verdicts[test.name].passed for test in tests)
-
-    def _own_pictures(self, step: Step) -> list[str]:
-        return [p for piece in step.pieces for p in self._findings.outputs[piece].pictures]
-
-    def _lacks_picture(self, step: Step) -> bool:
-        if not step.exercise or not _is_plot(step) or step.exercise.id in self._findings.redrawn:
-            return False
-        return any(self._findings.outputs[piece].errors for piece in step.pieces)
+        names, later = self._flow.behind_step(step), self._steps[self._steps.index(step) + 1 :]
+        return any(self._flow.touched_by(s) & names for one in later for s in one.statements)
 
 
-def _is_plot(step: Step) -> bool:
-    return bool(step.exercise and step.exercise.by_person)
-
-
-def _steps(coursework: Coursework, pieces: list[Piece]) -> list[Step]:
-    exercises = {exercise.answer: exercise for exercise in coursework.exercises}
-    steps: list[Step] = []
-    below_answer = False
-    for piece in pieces:
-        runs = piece.cell_type == "code" and (not piece.cell or piece.is_given)
-        if piece.cell in exercises and piece.cell and piece.cell_type == "code":
-            steps.append(Step([piece], exercises[piece.cell]))
-            below_answer = True
-            continue
-        below_answer = below_answer and not piece.cell
-        if runs and below_answer:
-            steps[-1].pieces.append(piece)
-        elif runs:
-            steps.append(Step([piece]))
-    return steps
+def _defining(step: Step, pieces: list[Piece]) -> str:
+    """The last of these cells to define the exercise's name, or else its own cell."""
+    assert step.exercise
+    name = step.exercise.id
+    defining = [p for p in pieces if any(name in s.binds for s in statements(p.source))]
+    return (defining or step.pieces[:1])[-1].source

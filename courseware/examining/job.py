@@ -11,12 +11,13 @@ import site
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from courseware.errors import MarkerFault
 from courseware.model.coursework import Coursework, Json
 from courseware.model.pieces import Piece
+from courseware.model.record import Outcome
 from courseware.settings import Limits
 
 ONE_THREAD = [
@@ -36,6 +37,7 @@ class Job:
     allow_unconfined: bool
     pieces: list[Piece]
     notes: list[str]
+    trial: tuple[str, list[str], bool] | None = None  # see `try_answers`
 
 
 def examine(job: Job) -> Json:
@@ -46,6 +48,18 @@ def examine(job: Job) -> Json:
     notebook = host.examine(job)
     _idle.append(host)
     return notebook
+
+
+def try_answers(job: Job, exercise: str, sources: list[str], quick: bool) -> list[Outcome]:
+    """Judge each source as the answer to an exercise, below the model answers to earlier ones.
+
+    A quick trial stops at the first case that fails, and searches for no slip.
+    """
+    unlimited = replace(
+        job.limits, submission_seconds=(len(sources) + 1) * job.limits.submission_seconds
+    )
+    reply = examine(replace(job, limits=unlimited, trial=(exercise, sources, quick)))
+    return list(reply["outcomes"])
 
 
 def stop_all() -> None:

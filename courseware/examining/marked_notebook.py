@@ -1,15 +1,18 @@
 """Write the marked notebook from scratch, so that nothing active survives from the submission."""
 
 import html
+import os
 import re
-from dataclasses import asdict
+import sys
 
 from courseware.examining.findings import Findings, Output
-from courseware.model.coursework import Cell, Coursework, Json, Role, digest
+from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, digest
 from courseware.model.pieces import Piece, is_blank
-from courseware.model.record import FORMAT
+from courseware.model.record import FORMAT, Outcome
+from courseware.model.statements import parses, statements
 from courseware.pages.markdown import picture_address, to_html
 
+FEWEST_WORDS = 6  # in a cell with code, fewer are hardly an answer
 FOLLOWED = "Follow-through: this was run with model answers to earlier exercises in place."
 
 
@@ -18,23 +21,12 @@ def marked_notebook(
 ) -> Json:
     """The notebook's `courseware` metadata holds all that the gradebook needs from it."""
     answers = {piece.cell: piece for piece in pieces}
-    strays = {piece.cell_type for piece in pieces if not piece.cell}
-    exercises = {}
-    for exercise in coursework.exercises:
-        answer = answers[exercise.answer]
-        scores: Json = {t.name: t.points * findings.verdicts[t.name].passed for t in exercise.tests}
-        if exercise.by_person:  # a blank earns 0, unless the answer may be in a stray cell
-            scores[exercise.id] = 0 if is_blank(answer) and answer.cell_type not in strays else None
-        work = [(piece.source, piece.attachments) for piece in _work_on(answer, pieces)]
-        exercises[exercise.id] = {
-            "answer": digest(work),
-            "blank": is_blank(answer),
-            "followed": exercise.id in findings.followed,
-            "scores": scores,
-            "verdicts": {t.name: asdict(findings.verdicts[t.name]) for t in exercise.tests},
-        }
+    exercises = {
+        e.id: _outcome(e, answers[e.answer], pieces, findings) for e in coursework.exercises
+    }
+    by_test = {name: o for o in exercises.values() for name in o["verdicts"]}
     cells = [_notice("Notes from marking", notes)] if notes else []
-    cells += [_cell(piece, number, findings) for number, piece in enumerate(pieces)]
+    cells += [_cell(piece, number, findings, by_test) for number, piece in enumerate(pieces)]
     return _notebook(coursework, cells, {"problem": None, "notes": notes, "exercises": exercises})
 
 
@@ -48,11 +40,31 @@ def unmarked_notebook(coursework: Coursework, problem: str) -> Json:
     return _notebook(coursework, cells, {"problem": problem, "notes": [], "exercises": {}})
 
 
-def _work_on(answer: Piece, pieces: list[Piece]) -> list[Piece]:
-    """The answer and the student's own cells that may be part of it."""
-    if is_blank(answer):
-        return [p for p in pieces if not p.cell and p.cell_type == answer.cell_type]
-    return [answer]
+def _outcome(exercise: Exercise, answer: Piece, pieces: list[Piece], findings: Findings) -> Outcome:
+    blank = is_blank(answer)
+    # A blank's answer may be in any of the student's own cells.
+    strays = [p for p in pieces if blank and not p.cell and _may_hold(p, answer.cell_type)]
+    work = [(piece.source, piece.attachments) for piece in (strays if blank else [answer])]
+    outcome = findings.outcome(exercise, digest(work), blank)
+    if exercise.by_person:
+        outcome["scores"][exercise.id] = 0 if blank and not strays else None
+        if strays:
+            outcome["referral"] = "Its cell is blank, but the answer may be in another."
+    elif (code := findings.kept[exercise.id].code) != answer.source:
+        outcome["code"] = code
+    return outcome
+
+
+def _may_hold(piece: Piece, cell_type: str) -> bool:
+    """Words may be typed into a code cell: bare, as a comment or as a string."""
+    if piece.cell_type == cell_type or piece.cell_type != "code":
+        return piece.cell_type == cell_type
+    remarks = " ".join(
+        re.findall(r"(?s)#[^\n]*|\"{3}.*?\"{3}|'{3}.*?'{3}|\"[^\"\n]*\"", piece.source)
+    )
+    words = re.findall(r"\w+", remarks if parses(piece.source) else piece.source)
+    has_only_remarks = not statements(piece.source)
+    return len(words) >= (1 if has_only_remarks else FEWEST_WORDS)
 
 
 def _notebook(coursework: Coursework, cells: list[Json], record: Json) -> Json:
@@ -68,7 +80,7 @@ def _notice(title: str, lines: list[str]) -> Json:
     return {"cell_type": "markdown", "id": "marking-notes", "metadata": {}, "source": source}
 
 
-def _cell(piece: Piece, number: int, findings: Findings) -> Json:
+def _cell(piece: Piece, number: int, findings: Findings, by_test: dict[str, Outcome]) -> Json:
     cell, source = piece.cell, piece.source
     is_students = not cell or cell.role is Role.ANSWER
     if is_students and piece.cell_type != "code":
@@ -78,13 +90,15 @@ def _cell(piece: Piece, number: int, findings: Findings) -> Json:
         return _plain_cell(f"own-{number}", piece.cell_type, source, {"own": True}, outputs)
     if cell.name in findings.redrawn:
         outputs += _outputs(Output(f"{FOLLOWED}\n", findings.redrawn[cell.name]))
-    if cell.role is Role.TEST:
-        if cell.name.partition("-")[0].removeprefix("test_") in findings.followed:
+    if outcome := by_test.get(cell.name):
+        if outcome["followed"]:
             outputs.append(_stream(f"{FOLLOWED}\n"))
-        verdict = findings.verdicts[cell.name]
-        message = verdict.message
+        verdict = outcome["verdicts"][cell.name]
+        message = verdict["message"]
+        if not verdict["passed"] and (slip := outcome.get("slip")):
+            message += f"\n  One slip from right, which earns some marks: {slip['kind']}."
         outputs.append(
-            _stream(f"{message}\n") if verdict.passed else _error("CheckFailed", message)
+            _stream(f"{message}\n") if verdict["passed"] else _error("CheckFailed", message)
         )
     return _course_cell(cell, source, outputs)
 
@@ -123,6 +137,10 @@ def _error(kind: str, message: str) -> Json:
 
 
 def _printable(text: str) -> str:
-    """Drop terminal codes, and the addresses and scratch paths that differ from run to run."""
+    """Drop terminal codes, this machine's paths, and addresses that differ from run to run."""
     text = re.sub(r" at 0x[0-9a-f]+|\S{0,200}/courseware-\w+/\w+/", "", text)
-    return re.sub(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f]", "", text)
+    for folder in sorted(filter(os.path.isabs, sys.path), key=len, reverse=True):
+        text = text.replace(f"{folder}/", "")
+    # As in Jupyter, a progress bar shows only as it last stood.
+    text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+    return re.sub(r"\x1b\[[\d;]*[mA]|[\x00-\x08\x0b-\x1f\x7f]", "", text)

@@ -47,6 +47,7 @@ class Outcome(TypedDict):
     notes: NotRequired[list[str]]  # for the student, without blame: slowness, an earlier fault
     slip: NotRequired[Slip]
     attempts: NotRequired[list[Attempt]]
+    uncrossed: NotRequired[list[str]]  # types of values that could not leave the kernel
     referral: NotRequired[str]  # why a person should look before these marks go out
 
 

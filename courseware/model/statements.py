@@ -5,7 +5,7 @@ import builtins
 import dis
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
@@ -25,9 +25,10 @@ class Statement:
     is_definition: bool = False  # a function, import or constant: safe to run early
     is_stub: bool = False
     parses: bool = True
+    only_declares: bool = False  # a function, class or import, which reads its names only later
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def statements(source: str) -> tuple[Statement, ...]:
     """A syntax error spoils only the function, or the stretch between functions, that holds it."""
     try:
@@ -53,6 +54,16 @@ def binds(source: str) -> set[str]:
 
 def reads(source: str) -> set[str]:
     return {name for statement in statements(source) for name in statement.reads}
+
+
+def free_names(found: Iterable[Statement]) -> set[str]:
+    """The names that these statements read before they bind them."""
+    free: set[str] = set()
+    bound: set[str] = set()
+    for statement in found:
+        free |= statement.reads - bound
+        bound |= statement.binds
+    return free
 
 
 def _split(source: str) -> tuple[Statement, ...]:
@@ -87,7 +98,8 @@ def _describe(text: str, nodes: list[ast.stmt]) -> Statement:
         and bool(bound)
         and bound.isdisjoint(vars(builtins))
     )
-    return Statement(text, frozenset(bound), frozenset(read), is_definition)
+    declares = all(isinstance(node, (*plain, ast.ClassDef)) for node in nodes)
+    return Statement(text, frozenset(bound), frozenset(read), is_definition, only_declares=declares)
 
 
 def _is_stub(node: ast.stmt) -> bool:

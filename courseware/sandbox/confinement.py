@@ -23,7 +23,8 @@ DENIED_CALLS = {
         setpriority ioprio_set sched_setaffinity sched_setscheduler sched_setparam sched_setattr
         perf_event_open bpf""",
     "the attributes of files": """
-        chmod fchmod fchmodat chown fchown lchown fchownat truncate utime utimes futimesat utimensat
+        chmod fchmod fchmodat chown fchown lchown fchownat truncate truncate64
+        utime utimes futimesat utimensat
         setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr""",
     "what outlives a process or escapes its memory limit": """
         shmget shmat shmctl semget semop semtimedop semctl msgget msgsnd msgrcv msgctl
@@ -34,6 +35,10 @@ DENIED_NUMBERS = (452, 463, 466, 469)
 SIGNAL_CALLS = ("kill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo")
 # F_SETOWN and F_SETOWN_EX; FIOSETOWN, SIOCSPGRP, FS_IOC_SETFLAGS and FS_IOC_FSSETXATTR.
 DENIED_COMMANDS = {"fcntl": (8, 15), "ioctl": (0x8901, 0x8902, 0x40086602, 0x401C5820)}
+# Before Linux 6.2 Landlock does not govern truncation. It checks an open for reading or for
+# writing, but O_TRUNC empties the file even where the open asks for no right to write.
+FLAGS_ARGUMENT = {"open": 1, "openat": 2, "open_by_handle_at": 2}
+NEITHER_READ_NOR_WRITE = 3
 
 
 def why_unavailable() -> str | None:
@@ -125,4 +130,9 @@ def _filter_calls() -> None:
     for name, commands in DENIED_COMMANDS.items():
         for command in commands:
             calls.add_rule(deny, name, Arg(1, MASKED_EQ, 0xFFFFFFFF, command))
+    for name, index in FLAGS_ARGUMENT.items():
+        for mode in (os.O_RDONLY, NEITHER_READ_NOR_WRITE):
+            flags = Arg(index, MASKED_EQ, os.O_ACCMODE | os.O_TRUNC, mode | os.O_TRUNC)
+            calls.add_rule(deny, name, flags)
+    calls.add_rule(ERRNO(errno.ENOSYS), "openat2")  # its flags lie where no filter can read them
     calls.load()

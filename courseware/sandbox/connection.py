@@ -1,9 +1,13 @@
-"""The examiner's end of a kernel: requests within limits, and a new kernel when one is lost."""
+"""A kernel as the examiner sees it: requests within limits, copies, and a new one if it is lost.
+
+A kernel is a forked process, so a copy of it is cheap. A copy that is kept for later is only a
+short cut: the same state can always be made again by repeating the requests that led to it.
+"""
 
 import contextlib
-import pickle
 import socket
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,18 +15,18 @@ from typing import Any
 import psutil
 
 from courseware.errors import MarkerFault, Unmarkable
-from courseware.sandbox import codec, watchdog
+from courseware.sandbox import codec, resources, watchdog
+from courseware.sandbox.line import Line, Reply
 from courseware.sandbox.nursery import Nursery, remove
 from courseware.sandbox.watchdog import Stopped, Watchdog
 from courseware.settings import Limits
 
+MAX_KEPT = 48
 
-@dataclass(frozen=True)
-class Reply:
-    value: Any
-    error: tuple[str, str, str, int] | None  # type, message, file, line
-    printed: str
-    pictures: list[str]
+
+@dataclass
+class _Entry:
+    message: tuple[Any, ...] | None  # None once it has proved harmful
     left_threads: bool
 
 
@@ -34,117 +38,187 @@ class Connection:
         self._nursery, self._files, self._secrets = nursery, files, secrets
         self.limits = limits
         self.seconds = 0.0  # charged to the submission so far
-        self._channel: socket.socket | None = None
-        # What a new kernel must repeat to catch up, and whether it left threads running.
-        self._history: list[tuple[tuple[Any, ...], bool]] = []
+        self._kernel: Line | None = None
+        self._copies: list[Line] = []  # each of the one before; the last gets the requests
+        self._kept: dict[int, Line] = {}  # copies, by bookmark
+        self._history: list[_Entry] = []  # what a new kernel must repeat to catch up
+        self._done = 0  # how much of it this kernel has run
+        self._lower_limits: list[str] = []
 
     def request(
         self, message: tuple[Any, ...], allowance: float, spent: float = 0, remember: bool = False
     ) -> Reply:
-        while self._channel is None:
-            self._start()
+        if self._copies:
+            return self._exchange(self._copies[-1], message, allowance, spent)
         try:
-            reply = self._exchange(message, allowance, spent)
+            reply = self._exchange(self._kernel_at(len(self._history)), message, allowance, spent)
         except Stopped:
-            if not any(left_threads for _, left_threads in self._history):
+            suspects = [entry for entry in self._history if entry.left_threads and entry.message]
+            if not suspects:
                 raise
-            # A thread from an earlier cell may be to blame, so try once without it.
-            self._history = [entry for entry in self._history if not entry[1]]
+            for entry in suspects:  # a thread from an earlier cell may be to blame
+                entry.message = None
             return self.request(message, allowance, spent, remember)
         if remember:
-            self._history.append((message, reply.left_threads))
+            self._history.append(_Entry(message, reply.left_threads))
+            self._done += 1
         return reply
+
+    def amend(self, message: tuple[Any, ...] | None) -> None:
+        """Have any repeat send this, or nothing, in place of the last request."""
+        self._history[-1].message = message
+
+    def bookmark(self) -> int:
+        """Name the kernel's present state, so that it can be copied after it has moved on."""
+        here = len(self._history)
+        if here not in self._kept and len(self._kept) < MAX_KEPT:
+            if copy := self._fork(self._kernel_at(here)):
+                self._kept[here] = copy
+        return here
+
+    @contextlib.contextmanager
+    def copy(self, bookmark: int | None = None, with_threads: bool = False) -> Iterator[Line]:
+        """Send requests to a copy, which is then ended. Threads need the kernel itself."""
+        here = len(self._history) if bookmark is None else bookmark
+        kept = None if with_threads else self._kept.get(here)
+        original = self._copies[-1] if self._copies else kept or self._kernel_at(here)
+        copy = None if with_threads else self._fork(original)
+        self._copies.append(copy or (original if self._copies else self._kernel_at(here)))
+        try:
+            yield self._copies[-1]
+        finally:
+            self._end(self._copies.pop())
+            self.tidy()
 
     def tidy(self) -> None:
         """End stray processes and empty a full folder, so that the next exercise is not blamed."""
-        if not self._channel:
+        if not self._kernel:
             return
+        ours = self._pids()
         for process in self._nursery.processes():
-            if process.pid != self._process.pid:
+            if process.pid not in ours:
                 with contextlib.suppress(psutil.Error):
                     process.kill()
         try:
             watchdog.check_scratch(self._scratch, self.limits)
-        except Stopped:
-            self._stop()
+        except Stopped as stop:
+            self.stop(str(stop))
 
     def reset(self) -> None:
         self._history = []
-        self._stop()
+        self.stop()
+
+    def stop(self, why: str = "It was ended.") -> None:
+        """End the kernel, its copies and its files. The next request starts another."""
+        if self._kernel:
+            self._nursery.stop_kernel()
+            for line in [self._kernel, *self._copies, *self._kept.values()]:
+                line.close(why)
+            self._kernel, self._kept = None, {}
+            remove(self._scratch)
+
+    def _kernel_at(self, bookmark: int) -> Line:
+        if self._done > bookmark:
+            self.stop()
+        while not self._kernel or self._done < bookmark:
+            if not self._kernel:
+                self._start()
+                continue
+            entry = self._history[self._done]
+            self._done += 1
+            try:
+                if entry.message:
+                    self._exchange(self._kernel, entry.message, self.limits.cell_seconds)
+            except Stopped:
+                entry.message = None
+        return self._kernel
 
     def _start(self) -> None:
         self._scratch = Path(tempfile.mkdtemp(dir=self._nursery.folder))
         for path in self._files.iterdir():
             (self._scratch / path.name).symlink_to(path)
-        self._channel, self._process = self._nursery.start_kernel()
-        self._channel.settimeout(watchdog.TICK_SECONDS)
+        self._kernel, self._done = Line(*self._nursery.start_kernel()), 0
         self._kills_before = watchdog.out_of_memory_kills()
         try:
             start = ("start", self._scratch, self._files, self.limits, self._secrets)
-            error = self._exchange(start, 60).error
+            reply = self._exchange(self._kernel, start, 60)
         except Stopped as stop:
             raise MarkerFault(f"No kernel could be started. {stop}") from None
-        if error:
-            raise MarkerFault(f"No kernel could be started: {error[0]}: {error[1]}")
-        for index, (message, _) in enumerate(self._history):
-            try:
-                self._exchange(message, self.limits.cell_seconds)
-            except Stopped:
-                del self._history[index]
-                return
+        if reply.error:
+            raise MarkerFault(f"No kernel could be started: {reply.error[0]}: {reply.error[1]}")
+        self._lower_limits = reply.value  # trusted, since no student's code has run yet
+        self._bare_memory = self._kernel.process.memory_info().rss
 
-    def _stop(self) -> None:
-        if self._channel:
-            self._nursery.stop_kernel()
-            self._channel.close()
-            self._channel = None
-            remove(self._scratch)
+    def _fork(self, original: Line) -> Line | None:
+        channel, far_end = socket.socketpair()
+        with far_end, contextlib.suppress(Stopped):
+            reply = self._exchange(original, ("copied",), self.limits.call_seconds, gift=far_end)
+            others = {p.pid: p for p in self._nursery.processes() if p.pid not in self._pids()}
+            match reply.value:
+                case (int(pid), bool(had_threads)) if pid in others:
+                    copy = Line(channel, others[pid])
+                    copy.lacks_threads = had_threads or original.lacks_threads
+                    return copy
+        channel.close()
+        return None
 
-    def _exchange(self, message: tuple[Any, ...], allowance: float, spent: float = 0) -> Reply:
+    def _pids(self) -> set[int]:
+        lines = (self._kernel, *self._copies, *self._kept.values())
+        return {line.process.pid for line in lines if line}
+
+    def _end(self, line: Line, why: str = "It was ended.") -> None:
+        if line is self._kernel:
+            self.stop(why)
+        line.close(why)
+        self._kept = {bookmark: kept for bookmark, kept in self._kept.items() if kept is not line}
+
+    def _exchange(
+        self,
+        line: Line,
+        message: tuple[Any, ...],
+        allowance: float,
+        spent: float = 0,
+        gift: socket.socket | None = None,
+    ) -> Reply:
+        if line.lost:
+            raise Stopped(line.lost)
         if self.seconds > self.limits.submission_seconds:
             raise Unmarkable(f"Its code ran for over {self.limits.submission_seconds:g} seconds.")
-        dog = Watchdog(self._nursery, self._process, self.limits)
+        idle = self._pids() - {line.process.pid}
+        dog = Watchdog(self._nursery, line.process, self.limits, idle)
+
+        def watch() -> None:
+            if dog.check(self._scratch, allowance - spent, allowance):
+                self._shed_copies(line)
+
         try:
-            reply = _parse(self._transfer(pickle.dumps(message), dog, allowance, spent))
+            reply = line.exchange(message, watch, gift)
             if message[0] == "run":  # calls are too many to check one by one; `tidy` follows them
                 watchdog.check_scratch(self._scratch, self.limits)
-            return reply
-        except Stopped:
-            self._stop()
+        except Stopped as stop:
+            self._end(line, str(stop))
             raise
-        except (EOFError, ConnectionError, codec.CodecError):
-            self._stop()
+        except (EOFError, ConnectionError, TimeoutError, codec.CodecError):
+            self._end(line, resources.CRASH)
             if watchdog.out_of_memory_kills() > self._kills_before:
                 raise MarkerFault("The machine ran out of memory. Try fewer --jobs.") from None
-            raise Stopped("It crashed Python, or made it exit.") from None
+            self._require_full_limits(resources.CRASH)
+            raise Stopped(resources.CRASH) from None
         finally:
-            self.seconds += dog.seconds
+            self.seconds += dog.total
+        if reply.error:
+            self._require_full_limits(f"{reply.error[0]}: {reply.error[1]}")
+        return reply
 
-    def _transfer(self, request: bytes, dog: Watchdog, allowance: float, spent: float) -> bytes:
-        assert self._channel
-        unsent, received = memoryview(request), bytearray()
-        while len(received) < 8 or len(received) < 8 + int.from_bytes(received[:8]):
-            dog.check(self._scratch, allowance - spent, allowance)
-            with contextlib.suppress(TimeoutError):
-                if unsent:
-                    unsent = unsent[self._channel.send(unsent) :]
-                elif chunk := self._channel.recv(2**18):
-                    received += chunk
-                else:
-                    raise EOFError
-            if len(received) >= 8 and int.from_bytes(received[:8]) > codec.MAX_BYTES:
-                raise codec.CodecError("the reply is too large")
-        return bytes(received[8:])
+    def _shed_copies(self, busy: Line) -> None:
+        """Old arrays live on in kept copies, which must not add much to the kernel's memory."""
+        held = 0
+        for line in [line for line in self._kept.values() if line is not busy]:
+            with contextlib.suppress(psutil.Error):
+                held += line.process.memory_info().rss - self._bare_memory
+            if held > self.limits.memory_mb * 2**20 / 2:
+                self._end(line)
 
-
-def _parse(message: bytes) -> Reply:
-    match codec.decode(message):
-        case {
-            "value": value,
-            "error": None | (str(), str(), str(), int()) as error,
-            "printed": str(printed),
-            "pictures": list(pictures),
-            "left_threads": bool(left_threads),
-        } if all(isinstance(picture, str) for picture in pictures):
-            return Reply(value, error, printed, pictures, left_threads)
-    raise codec.CodecError("not a reply")
+    def _require_full_limits(self, error: str) -> None:
+        if flag := resources.to_blame(self._lower_limits, error):
+            raise MarkerFault(f"`ulimit {flag}` is below the course's limit here. Raise it.")

@@ -7,16 +7,16 @@ import ast
 import base64
 import builtins
 import contextlib
+import inspect
 import io
 import marshal
 import os
 import pickle
 import random
-import resource
-import socket
 import sys
 import tempfile
 import threading
+import time
 import traceback
 import types
 import warnings
@@ -26,28 +26,19 @@ from typing import Any, NoReturn
 
 import matplotlib.pyplot as plt
 import numpy as np
-import psutil
 from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.figure import Figure
 from traitlets.config import Config
 
-from courseware.sandbox import codec, confinement
+from courseware.model.statements import WRAPPERS
+from courseware.sandbox import budgets, codec, confinement, resources
 from courseware.settings import Limits
 
 PRINTED_BY_A_CALL = 1_000_000  # characters: room for the marked lines among a student's own
 MAX_PICTURES = 10
 MAX_PICTURE_BYTES = 2 * 2**20
-
-
-def serve(channel: socket.socket) -> NoReturn:
-    """Answer each pickled request with a length and an encoded reply."""
-    requests, pid, server = channel.makefile("rb"), os.getpid(), Server()
-    while True:
-        operation, *arguments = pickle.load(requests)
-        reply = server.handle(operation, arguments)
-        if os.getpid() != pid:  # the student's code forked, and this is the copy
-            os._exit(0)
-        channel.sendall(len(reply).to_bytes(8) + reply)
+CALM = np.geterr()
+IDLE_MAGICS = ("autoreload", "aimport", "load_ext", "reload_ext", "config")
 
 
 class Printed(io.StringIO):
@@ -107,7 +98,9 @@ class Server:
         except Exception as error:
             return codec.encode({**reply, "value": None, "error": _describe(error)})
 
-    def start(self, scratch: Path, files: Path, limits: Limits, secrets: list[Path] | None) -> None:
+    def start(
+        self, scratch: Path, files: Path, limits: Limits, secrets: list[Path] | None
+    ) -> list[str]:
         os.chdir(scratch)
         os.environ.clear()
         os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), PATH=os.defpath, LANG="C.UTF-8")
@@ -117,10 +110,11 @@ class Server:
         random.seed(0)  # so that marking again gives the same marks
         np.random.seed(0)
         self._make_shell(scratch, limits.barred_packages)
-        _set_limits(limits)
+        lower_limits = resources.impose(limits)
         if secrets is not None:
             confinement.confine(scratch, files, secrets, limits.barred_packages)
         sys.modules.update(dict.fromkeys(limits.barred_packages))  # type: ignore[arg-type]
+        return lower_limits
 
     def _make_shell(self, scratch: Path, barred: list[str]) -> None:
         def guarded_import(name: str, *arguments: Any, **keywords: Any) -> Any:
@@ -134,6 +128,8 @@ class Server:
             shell: Any = InteractiveShell.instance(config=config, ipython_dir=str(scratch))
         shell.system = shell.getoutput = _refusal("Shell commands are not run in marking.")
         shell.enable_matplotlib = lambda *arguments: (None, "inline")
+        for name in IDLE_MAGICS:  # they only make a live notebook more comfortable
+            shell.magics_manager.magics["line"][name] = lambda line: None
         shell.display_pub.publish = self._publish
         shell.display_formatter.formatters["image/png"].for_type(Figure, _png)
         plt.show = lambda *arguments, **keywords: self.show()
@@ -141,7 +137,31 @@ class Server:
         self.names.update(exit=sys.exit, quit=sys.exit)
         self.names["__builtins__"] = {**vars(builtins), "__import__": guarded_import}
 
-    def run(self, text: str, filename: str, is_last: bool) -> None:
+    def copied(self, pid: int) -> tuple[int, bool]:
+        """Threads do not come with a copy, so the examiner must know if there were any."""
+        return pid, threading.active_count() > 1
+
+    def calm(self) -> bool:
+        """Undo what a cell may have set that turns a harmless warning into an error."""
+        was_strict = "raise" in np.seterr(**CALM).values()
+        was_strict |= any(action == "error" for action, *_ in warnings.filters)
+        warnings.resetwarnings()
+        warnings.simplefilter("ignore")
+        sys.stdout = sys.stderr = self.printed
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
+        return was_strict
+
+    def run(self, text: str, filename: str, is_last: bool, turn: float = 0) -> bool:
+        """Return whether it ended within its turn."""
+        try:
+            with budgets.turn(turn):
+                self._execute(text, filename, is_last)
+        except budgets.Spent:
+            plt.close("all")
+            return False
+        return True
+
+    def _execute(self, text: str, filename: str, is_last: bool) -> None:
         tree, value = ast.parse(text, filename), None
         last = tree.body[-1] if tree.body else None
         try:
@@ -180,12 +200,30 @@ class Server:
             return "missing", None
         return ("function", None) if callable(self.names[name]) else ("data", self.names[name])
 
-    def call(self, name: str, pickled: bytes) -> tuple[Any, Any]:
+    def call(self, name: str, pickled: bytes, lines: int) -> tuple[Any, Any, float]:
         arguments, keywords = pickle.loads(pickled)
+        started = time.process_time()
         try:
-            return self.names[name](*arguments, **keywords), [*arguments, *keywords.values()]
+            with budgets.work(lines):
+                value = self.names[name](*arguments, **keywords)
+            return value, [*arguments, *keywords.values()], time.process_time() - started
         finally:
             self.show()
+
+    def redefine(self, source: str) -> bool:
+        """Run a cell's definitions, but not the experiments between them."""
+        try:
+            tree = ast.parse(source)
+        except SyntaxError:
+            tree = ast.parse(self.shell.transform_cell(WRAPPERS.sub("", source)))
+        for node in filter(_defines, tree.body):
+            with contextlib.suppress(Exception):
+                exec(compile(ast.Module([node], []), "<cell edited>", "exec"), self.names)
+        self.names.update(self.pinned)
+        return True
+
+    def assign(self, values: dict[str, Any]) -> None:
+        self.names.update(values)
 
     def disable(self, name: str) -> None:
         self.names[name] = _refusal(f"{name} ran past its limits earlier, so it is not run again.")
@@ -197,26 +235,38 @@ class Server:
 
     def use_model(self, names: list[str], pin: bool) -> None:
         answers = {name: self.model[name] for name in names}
+        if pin:
+            answers = {name: _called_as(self.names.get(name), f) for name, f in answers.items()}
         self.names.update(answers)
         self.pinned.update(answers if pin else {})
 
 
-def _set_limits(limits: Limits) -> None:
-    memory = psutil.Process().memory_info().vms + limits.memory_mb * 2**20
-    for kind, limit in [
-        (resource.RLIMIT_AS, memory),
-        (resource.RLIMIT_FSIZE, limits.scratch_mb * 2**20),
-        (resource.RLIMIT_NOFILE, 64),
-        (resource.RLIMIT_CORE, 0),
-    ]:
-        # It fails only where the limit is already lower, or (macOS) not enforced.
-        with contextlib.suppress(ValueError):
-            resource.setrlimit(kind, (limit, limit))
+def _defines(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assign):
+        calls = any(isinstance(part, ast.Call) for part in ast.walk(node))
+        return isinstance(node.value, ast.Lambda) or not calls
+    return isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
+
+
+def _called_as(own: Any, model: Any) -> Any:
+    """A student's later cells may pass arguments by the names that the student gave them."""
+    if not (inspect.isfunction(own) and inspect.isfunction(model)):
+        return model
+    theirs, ours = (list(inspect.signature(function).parameters) for function in (own, model))
+    renamed = {old: new for old, new in zip(theirs, ours) if old not in ours}
+
+    def stand_in(*arguments: Any, **keywords: Any) -> Any:
+        return model(*arguments, **{renamed.get(key, key): v for key, v in keywords.items()})
+
+    return stand_in if renamed else model
 
 
 def _png(figure: Figure) -> bytes:
     file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=100, bbox_inches="tight", metadata={"Software": None})
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        figure.savefig(
+            file, format="png", dpi=100, bbox_inches="tight", metadata={"Software": None}
+        )
     return file.getvalue()
 
 

@@ -17,14 +17,16 @@ from pathlib import Path
 import psutil
 
 from courseware.errors import MarkerFault
-from courseware.sandbox import kernel
+from courseware.sandbox import serving
 
 SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
+LISTS_CHILDREN = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
 
 
 class Nursery:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="courseware-")).resolve()
+        self._known: dict[int, psutil.Process] = {}
         self._line, far_end = socket.socketpair()
         self._pid = os.fork()
         if self._pid == 0:
@@ -48,7 +50,21 @@ class Nursery:
 
     def processes(self) -> list[psutil.Process]:
         """The kernel and all that it has started."""
-        return psutil.Process(self._pid).children(recursive=True)
+        if not LISTS_CHILDREN:
+            return psutil.Process(self._pid).children(recursive=True)
+        # psutil would read about every process on the machine, ten times a second.
+        family, known = [self._pid], {}
+        for pid in family:
+            with contextlib.suppress(OSError, psutil.Error):
+                known[pid] = self._known.get(pid) or psutil.Process(pid)
+                for thread in os.listdir(f"/proc/{pid}/task"):
+                    with (
+                        contextlib.suppress(OSError),
+                        open(f"/proc/{pid}/task/{thread}/children") as file,
+                    ):
+                        family += map(int, file.read().split())
+        self._known = known
+        return [process for pid, process in known.items() if pid != self._pid]
 
     def close(self) -> None:
         self._line.close()
@@ -77,7 +93,7 @@ def _serve(line: socket.socket) -> None:
                     os.setsid()
                     _prctl(SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
                     _keep_only(channel)
-                    kernel.serve(channel)
+                    serving.serve(channel)
                 finally:
                     os._exit(1)
         try:

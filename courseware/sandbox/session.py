@@ -1,28 +1,52 @@
 """One run through a student's notebook: its cells go into the kernel, and proxies come out."""
 
-import builtins
 import marshal
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import cloudpickle
 import numpy as np
 
-from courseware.errors import MarkerFault
-from courseware.examining.findings import Output, StudentError
+from courseware.errors import MarkerFault, Unmarkable
 from courseware.model.statements import Statement, statements
 from courseware.sandbox.codec import Opaque
-from courseware.sandbox.connection import Connection, Reply
+from courseware.sandbox.connection import Connection
 from courseware.sandbox.kernel import MAX_PICTURES
+from courseware.sandbox.line import Reply
+from courseware.sandbox.mirrors import StudentError, copy_state, mirror
 from courseware.sandbox.watchdog import Stopped
+
+COSTLY_SECONDS = 0.3
+
+
+class Abandoned(BaseException):
+    """Carries a fault through a test, where no `except Exception` can take it for a student's."""
+
+
+@dataclass
+class Output:
+    text: str = ""
+    pictures: list[str] = field(default_factory=list)
+    errors: list[StudentError] = field(default_factory=list)
 
 
 class Session:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, calm: bool = False) -> None:
+        """With `calm`, no cell's settings for warnings and floating-point errors outlast it."""
         connection.reset()
-        self.connection, self._limits = connection, connection.limits
+        self.connection, self._limits, self._calm = connection, connection.limits, calm
         self.inputs: list[str] = []  # like IPython's `In`
-        self.stuck: set[Statement] = set()
+        self.errors: dict[Statement, StudentError] = {}  # as each last ran
+        self.costly: set[Statement] = set()
+        self.has_model = False
+        self._has_been_called = False
+        self.fault: Exception | None = None  # outlasts even a test's bare `except`
+        self.uncrossed: set[str] = set()  # the types of what could not leave the kernel
+        self._counts_work = False
+        self.call_seconds = 0.0  # as the kernel reports them, so no mark may rest on these
+        self.deadline = float("inf")  # for a test's calls, in the connection's seconds
         self._texts: dict[str, str] = {}
 
     def define(self, sources: Iterable[str]) -> None:
@@ -32,16 +56,27 @@ class Session:
                 if statement.is_definition:
                     self._run(statement, Output(), self._limits.call_seconds)
 
-    def run(self, source: str, skipping: Collection[Statement] = ()) -> Output:
-        """Run a cell. An error or a crash ends only the statement that it is in."""
+    def run(
+        self,
+        source: str,
+        skipping: Collection[Statement] = (),
+        turn_of: Callable[[Statement], float | None] = lambda statement: 0,
+        on_cut: Callable[[Statement], None] = lambda statement: None,
+    ) -> Output:
+        """Run a cell. An error or a crash ends only the statement that it is in.
+
+        A statement's turn is its seconds before it is cut short: 0 for all, None for none.
+        """
         output, started, limits = Output(), self.connection.seconds, self._limits
         todo = [s for s in statements(source) if not s.is_stub and s not in skipping]
         for statement in todo:
-            spent = self.connection.seconds - started
-            if spent < limits.cell_seconds - limits.call_seconds:
-                self._run(statement, output, limits.cell_seconds, spent, statement is todo[-1])
-            else:
-                self._run(statement, output, limits.call_seconds)
+            if (turn := turn_of(statement)) is None:
+                continue
+            limit, spent = limits.cell_seconds, self.connection.seconds - started
+            if spent >= limits.cell_seconds - limits.call_seconds:
+                limit, spent = limits.call_seconds, 0
+            if not self._run(statement, output, limit, spent, statement is todo[-1], turn):
+                on_cut(statement)
         self._collect(("show",), output, limits.cell_seconds)
         self.connection.tidy()
         if len(output.text) > limits.output_characters:
@@ -55,55 +90,101 @@ class Session:
         limit: float,
         spent: float = 0,
         last: bool = False,
-    ) -> None:
+        turn: float = 0,
+    ) -> bool:
+        """Return False if its turn ran out."""
         filename = f"<cell {len(self._texts)}>"
         self._texts[filename] = statement.text
         self.inputs.append(statement.text)
-        if not self._collect(("run", statement.text, filename, last), output, limit, spent):
-            self.stuck.add(statement)
+        if self._calm:
+            self._collect(("calm",), Output(), self._limits.call_seconds)
+        started, errors = self.connection.seconds, len(output.errors)
+        reply = self._collect(("run", statement.text, filename, last, turn), output, limit, spent)
+        if not reply or self.connection.seconds - started > COSTLY_SECONDS:
+            self.costly.add(statement)
+        self.errors.pop(statement, None)
+        if output.errors[errors:]:
+            self.errors[statement] = output.errors[-1]
+        if reply and turn:  # a repeat must give the same state, however long it then takes
+            ended = reply.value is not False
+            self.connection.amend(("run", statement.text, filename, last) if ended else None)
+            return ended
+        return True
 
     def _collect(
         self, message: tuple[Any, ...], output: Output, limit: float, spent: float = 0
-    ) -> bool:
+    ) -> Reply | None:
         try:
             reply = self.connection.request(message, limit, spent, remember=True)
         except Stopped as stop:
-            output.errors.append(_mirror("RuntimeError", str(stop)))
-            return False
+            output.errors.append(error := mirror("RuntimeError", str(stop)))
+            error.is_a_limit = True
+            return None
         output.text = (output.text + reply.printed)[: self._limits.output_characters + 1]
         output.pictures = (output.pictures + reply.pictures)[:MAX_PICTURES]
         output.errors += [self._error(reply)] if reply.error else []
-        return True
+        return reply
+
+    def wipe_traces(self) -> None:
+        """A call may have left its hidden case in a file, so start again without the calls."""
+        if self._has_been_called:
+            self.connection.stop()
+            self._has_been_called = False
+
+    @contextmanager
+    def counting_work(self) -> Iterator[None]:
+        """Give each call a budget of lines, so that an endless loop is found out at once."""
+        self._counts_work = True
+        try:
+            yield
+        finally:
+            self._counts_work = False
+
+    def ask(self, *message: Any) -> Any:
+        return self.connection.request(message, self._limits.call_seconds).value
+
+    def tell(self, *message: Any) -> None:
+        self._collect(message, Output(), self._limits.call_seconds)
 
     def read(self, names: Iterable[str]) -> dict[str, Any]:
         """Return a copy of each variable that exists, and a proxy for each function."""
         found: dict[str, Any] = {}
         for name in sorted(names):
-            match self.connection.request(("read", name), self._limits.call_seconds).value:
+            match self.ask("read", name):
                 case (str("missing"), _):
                     pass
                 case (str("function"), _):
                     found[name] = Proxy(self, name)
                 case (str("data"), value):
                     found[name] = value
+                    self.uncrossed.update(_opaque_kinds(value))
                 case _:
                     found[name] = Opaque("a value that is too large")
         return found
 
     def call(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        message = ("call", name, cloudpickle.dumps((arguments, keywords)))
-        reply = self.connection.request(message, self._limits.call_seconds)
+        given, limits = [*arguments, *keywords.values()], self._limits
+        if self.connection.seconds > self.deadline:
+            raise Stopped(f"The test was stopped after {limits.cell_seconds:g} seconds of calls.")
+        # Enough for plain loops over every pair of rows. Counting slows the code down.
+        lines = min(30_000 + 40 * _size(given) ** 2, 20_000_000) if self._counts_work else 0
+        self._has_been_called = True
+        try:
+            message = ("call", name, cloudpickle.dumps((arguments, keywords)), lines)
+            reply = self.connection.request(message, limits.call_seconds * (4 if lines else 1))
+        except (MarkerFault, Unmarkable, OSError, MemoryError) as fault:
+            is_ours = isinstance(fault, MarkerFault | Unmarkable)
+            self.fault = fault if is_ours else MarkerFault(f"A call failed: {fault!r}")
+            raise Abandoned from None
         print(reply.printed, end="")
         match reply.value:
-            case (value, list(after)) if not reply.error:
-                for argument, state in zip([*arguments, *keywords.values()], after):
-                    _copy_state(state, argument)
+            case (value, list(after), float(seconds)) if not reply.error:
+                for argument, state in zip(given, after):
+                    copy_state(state, argument)
+                self.call_seconds += seconds
+                self.uncrossed.update(_opaque_kinds(value))
                 return value
         raise self._error(reply)
-
-    def disable(self, name: str) -> None:
-        """Make a function that hung fail at once, so that each later exercise does not wait too."""
-        self._collect(("disable", name), Output(), self._limits.call_seconds)
 
     def run_model(self, source: str) -> None:
         """Run a cell apart from the student's names. It goes as bytecode, so cannot be quoted."""
@@ -112,15 +193,13 @@ class Session:
             code = compile(python, "<model>", "exec", optimize=2)
         except SyntaxError as error:
             raise MarkerFault(f"A model answer does not compile: {error}") from None
+        self.has_model = True
+        self.tell("calm")
         self._collect(("run_model", marshal.dumps(code)), Output(), self._limits.cell_seconds)
-
-    def use_model(self, names: Iterable[str], pin: bool) -> None:
-        """Bind names to the model's values. Pinned ones outlast the student's redefinitions."""
-        self._collect(("use_model", sorted(names), pin), Output(), self._limits.call_seconds)
 
     def _error(self, reply: Reply) -> StudentError:
         kind, message, filename, number = reply.error or ("RuntimeError", "no result", "", 0)
-        error = _mirror(kind, message[:1000])
+        error = mirror(kind, message[:1000])
         # The line comes from our copy of the cell, so the kernel cannot slip hidden inputs into it.
         lines = self._texts.get(filename, "").split("\n")
         error.student_line = lines[number - 1].strip()[:200] if 0 < number <= len(lines) else ""
@@ -130,46 +209,30 @@ class Session:
 class Proxy:
     def __init__(self, session: Session, name: str) -> None:
         self._session, self.__name__ = session, name
+        self.last_error: StudentError | None = None
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._session.call(self.__name__, arguments, keywords)
+        try:
+            return self._session.call(self.__name__, arguments, keywords)
+        except StudentError as error:
+            self.last_error = error
+            raise
 
     def __reduce__(self) -> NoReturn:
         raise MarkerFault("A test passed a student's function, or a lambda that uses one, back in.")
 
 
-def _mirror(kind: str, message: str) -> StudentError:
-    builtin = getattr(builtins, kind, None)
-    if not (isinstance(builtin, type) and issubclass(builtin, BaseException)):
-        kind, builtin = "RuntimeError", RuntimeError
-    # Types that steer loops or need special arguments are mirrored in name only.
-    special = (
-        StopIteration,
-        StopAsyncIteration,
-        UnicodeError,
-        ExceptionGroup,
-        SyntaxError,
-        KeyError,
-    )
-    ordinary = issubclass(builtin, Exception) and not issubclass(builtin, special)
-    error: StudentError = type(kind, (StudentError, builtin)[: 1 + ordinary], {})(message)
-    return error
+def _opaque_kinds(value: Any) -> Iterator[str]:
+    if isinstance(value, Opaque):
+        yield value.kind
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _opaque_kinds(item)
 
 
-def _copy_state(state: Any, argument: Any) -> None:
-    """Change an argument as the call changed its copy, so that the test can see it."""
-    if isinstance(argument, np.ndarray) and isinstance(state, np.ndarray):
-        if argument.dtype == object and argument.shape == state.shape:
-            argument[...] = state
-        elif argument.dtype == state.dtype and argument.tobytes() != state.tobytes():
-            argument[...] = np.resize(state, argument.shape)
-        if argument.shape != state.shape and argument.size == state.size:
-            argument.resize(state.shape, refcheck=False)
-    elif isinstance(argument, list) and isinstance(state, list):
-        argument[:] = state
-    elif isinstance(argument, dict) and isinstance(state, dict):
-        argument.clear()
-        argument.update(state)
-    elif isinstance(argument, tuple) and isinstance(state, tuple):
-        for item_state, item in zip(state, argument):
-            _copy_state(item_state, item)
+def _size(value: Any) -> int:
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return value.size
+    if isinstance(value, list | tuple | np.ndarray):
+        return sum(map(_size, value.flat if isinstance(value, np.ndarray) else value))
+    return min(abs(value), 200) if isinstance(value, int) else int(getattr(value, "size", 1))

@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import sys
 import time
+from collections.abc import Collection
 from pathlib import Path
 
 import psutil
@@ -12,9 +14,10 @@ from courseware.sandbox.nursery import Nursery
 from courseware.settings import Limits
 
 TICK_SECONDS = 0.1
+LONGEST_TICK = 0.5  # a long cell is looked at less often, so that watching it costs next to nothing
+STARVED_SECONDS = 4
 MAX_PROCESSES = 32
 MAX_FILES = 10_000
-WAITING_ON_THE_MACHINE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 
 class Stopped(BaseException):
@@ -24,30 +27,45 @@ class Stopped(BaseException):
 class Watchdog:
     """Times one request. Processor time and sleep count; waiting for a processor does not."""
 
-    def __init__(self, nursery: Nursery, kernel: psutil.Process, limits: Limits) -> None:
-        self._nursery, self._kernel, self._limits = nursery, kernel, limits
+    def __init__(
+        self, nursery: Nursery, kernel: psutil.Process, limits: Limits, idle: Collection[int] = ()
+    ) -> None:
+        """`idle` holds the ids of the kernel's other copies, which are not at work."""
+        self._nursery, self._kernel, self._limits, self._idle = nursery, kernel, limits, idle
         self._started = self._last_tick = time.monotonic()
         self._used: dict[int, float] = {}  # looked at only on ticks: most calls end before one
+        self._starved = self._starved_work = 0.0
         self.seconds = 0.0
+        self.interval = TICK_SECONDS
 
-    def check(self, scratch: Path, seconds_left: float, allowance: float) -> None:
+    @property
+    def total(self) -> float:
+        """With the part of a tick since the last, so that many short requests add up too."""
+        return self.seconds + min(time.monotonic() - self._last_tick, TICK_SECONDS)
+
+    def check(self, scratch: Path, seconds_left: float, allowance: float) -> bool:
+        """Raise if a limit is passed. Return whether it was time to look."""
         now = time.monotonic()
-        if now - self._last_tick < TICK_SECONDS:
-            return
-        processes, memory, worked, awake = 0, 0, 0.0, False
+        if now - self._last_tick < self.interval:
+            return False
+        processes, memory, worked, states = 0, 0, 0.0, set()
         for process in self._nursery.processes():
+            if process.pid in self._idle:
+                continue
             with contextlib.suppress(psutil.Error), process.oneshot():
-                if process.status() == psutil.STATUS_ZOMBIE and process.pid == self._kernel.pid:
-                    raise EOFError  # a child of the dead kernel is holding the channel open
+                if process.status() == psutil.STATUS_ZOMBIE:
+                    if process.pid == self._kernel.pid:
+                        raise EOFError  # a child of the dead kernel is holding the channel open
+                    continue
                 processes += 1
                 memory += process.memory_info().rss
-                awake |= process.status() in WAITING_ON_THE_MACHINE
+                states |= _states(process)
                 used = sum(process.cpu_times()[:2])
                 worked += used - self._used.get(process.pid, used)
                 self._used[process.pid] = used
-        slept = 0 if awake else min(now - self._last_tick, 2 * TICK_SECONDS)
-        self.seconds += max(worked, slept)
+        self._charge(min(now - self._last_tick, 2 * self.interval), worked, states)
         self._last_tick = now
+        self.interval = min(max((now - self._started) / 10, TICK_SECONDS), LONGEST_TICK)
         if self.seconds > seconds_left:
             raise Stopped(f"It was stopped after {allowance:g} seconds. Does a loop never end?")
         if processes > MAX_PROCESSES:
@@ -57,6 +75,32 @@ class Watchdog:
         if now - self._started > 100 * allowance:
             raise MarkerFault("The machine is too busy to run the student's code.")
         check_scratch(scratch, self._limits)
+        return True
+
+    def _charge(self, elapsed: float, worked: float, states: set[str]) -> None:
+        if psutil.STATUS_DISK_SLEEP in states:
+            self.seconds += worked
+        elif psutil.STATUS_RUNNING not in states:
+            self.seconds += max(worked, elapsed)
+        else:
+            # macOS calls a blocked process running. However busy the machine, one that really
+            # is gets some share of a processor in the time that we ourselves are being run.
+            self.seconds += worked
+            self._starved += elapsed
+            self._starved_work += worked
+            if self._starved >= STARVED_SECONDS:
+                self.seconds += self._starved if self._starved_work < 0.005 else 0
+                self._starved = self._starved_work = 0.0
+
+
+def _states(process: psutil.Process) -> set[str]:
+    """Linux gives a process the state of its first thread, which may only be waiting for others."""
+    states = {process.status()}
+    if sys.platform == "linux" and process.num_threads() > 1:
+        for thread in process.threads():
+            with contextlib.suppress(psutil.Error):
+                states.add(psutil.Process(thread.id).status())
+    return states
 
 
 def check_scratch(scratch: Path, limits: Limits) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from courseware.model.coursework import Coursework, Exercise, Role
 from courseware.model.pieces import Piece, is_blank
-from courseware.model.statements import binds, reads, statements
+from courseware.model.statements import binds, free_names, reads, statements
 
 JUST_ABOVE, JUST_BELOW, BELOW = -0.3, 0.2, 0.5
 
@@ -89,11 +89,4 @@ def _gather(
 
 
 def _free_names(pieces: Iterable[Piece]) -> set[str]:
-    """The names that these cells read before they bind them."""
-    free: set[str] = set()
-    bound: set[str] = set()
-    for piece in pieces:
-        for statement in statements(piece.source):
-            free |= statement.reads - bound
-            bound |= statement.binds
-    return free
+    return free_names(statement for piece in pieces for statement in statements(piece.source))

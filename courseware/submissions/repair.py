@@ -11,6 +11,7 @@ from courseware.model.coursework import Cell, Coursework, Exercise, Role
 from courseware.model.pieces import Piece, is_blank, words_of
 from courseware.model.statements import binds, parses, statements
 from courseware.submissions.arranging import arrange
+from courseware.submissions.corrections import is_the_courses, up_to_date
 
 MAX_FRAGMENTS = 6
 CONTINUATION = re.compile(r"(?:[ \t]*+\n)*+(?:[ \t]+\S|(?:else|elif|except|finally)\b)")
@@ -27,8 +28,11 @@ class _Repair:
         self.position = {cell: index for index, cell in enumerate(coursework.cells)}
         self.notes: dict[str, list[str]] = {}
         self.labels = _labels(coursework)
-        self.pieces = [_up_to_date(replace(p, hint=self._hint(p))) for p in submitted]
-        self.pieces = [piece for piece in self.pieces if piece.source.strip()]
+        hinted = [replace(piece, hint=self._hint(piece)) for piece in submitted]
+        current = [up_to_date(piece) for piece in hinted]
+        # Cells that such a notebook lacks, or has elsewhere, may be the course's doing too.
+        self.is_older = any(a.source != b.source and a.is_unedited for a, b in zip(hinted, current))
+        self.pieces = [piece for piece in current if piece.source.strip()]
         self._join_fragments()
         self._separate_merged_cells()
         self._recognise_course_cells()
@@ -36,7 +40,9 @@ class _Repair:
         self._find_answers_for_a_person()
 
     def _note(self, what: str, cell: Cell | None = None) -> None:
-        self.notes.setdefault(what, []).extend([cell.name] if cell else [])
+        exercises = self.coursework.exercises
+        titles = [e.title for e in exercises if cell in (e.statement, e.answer, e.scheme, *e.tests)]
+        self.notes.setdefault(what, []).extend(t.partition(":")[0] for t in titles if cell)
 
     def _hint(self, piece: Piece) -> Cell | None:
         for name in piece.ids:
@@ -101,11 +107,15 @@ class _Repair:
                 piece.cell = hint
             elif words in by_words:
                 piece.cell = by_words[words]
+            elif is_the_courses(piece, self.coursework):
+                piece.cell, piece.source = hint, ""
             elif hint in fixed:
                 self._note("Edited cells were restored, and the edits kept beside them", hint)
+        self.pieces = [piece for piece in self.pieces if piece.cell or piece.source]
         present = {p.cell or p.hint for p in self.pieces}
         for cell in fixed:
-            if cell not in present and cell.cell_type == "code":
+            siblings = [e.tests for e in self.coursework.exercises if cell in e.tests] or [(cell,)]
+            if present.isdisjoint(siblings[0]) and cell.cell_type == "code" and not self.is_older:
                 self._note("Missing cells were restored", cell)
 
     def _find_code_answers(self) -> None:
@@ -196,17 +206,10 @@ class _Repair:
         for exercise in self.coursework.exercises:
             if exercise.answer not in found:
                 self._note("Missing cells were restored", exercise.answer)
-        if found != sorted(set(found), key=self.position.__getitem__):
+        if found != sorted(set(found), key=self.position.__getitem__) and not self.is_older:
             self._note("Cells were put back in order, and copies of the course's cells dropped")
         notes = [what + _listed(names) + "." for what, names in self.notes.items()]
         return arrange(self.coursework, self.pieces), notes
-
-
-def _up_to_date(piece: Piece) -> Piece:
-    """Where the course has changed a cell since its release, that is no edit of the student's."""
-    if piece.is_unedited and piece.hint and piece.hint.role is not Role.ANSWER:
-        return replace(piece, cell_type=piece.hint.cell_type, source=piece.hint.released)
-    return replace(piece, source="") if piece.is_unedited and piece.cell_type != "code" else piece
 
 
 def _labels(coursework: Coursework) -> dict[str, Cell]:

@@ -1,0 +1,79 @@
+"""One pass through the notebook in a new kernel, in which a costly statement gets a short turn."""
+
+from collections.abc import Collection
+
+from courseware.examining.steps import Flow, Step
+from courseware.model.coursework import Coursework, Exercise, Role
+from courseware.model.pieces import Piece
+from courseware.model.statements import Statement
+from courseware.sandbox.connection import Connection
+from courseware.sandbox.session import Output, Session
+
+TURN_SECONDS = 6.0  # of processor time. No mark depends on this, only how soon it is known
+CUT = "[This was taking long, so marking went on without it. Speed is not marked.]\n"
+POSTPONED = "[Some of this cell needs a slow step above, so it was not run here.]\n"
+
+
+class Run:
+    def __init__(
+        self,
+        coursework: Coursework,
+        steps: list[Step],
+        flow: Flow,
+        connection: Connection,
+        patient: bool,
+        calm: bool = False,
+    ) -> None:
+        """A patient run gives every statement the full limit."""
+        self.session, self._coursework, self._flow = Session(connection, calm), coursework, flow
+        self.session.define(p.source for step in steps for p in step.pieces if not p.is_given)
+        self.turn = 0.0 if patient else min(TURN_SECONDS, connection.limits.cell_seconds / 2)
+        self.replaced: set[str] = set()  # exercises
+        self._functions = {e.id for e in coursework.exercises if e.is_function}
+        self._unfinished: set[str] = set()  # names that a cut has left missing or half-made
+        self._loaded: set[str] = set()  # cells of the model
+
+    def cell(self, piece: Piece, skipping: Collection[Statement] = ()) -> Output:
+        notice = ""
+
+        def turn_of(statement: Statement) -> float | None:
+            nonlocal notice
+            if piece.is_given or statement.only_declares:
+                return 0
+            behind = self._flow.behind(statement.reads)
+            if behind & self._unfinished:
+                self._unfinished |= self._flow.touched_by(statement)
+                notice = notice or POSTPONED
+                return None
+            if not behind & (self._functions - self.replaced):
+                return 0  # no stand-in could make it faster
+            return self.turn / 4 if self._unfinished else self.turn
+
+        def on_cut(statement: Statement) -> None:
+            nonlocal notice
+            self._unfinished |= self._flow.touched_by(statement) | {f"cut in {id(piece)}"}
+            notice = CUT
+
+        output = self.session.run(piece.source, skipping, turn_of, on_cut)
+        output.text += "\n" * bool(notice and output.text[-1:].strip()) + notice
+        return output
+
+    def was_cut(self, step: Step) -> bool:
+        if self._flow.behind_step(step) & self._unfinished:
+            return True
+        return step.is_plot and any(f"cut in {id(p)}" in self._unfinished for p in step.pieces)
+
+    def put_model_in(self, exercise: Exercise) -> None:
+        # Results are slow to compute, and only other results can depend on them.
+        answers = [e for e in self._coursework.exercises if not e.by_person]
+        needed = [e.answer for e in answers if e.is_function or not exercise.is_function]
+        for cell in self._coursework.cells:
+            if cell.id not in self._loaded and (cell.role is Role.GIVEN or cell in needed):
+                self.session.run_model(cell.source)
+                self._loaded.add(cell.id)
+            if cell is exercise.answer:
+                break
+        # Results are not pinned: a later answer may reuse a name such as `step_size`.
+        self.session.tell("use_model", sorted(exercise.names), exercise.is_function)
+        self.replaced.add(exercise.id)
+        self._unfinished -= exercise.names

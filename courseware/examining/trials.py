@@ -1,0 +1,49 @@
+"""Try many answers to one exercise from one kernel, which is how `prove` judges a test."""
+
+import contextlib
+
+from courseware.examining import slips
+from courseware.examining.findings import Attempt, Findings
+from courseware.examining.tester import Tester
+from courseware.model.coursework import Cell, Coursework, Exercise, Role, digest
+from courseware.model.record import Outcome
+from courseware.model.statements import binds, reads
+from courseware.sandbox.connection import Connection
+from courseware.sandbox.session import Session
+
+
+def trials(
+    coursework: Coursework, name: str, sources: list[str], quick: bool, connection: Connection
+) -> list[Outcome]:
+    exercise = next(exercise for exercise in coursework.exercises if exercise.id == name)
+    session, tester = Session(connection), Tester(coursework, quick)
+    known = _set_the_scene(coursework, exercise, set().union(*map(reads, sources)), session)
+    inputs, outcomes = list(session.inputs), []
+    for source in sources:
+        findings = Findings(0 if quick else connection.limits.slip_share)
+        with connection.copy(), session.counting_work() if quick else contextlib.nullcontext():
+            session.run(source)
+            attempt = tester.test(Attempt(exercise, source), session, binds(source))
+        findings.add(attempt)
+        if findings.slip_share and slips.is_worth_searching(attempt):
+            if mend := slips.search(attempt, known | binds(source), tester, session):
+                findings.mends[name] = mend
+        outcomes.append(findings.outcome(exercise, digest(source), blank=False))
+        session.inputs, session.errors = list(inputs), {}
+    return outcomes
+
+
+def _set_the_scene(
+    coursework: Coursework, exercise: Exercise, wanted: set[str], session: Session
+) -> set[str]:
+    """Run the given cells and model answers above an exercise, and return their names."""
+    results = {e.answer: e for e in coursework.exercises if not e.is_function}
+    above, cells = coursework.cells[: coursework.cells.index(exercise.answer)], list[Cell]()
+    for cell in reversed(above):  # a result is slow, so it is made only if something reads it
+        is_code = cell.cell_type == "code" and cell.role in (Role.GIVEN, Role.ANSWER)
+        if is_code and (cell not in results or results[cell].names & wanted):
+            cells.insert(0, cell)
+            wanted = wanted | (reads(cell.source) if cell in results else set())
+    for cell in cells:
+        session.run(cell.source)
+    return set().union(*(binds(cell.source) for cell in cells))

@@ -1,0 +1,63 @@
+"""Two ways in which a kernel cuts code short by itself, and carries on.
+
+Code can defeat both, and then meets the examiner's own limits.
+"""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+
+class Spent(BaseException):
+    """The budget has run out."""
+
+
+@contextmanager
+def _budget() -> Iterator[list[bool]]:
+    spent: list[bool] = []
+    try:
+        yield spent
+    finally:
+        if spent:  # even if the code caught it, and went on to give some other result
+            raise Spent
+
+
+@contextmanager
+def turn(seconds: float) -> Iterator[None]:
+    """Allow this much processor time, or any amount for 0."""
+    with _budget() as spent:
+
+        def interrupt(*_: object) -> None:
+            spent.append(True)
+            raise Spent
+
+        signal.signal(signal.SIGPROF, interrupt)
+        signal.setitimer(signal.ITIMER_PROF, seconds, 0.05)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+@contextmanager
+def work(lines: int) -> Iterator[None]:
+    """Allow this many lines of the notebook's code, or any number for 0. Speed plays no part."""
+    with _budget() as spent:
+
+        def count(frame: FrameType, event: str, _: object) -> Any:
+            nonlocal lines
+            if event == "call" and not frame.f_code.co_filename.startswith("<cell"):
+                return None
+            if (lines := lines - 1) < 0:
+                spent.append(True)
+                raise Spent
+            return count
+
+        sys.settrace(count if lines else None)
+        try:
+            yield
+        finally:
+            sys.settrace(None)
