@@ -19,6 +19,10 @@ c.Examiner.slip_share = 0.5
 # Feedback shows which items of a mark scheme were earned and missed.
 c.Review.show_items = True
 
+# Late work loses this share of the available marks for each day or part of one.
+# c.Lateness.per_day = 0.05
+# c.Lateness.zero_after_days = 7
+
 # A submission that uses more than this in all is left to a person.
 c.Examiner.submission_seconds = 7200
 

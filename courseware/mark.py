@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
 from itertools import islice
 
-from courseware.console import plural, say
+from courseware.console import Progress, plural, say
 from courseware.course import Course
 from courseware.errors import CourseError, MarkerFault, Unmarkable
 from courseware.examining import pool
@@ -73,24 +73,26 @@ def _mark_all(
 ) -> list[str]:
     running: dict[Future[Json], Submission] = {}
     faults: list[str] = []
-    waiting, done = iter(todo), 0
-    while True:
-        # Only a few are read ahead, which keeps memory flat however large the cohort is.
-        for submission in islice(waiting, 2 * jobs - len(running)):
-            running[_start(submission, executor)] = submission
-        if not running:
-            return faults
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            submission, done = running.pop(future), done + 1
-            try:
-                notebook = future.result()
-            except MarkerFault as fault:
-                faults.append(f"{results[submission.student].label}: {fault}")
-                say(f"[{done}/{len(todo)}] {faults[-1]}")
-                continue
-            store(submission, notebook, gradebook)
-            results[submission.student] = result = result_of(submission, gradebook)
-            say(f"[{done}/{len(todo)}] {result.label}: {_standing(result)}")
+    waiting = iter(todo)
+    with Progress(len(todo)) as progress:
+        while True:
+            # Only a few are read ahead, which keeps memory flat however large the cohort is.
+            for submission in islice(waiting, 2 * jobs - len(running)):
+                running[_start(submission, executor)] = submission
+            if not running:
+                return faults
+            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+                submission = running.pop(future)
+                try:
+                    notebook = future.result()
+                except MarkerFault as fault:
+                    faults.append(f"{results[submission.student].label}: {fault}")
+                    progress.advance(faults[-1])
+                    continue
+                store(submission, notebook, gradebook)
+                results[submission.student] = result = result_of(submission, gradebook)
+                progress.advance(f"{result.label}: {_standing(result)}")
+            progress.wait()
 
 
 def _start(submission: Submission, executor: Executor) -> Future[Json]:
@@ -120,7 +122,7 @@ def _standing(result: Result) -> str:
     return (
         f"{result.total:g} / {result.submission.coursework.points:g}"
         + (f", {left:g} await a person" if left else "")
-        + (" (see its notes in formgrader)" if result.record["notes"] else "")
+        + (" (with notes on how it was read)" if result.record["notes"] else "")
     )
 
 
@@ -138,6 +140,8 @@ def _summarise(
     say("Totals that changed:", changed)
     attention.announce(results.values())
     say("Could not be marked:", [f"{r.label}: {r.record['problem']}" for r in unreadable])
+    unclear = [f"{r.label}: {r.lateness.problem}" for r in results.values() if r.lateness.problem]
+    say(lateness.UNCLEAR, unclear)
     say("Not marked, through a fault of this machine or the course:", faults)
     states = [result.state for result in results.values()]
     say("\n" + "; ".join(f"{states.count(s)} {s.value}" for s in State if s in states) + ".")
@@ -146,8 +150,8 @@ def _summarise(
         say(f"Next: put the fault right, then run `courseware mark {name}` again.")
         raise MarkerFault(f"{plural(len(faults), 'submission')} went unmarked.")
     if State.AWAITING in states or unreadable:
-        say("Next: enter the remaining marks in formgrader (run `jupyter lab`, then choose")
-        say(f"Nbgrader > Formgrader), then run {export}.")
+        say(f"Next: enter the remaining marks with `courseware review {name}`, then run")
+        say(f"{export}.")
     else:
         say(f"Next: run {export}.")
-    return not unreadable
+    return not (unreadable or unclear)

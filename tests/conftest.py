@@ -8,8 +8,27 @@ import pytest
 
 from courseware.build import build
 from courseware.course import Course
+from courseware.examining import job
 from courseware.sandbox import confinement
 from tests import tiny as tiny_course
+
+STOP_EXAMINERS = job.stop_all
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_examiners():
+    """Starting an examiners' host takes longer than most tests' marking, so hosts are kept."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(job, "stop_all", lambda: None)
+        yield
+    STOP_EXAMINERS()
+
+
+@pytest.fixture
+def cold_examiners(monkeypatch):
+    """For a test that changes what a host inherits when it starts."""
+    STOP_EXAMINERS()
+    monkeypatch.setattr(job, "stop_all", STOP_EXAMINERS)
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +53,7 @@ def confined():
 
 
 @pytest.fixture
-def without_landlock():
+def without_landlock(cold_examiners):
     """Run a function in a thread to which, as on an old kernel, Landlock is unknown."""
 
     def run(function):

@@ -57,11 +57,12 @@ def running(processes):
 
 
 def family_once_a_kernel_runs(pid):
-    """A kernel is the child of a nursery, which is the child of an examiner."""
+    """Below the marker come a host, an examiner, a nursery and then a kernel, in its own folder."""
     try:
         family = psutil.Process(pid).children(recursive=True)
-        return family if any(p.parent().parent() in family for p in family) else None
-    except (psutil.NoSuchProcess, AttributeError):
+        kernels = [p for p in family if pid in [older.pid for older in p.parents()[3:4]]]
+        return family if any(p.cwd() != p.parent().cwd() for p in kernels) else None
+    except (psutil.Error, AttributeError):
         return None
 
 
@@ -151,13 +152,22 @@ def test_a_stalled_machine_costs_no_marks(tiny, command):
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
-def test_time_spent_waiting_for_a_processor_is_not_charged(tiny):
-    work = "from time import process_time as now\nend = now() + 1\nwhile now() < end: 0\nprint(7)"
+def test_time_spent_waiting_for_a_processor_is_not_charged(tiny, cold_examiners):
+    work = """
+import threading, time
+def spin():
+    end = time.process_time() + 0.7
+    while time.process_time() < end: 0
+if True:
+    spin()
+    (thread := threading.Thread(target=spin)).start()
+    thread.join()
+    print(7)"""
     tiny.submit(insert(tiny.notebook(), "load", work))
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     spin = [sys.executable, "-c", "for _ in range(10**10): pass"]
-    rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(2)]
+    rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(4)]
     try:
         assert automatic(tiny.mark()) == FULL and '["7\\n"]' in tiny.marked_text()
     finally:
@@ -168,7 +178,9 @@ def test_time_spent_waiting_for_a_processor_is_not_charged(tiny):
 
 
 @pytest.mark.parametrize("fault", ["no kernel", "full disk", "locked gradebook"])
-def test_a_fault_of_the_marker_is_reported_and_is_no_mark(tiny, fault, monkeypatch, capsys):
+def test_a_fault_of_the_marker_is_reported_and_is_no_mark(
+    tiny, fault, monkeypatch, capsys, cold_examiners
+):
     tiny.submit(tiny.notebook())
     lock = sqlite3.connect(tiny.root / "gradebook.db")
     if fault == "no kernel":

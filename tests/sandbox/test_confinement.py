@@ -83,7 +83,7 @@ def test_what_is_refused_when_confined_succeeds_when_not(
         assert dict(zip(accesses, printed(result))) == dict.fromkeys(accesses, "done")
 
 
-def test_the_kernel_holds_no_secret_test_or_model_answer(tiny, monkeypatch):
+def test_the_kernel_holds_no_secret_test_or_model_answer(tiny, monkeypatch, cold_examiners):
     monkeypatch.setenv("COURSE_TOKEN", "token-" + "271828")
     search = """
 import gc, os, posix, sys

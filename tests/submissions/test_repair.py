@@ -128,4 +128,4 @@ def test_the_courses_corrections_are_not_taken_for_the_students_edits(tiny):
 
     worked["cells"][index_of(worked, "ask-double")]["source"] = "Exercise 5: since."
     result = tiny.mark(worked)
-    assert "ask-double" in result.record["notes"][0] and result.awaiting == {"why"}
+    assert "Exercise 1" in result.record["notes"][0] and result.awaiting == {"why"}
