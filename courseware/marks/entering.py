@@ -12,7 +12,38 @@ MAX_COMMENT = 10_000
 COMMENTED = "commented: "
 
 
-def tick(
+class BadEntry(CourseError):
+    """A mark or a comment that is out of range."""
+
+
+def enter(
+    sheet: Sheet,
+    exercise: Exercise,
+    items: list[rubric.Item],
+    who: str,
+    gradebook: Gradebook,
+    ticks: list[int] | None = None,
+    adjustment: float = 0,
+    comment: str = "",
+    finish: bool = True,
+) -> None:
+    """Mark an answer by the ids of its items; None leaves the mark as it is.
+
+    It stays in the queue until it is finished, and an adjustment needs its reason first.
+    """
+    if ticks is not None:
+        _tick(sheet, exercise, items, who, ticks, adjustment)
+    write_comment(sheet, exercise, who, comment, gradebook)
+    grade, entry = sheet.grades[exercise.id], sheet.entry(exercise)
+    if items and entry and entry["adjustment"] and not comment.strip():
+        grade.needs_manual_grade = True
+    elif finish and grade.manual_score is not None:
+        if exercise.id in sheet.doubts or (grade.needs_manual_grade and not entry):
+            sheet.log(who, exercise, f"confirmed the mark of {grade.manual_score:g}")
+        grade.needs_manual_grade = False
+
+
+def _tick(
     sheet: Sheet,
     exercise: Exercise,
     items: list[rubric.Item],
@@ -24,7 +55,7 @@ def tick(
     points = exercise.answer.points
     if not (-points if items else 0) <= adjustment <= points:
         what = f"adjustment must be from -{points:g}" if items else "mark must be from 0"
-        raise CourseError(f"The {what} to {points:g}.")
+        raise BadEntry(f"The {what} to {points:g}.")
     numbers = {item.id: str(n) for n, item in enumerate(items, start=1) if item.id in ticks}
     score, old = rubric.score(exercise, items, ticks, adjustment), sheet.entry(exercise)
     if old and (old["ticks"], old["adjustment"]) == (list(numbers), adjustment):
@@ -38,32 +69,21 @@ def tick(
     sheet.log(who, exercise, f"gave {score:g} of {points:g}{how if items else ''}")
 
 
-def finish(sheet: Sheet, exercise: Exercise, who: str, has_items: bool, wanted: bool) -> None:
-    """Take a marked answer out of the queue, if wanted. An adjustment needs its reason first."""
-    grade, entry = sheet.grades[exercise.id], sheet.entry(exercise)
-    if has_items and entry and entry["adjustment"] and not sheet.comment(exercise.answer):
-        grade.needs_manual_grade = True
-    elif wanted and grade.manual_score is not None:
-        if exercise.id in sheet.doubts or not entry and grade.needs_manual_grade:
-            sheet.log(who, exercise, f"confirmed the mark of {grade.manual_score:g}")
-        grade.needs_manual_grade = False
-
-
-def comment(sheet: Sheet, exercise: Exercise, who: str, text: str, gradebook: Gradebook) -> None:
+def write_comment(
+    sheet: Sheet, exercise: Exercise, who: str, text: str, gradebook: Gradebook
+) -> None:
     if len(text := text.strip()) > MAX_COMMENT:
-        raise CourseError(f"A comment can have at most {MAX_COMMENT:,} characters.")
-    if text == sheet.comment(exercise.answer).strip():
+        raise BadEntry(f"A comment can have at most {MAX_COMMENT:,} characters.")
+    if text == (old := sheet.comment(exercise.answer).strip()):
         return
     if exercise.id not in sheet.comments:  # nbgrader makes none for a test with no answer cell
         grade = sheet.grades[exercise.id]
         row = api.Comment(cell_id=grade.cell_id, notebook_id=grade.notebook_id)
         gradebook.db.add(sheet.comments.setdefault(exercise.id, row))
     sheet.comments[exercise.id].manual_comment = text or None
-    typed = {"who": who, "cell": exercise.id}.items()
-    for last in sheet.changes[-1:]:  # a comment is saved as it is typed, but is one change
-        if typed <= last.items() and f"{COMMENTED}{text}".startswith(last["what"]):
-            sheet.changes.pop()
-    sheet.log(who, exercise, f"{COMMENTED}{text}" if text else "removed the comment")
+    if text and sheet.is_typing(who, exercise, COMMENTED):
+        sheet.changes.pop()  # a comment is saved as it is typed, but is one change
+    sheet.log(who, exercise, f"{COMMENTED}{text}" if text else f"removed the comment: {old}")
 
 
 def cells_to_set(sheet: Sheet, exercise: Exercise) -> tuple[Cell, ...]:
@@ -79,7 +99,7 @@ def override(sheet: Sheet, exercise: Exercise, who: str, mark: float | None) -> 
         [sheet.grades[c.name].auto_score for c in cells],
     )
     if not cells or (None in automatic if mark is None else not 0 <= mark <= points):
-        raise CourseError(f"The mark must be from 0 to {points:g}.")
+        raise BadEntry(f"The mark must be from 0 to {points:g}.")
     for cell, share, auto in zip(cells, spread(sheet, cells, mark or 0), automatic):
         sheet.give(cell, None if mark is None or share == auto == cell.points else share)
         grade = sheet.grades[cell.name]

@@ -63,7 +63,7 @@ class Revision:
                 [f"{title}: {queued.count(title)}" for title in dict.fromkeys(queued)],
             ),
             (
-                f"Points changed under a person's mark. See the list in `courseware review {name}`:",
+                f"Points changed under a person's mark. See `courseware review {name}`:",
                 moved,
             ),
         ]

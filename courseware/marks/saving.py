@@ -5,7 +5,7 @@ import re
 from courseware.errors import CourseError
 from courseware.marks import marked_files
 from courseware.marks.gradebook import Gradebook, by_a_person
-from courseware.marks.sheet import Kind, Sheet, answer_digest, earlier_key, editing
+from courseware.marks.sheet import Kind, Sheet, answer_digest, cells_near, earlier_key, editing
 from courseware.model.coursework import Exercise, Json
 from courseware.model.record import Record
 from courseware.submissions.submission import VERSION, Submission
@@ -21,22 +21,23 @@ def store(submission: Submission, notebook: Json, gradebook: Gradebook) -> None:
     record: Record = notebook["metadata"]["courseware"]
     record["fingerprint"], record["submission"] = submission.fingerprint, submission.digest
     record["version"] = VERSION
-    earlier = _earlier_notebook(submission)
-    marked_files.write_marked(submission, notebook)
-    save(submission, record, gradebook, earlier)
+    save(submission, record, gradebook, notebook)
 
 
 def save(
-    submission: Submission, record: Record, gradebook: Gradebook, earlier: Json | None = None
+    submission: Submission, record: Record, gradebook: Gradebook, notebook: Json | None = None
 ) -> None:
     """Replace the automatic marks. A person's stay, and are doubted if their grounds have gone."""
     if not gradebook.notebook(submission):
         _add(submission, gradebook)
     with editing(submission, gradebook) as sheet:
         for exercise in submission.coursework.exercises:
-            if _answer_changed(sheet, exercise, record):
-                _keep_earlier(sheet, exercise, earlier, gradebook)
+            if _answer_changed(sheet, exercise, record) and _is_first_change(sheet, exercise):
+                earlier = {"cells": _earlier_cells(submission, sheet, exercise)}
+                gradebook.put(earlier_key(sheet, exercise), earlier)
             _save_exercise(sheet, exercise, record)
+        if notebook:
+            marked_files.write_marked(submission, notebook)
         graded = {c.name for e in submission.coursework.exercises for c in e.graded_cells}
         for name in sheet.grades.keys() - graded:  # the mark schemes, which carry no marks
             sheet.grades[name].auto_score, sheet.grades[name].needs_manual_grade = 0, False
@@ -85,30 +86,24 @@ def _answer_changed(sheet: Sheet, exercise: Exercise, record: Record) -> bool:
     return bool(before) and answer_digest(before, exercise) != answer_digest(record, exercise)
 
 
-def _earlier_notebook(submission: Submission) -> Json | None:
-    try:
-        return marked_files.read_marked(submission)
-    except (FileNotFoundError, ValueError):
-        return None
-
-
-def _keep_earlier(
-    sheet: Sheet, exercise: Exercise, notebook: Json | None, gradebook: Gradebook
-) -> None:
-    """Keep the answer that a person saw, however often it changes before they look again."""
-    is_seen = any(by_a_person(sheet.grades[cell.name]) for cell in exercise.graded_cells)
+def _is_first_change(sheet: Sheet, exercise: Exercise) -> bool:
+    """The answer that a person saw is kept, however often it changes before they look again."""
+    is_marked = any(by_a_person(sheet.grades[cell.name]) for cell in exercise.graded_cells)
     is_kept = sheet.doubts.get(exercise.id, {}).get("kind") == Kind.CHANGED.name
-    if is_kept or not (is_seen or sheet.is_commented(exercise)):
-        return
-    cells, outcome = [], sheet.record["exercises"].get(exercise.id)
-    made_from = notebook["metadata"].get("courseware", {}).get("submission") if notebook else None
-    if notebook and outcome and made_from == sheet.record["submission"]:
-        cells = [
-            c
-            for c in notebook["cells"]
-            if c["id"] == exercise.answer.id or c["metadata"].get("own")
-        ]
-    gradebook.put(earlier_key(sheet, exercise), {"cells": cells})
+    return (is_marked or sheet.is_commented(exercise)) and not is_kept
+
+
+def _earlier_cells(submission: Submission, sheet: Sheet, exercise: Exercise) -> list[Json]:
+    """Empty if the marked notebook has gone, or is not the one that the gradebook knows."""
+    try:
+        notebook = marked_files.read_marked(submission)
+        made_from = notebook["metadata"]["courseware"]["submission"]
+        was_blank = sheet.record["exercises"][exercise.id]["blank"]
+    except (FileNotFoundError, ValueError, KeyError):
+        return []
+    near = cells_near(notebook["cells"], exercise, submission.coursework)
+    cells = [c for c in notebook["cells"] if c in near or was_blank and c["metadata"].get("own")]
+    return cells if made_from == sheet.record["submission"] else []
 
 
 def _name(submission: Submission, gradebook: Gradebook) -> None:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import Enum
 from typing import Any, TypedDict, cast
 
@@ -129,14 +129,36 @@ class Sheet:
         self.grades[cell.name].manual_score = self.given[cell.name] = score
 
     def log(self, who: str, exercise: Exercise, what: str) -> None:
-        when = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC"
-        self.changes.append({"when": when, "who": who, "cell": exercise.id, "what": what})
+        self.changes.append({"when": _time(), "who": who, "cell": exercise.id, "what": what})
+
+    def is_typing(self, who: str, exercise: Exercise, what: str) -> bool:
+        """Whether the last change began with these words, and was this person's a moment ago."""
+        return any(
+            (last["who"], last["cell"]) == (who, exercise.id)
+            and last["what"].startswith(what)
+            and last["when"] > _time(seconds_ago=30)
+            for last in self.changes[-1:]
+        )
+
+
+def _time(seconds_ago: float = 0) -> str:
+    return f"{datetime.now(UTC) - timedelta(seconds=seconds_ago):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def answer_digest(record: Record, exercise: Exercise) -> str:
     """What a person's mark was given for: the answer or, where none was found, all the files."""
     outcome = record["exercises"].get(exercise.id)
     return outcome["answer"] if outcome else record["submission"]
+
+
+def cells_near(cells: list[Json], exercise: Exercise, coursework: Coursework) -> list[Json]:
+    """From its statement to the next one. The top of a notebook, where names go, is left out."""
+    owners = {c.id: e for e in coursework.exercises for c in (e.statement, e.answer) if c}
+    near, owner = [], None
+    for cell in cells:
+        if (owner := owners.get(cell["id"], owner)) is exercise:
+            near.append(cell)
+    return near
 
 
 def earlier_key(sheet: Sheet, exercise: Exercise) -> str:

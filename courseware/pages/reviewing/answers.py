@@ -1,0 +1,56 @@
+"""Pick out of a marked notebook what a person should see of one exercise."""
+
+import re
+
+from markupsafe import Markup
+
+from courseware.marks.marked_files import read_marked
+from courseware.marks.sheet import Kind, Sheet, cells_near, earlier_key
+from courseware.model.coursework import Cell, Coursework, Exercise, Json
+from courseware.pages import markdown
+from courseware.pages.reviewing.desk import Desk, Refusal
+from courseware.pages.work import Work, work_by_exercise
+from courseware.submissions.submission import Submission
+
+
+def cells_of(submission: Submission) -> list[Json]:
+    try:
+        return list(read_marked(submission)["cells"])
+    except (FileNotFoundError, ValueError):
+        name = submission.coursework.name
+        raise Refusal(f"A marked notebook is missing. Run `courseware mark {name}`.") from None
+
+
+def shown(desk: Desk, sheet: Sheet, exercise: Exercise, cells: list[Json]) -> Json:
+    """The answer, the one that it replaced, and the cells in which it may be instead."""
+    coursework, matter = desk.coursework, sheet.matter(exercise)
+    kind, near = matter and matter.kind, cells_near(cells, exercise, coursework)
+    outcome = sheet.record["exercises"].get(exercise.id)
+    earlier = desk.gradebook.get(earlier_key(sheet, exercise)) or {"cells": []}
+    is_astray = kind in (Kind.REFERRED, Kind.CHANGED) and outcome and outcome["blank"]
+    others = [c for c in cells if c["metadata"].get("own") and c not in near] if is_astray else []
+    return {
+        "matter": matter,
+        "outcome": outcome,
+        "work": _work(near, coursework) if outcome else [],
+        "elsewhere": _work(others, coursework),
+        "earlier": _work(earlier["cells"], coursework) if kind is Kind.CHANGED else None,
+    }
+
+
+def question(exercise: Exercise) -> Markup:
+    is_task = exercise.answer.metadata["nbgrader"].get("task")
+    cells = [exercise.statement, exercise.answer if is_task else None]
+    return Markup("".join(markdown.to_html(c.released, c.attachments) for c in cells if c))
+
+
+def model_answer(cell: Cell) -> Markup:
+    source = re.sub(r"(?s)[^\n]*BEGIN HIDDEN TESTS.*?END HIDDEN TESTS[^\n]*", "", cell.source)
+    source = re.sub(r"(?m)^.*(BEGIN|END) (SOLUTION|MARK SCHEME).*\n?", "", source)
+    if cell.cell_type == "code":
+        return Markup("<pre>{}</pre>").format(source)
+    return Markup(markdown.to_html(source, cell.attachments))
+
+
+def _work(cells: list[Json], coursework: Coursework) -> list[Work]:
+    return [w for some in work_by_exercise({"cells": cells}, coursework).values() for w in some]

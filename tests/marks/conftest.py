@@ -1,0 +1,129 @@
+"""One small class, marked once and copied for each test, and a review server to ask."""
+
+import asyncio
+import html
+import json
+import re
+import shutil
+import threading
+from http.client import HTTPConnection
+from queue import Queue
+from urllib.parse import urlencode
+
+import pytest
+from tornado.httpserver import HTTPServer
+from tornado.netutil import bind_sockets
+
+from courseware.marks.definition import define
+from courseware.marks.gradebook import open_gradebook
+from courseware.pages.reviewing.desk import LECTURER, Desk
+from courseware.pages.reviewing.routes import application
+from tests.tiny import Tiny, insert
+
+SCHEME = (
+    r"- **2:** says that it adds (1 for a hint of it).\n- **2:** gives a formula.\n"
+    r"- **1:** is brief.\n\nBe lenient."
+)
+WRONG = "def double(x):\n    return x[0].nothing"
+HOSTILE = (
+    "Since <script>window.attacked=1</script><img src=x onerror='window.attacked=1'>"
+    "<form id='scheme'><input name='comment'></form> it adds."
+)
+
+
+def edit(tiny, old=None, new=None):
+    """Change the source, and do the gradebook's part of `build`."""
+    if old:
+        tiny.edit_source(old, new)
+    with open_gradebook(course := tiny.course) as gradebook:
+        define(gradebook, [course.coursework("tiny")])
+
+
+@pytest.fixture(scope="session")
+def marked_class(built, tmp_path_factory):
+    tiny = Tiny(shutil.copytree(built, tmp_path_factory.mktemp("class") / "course"))
+    edit(tiny, "Secret scheme", SCHEME)
+    tiny.submit(insert(tiny.notebook(why=HOSTILE), "intro", "By Annabel", "markdown"), "annabel")
+    tiny.submit(tiny.notebook(why="It adds.", double=WRONG), "s1")
+    tiny.submit(tiny.notebook(why="It is $2x$.", double=f"{WRONG}  # again"), "s2")
+    tiny.submit(b"%PDF-1.4", "paper", "my answers.pdf")
+    tiny.submit(insert(tiny.notebook(why=None), "load", "It is astray.", "markdown"), "astray")
+    tiny.mark()
+    return tiny.root
+
+
+@pytest.fixture
+def marked(marked_class, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(marked_class, tmp_path / "course"))
+    return Tiny(tmp_path / "course")
+
+
+class Person:
+    """Asks what the page's script would."""
+
+    def __init__(self, port, secret):
+        self.port, self.secret = port, secret
+
+    def ask(self, page="", body=None, headers=None, **query):
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
+        sent = None if body is None else json.dumps(body)
+        address = f"/{self.secret}/{page}?{urlencode(query)}"
+        connection.request("POST" if sent else "GET", address, sent, headers or {})
+        response = connection.getresponse()
+        text = response.read().decode()
+        connection.close()
+        return response.status, text
+
+    def read(self, page="", **query):
+        status, text = self.ask(page, **query)
+        assert status == 200, text
+        return html.unescape(text)
+
+    def open(self, exercise="why", **query):
+        page = self.read("answer", exercise=exercise, **query)
+        found = re.search(r'data-answer="(\w+)" data-version="(\w+)"', page)
+        return found and {"key": found[1], "version": found[2], "page": page}
+
+    def save(self, answer, ticks, exercise="why", **more):
+        body = {"key": answer["key"], "version": answer["version"], "ticks": ticks}
+        body |= {"adjustment": 0, "comment": "", "finish": True} | more
+        status, text = self.ask("answer", body, exercise=exercise)
+        answer |= json.loads(text) if status == 200 else {}
+        return status
+
+    def decide(self, student, exercise, **body):
+        page = self.read("case", student=student)
+        version = re.search(rf'exercise={exercise}" data-version="(\w+)"', page)[1]
+        body = {"version": version, "comment": ""} | body
+        return self.ask("case", body, student=student, exercise=exercise)[0]
+
+
+@pytest.fixture
+def team(marked):
+    """The lecturer and two markers."""
+    started = Queue()
+
+    async def serve():
+        with open_gradebook(marked.course) as gradebook:
+            desk, stop = Desk(gradebook, "tiny"), asyncio.Event()
+            for name in (LECTURER, "First", "Second"):
+                desk.add_link(name)
+            server, sockets = HTTPServer(application(desk)), bind_sockets(0, "127.0.0.1")
+            server.add_sockets(sockets)
+            people = [Person(sockets[0].getsockname()[1], s) for s in desk.links.values()]
+            started.put((people, asyncio.get_running_loop(), stop))
+            await stop.wait()
+            server.stop()
+            await server.close_all_connections()
+
+    thread = threading.Thread(target=asyncio.run, args=[serve()])
+    thread.start()
+    people, loop, stop = started.get(timeout=120)
+    yield people
+    loop.call_soon_threadsafe(stop.set)
+    thread.join()
+
+
+def key_of(tiny, student):
+    with open_gradebook(tiny.course) as gradebook:
+        return gradebook.book.find_submission_notebook("tiny", "tiny", student).id
