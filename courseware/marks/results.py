@@ -80,6 +80,14 @@ class Result:
         cells = f": {', '.join(sorted(self.awaiting))}" if self.awaiting else ""
         return f"{self.state.value}{cells}"
 
+    @property
+    def current_comments(self) -> dict[str, str]:
+        """For the student: none on an answer that has changed, until a person has looked again."""
+        changed = {matter.exercise for matter in self.matters if matter.kind is Kind.CHANGED}
+        exercises = [e for e in self.submission.coursework.exercises if e.id in changed]
+        held = {cell.name for e in exercises for cell in (e.answer, e.scheme) if cell}
+        return {name: text for name, text in self.comments.items() if name not in held}
+
     def score(self, exercise: Exercise) -> float:
         return sum(self.scores[cell.name] for cell in exercise.graded_cells)
 
@@ -112,7 +120,7 @@ def result_of(submission: Submission, gradebook: Gradebook) -> Result:
         {name: score_of(grade) for name, grade in sheet.grades.items()},
         frozenset() if state is State.STALE else sheet.awaiting,
         frozenset(name for name, grade in sheet.grades.items() if grade.manual_score is not None),
-        _comments(sheet, coursework),
+        {cell.name: text for cell in coursework.cells if (text := sheet.comment(cell))},
         standing.penalty,
         standing,
         shown,
@@ -130,13 +138,6 @@ def _ticks(sheet: Sheet, coursework: Coursework, gradebook: Gradebook) -> dict[s
         for e in coursework.exercises
         if (items := rubrics.get(e.id)) and (entry := sheet.entry(e)) and e.id not in sheet.awaiting
     }
-
-
-def _comments(sheet: Sheet, coursework: Coursework) -> dict[str, str]:
-    """A comment on an answer that has since changed is held back until a person has looked."""
-    changed = {name for name, doubt in sheet.doubts.items() if doubt["kind"] == Kind.CHANGED.name}
-    held = {cell for e in coursework.exercises if e.id in changed for cell in (e.answer, e.scheme)}
-    return {c.name: text for c in coursework.cells if c not in held and (text := sheet.comment(c))}
 
 
 def _changes(sheet: Sheet) -> list[Change]:

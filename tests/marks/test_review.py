@@ -121,7 +121,7 @@ def test_a_changed_answer_is_shown_beside_the_one_that_was_marked(marked, team, 
         plain = "double_sum = lambda x: 2 * sum(x)"
         result = marked.mark(marked.notebook(why=text, double=WRONG, double_sum=plain))
     assert kinds(result) == {"why": Kind.CHANGED, "double_sum": Kind.CHANGED}
-    assert (result.state, result.comments) == (State.AWAITING, {})
+    assert (result.state, result.current_comments) == (State.AWAITING, {})
     assert "s1, double_sum, why: The answer changed" in capsys.readouterr().out
     assert first.ask("answer", exercise="why", key=key_of(marked, "s1"))[0] == 400
     answer = lecturer.open(key=key_of(marked, "s1"))
@@ -129,7 +129,7 @@ def test_a_changed_answer_is_shown_beside_the_one_that_was_marked(marked, team, 
     assert lecturer.save(answer, [1, 2], comment="Better.") == 200
     assert lecturer.decide("s1", "double_sum", mark=None) == 200
     result = remark(marked, "s1", "why")
-    assert (result.state, result.comments) == (State.COMPLETE, {"why": "Better."})
+    assert (result.state, result.current_comments) == (State.COMPLETE, {"why": "Better."})
 
 
 def test_an_override_is_listed_when_its_test_gives_another_mark(marked, team):
