@@ -9,9 +9,20 @@ from pathlib import Path
 import pytest
 
 import courseware
+from courseware import files
 from courseware.errors import CourseError
 from courseware.sandbox import confinement
 from tests.tiny import FULL, automatic, insert, printed
+
+OPEN_HOW = """
+import ctypes, landlockpy
+def open_how(path, flags):
+    how, here, openat2 = (ctypes.c_uint64 * 3)(flags), -100, 437
+    if ctypes.CDLL(None).syscall(openat2, here, path.encode(), how, ctypes.c_size_t(24)) < 0:
+        raise PermissionError
+for abi in (0, landlockpy._syscall.abi_version()):  # a file of its own can still be rewritten
+    open("own", "w").write(str(abi))
+print(open("own").read())"""
 
 
 @pytest.fixture
@@ -23,8 +34,27 @@ def bystander():
     process.communicate()
 
 
+def abis():
+    """Every version of Landlock up to this machine's, which is the only one in `make check`."""
+    if confinement.why_unavailable():
+        return [1]
+    import landlockpy
+
+    *older, newest = range(1, landlockpy.abi_version() + 1)
+    return [*(pytest.param(abi, marks=pytest.mark.slow) for abi in older), newest]
+
+
+@pytest.fixture(params=abis())
+def abi(request, confined, cold_examiners, tmp_path, monkeypatch):
+    """Have the examiners' host take the kernel for an older one."""
+    lowering = f"import landlockpy\nlandlockpy._syscall.abi_version = lambda: {request.param}"
+    files.write(tmp_path / "startup/sitecustomize.py", lowering.encode())
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "startup"), prepend=os.pathsep)
+    return request.param
+
+
 def test_what_is_refused_when_confined_succeeds_when_not(
-    tiny, confined, without_landlock, bystander, tmp_path, monkeypatch
+    tiny, abi, without_landlock, bystander, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", f"{Path.home()}/.cache"))
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
@@ -54,6 +84,10 @@ def test_what_is_refused_when_confined_succeeds_when_not(
             f"subprocess.run(['cat', '{secret}'], check=True)",
             f"open('{tmp_path}/new', 'w').close()",
             f"os.truncate('{secret}', 7)",
+            f"os.open('{secret}', os.O_RDONLY | os.O_TRUNC)",
+            f"os.open('{secret}', os.O_ACCMODE | os.O_TRUNC)",
+            f"os.open('{secret}', os.O_WRONLY | os.O_TRUNC)",
+            f"open_how('{secret}', os.O_ACCMODE | os.O_TRUNC)",
             f"os.chmod('{secret}', 0o600)",
             f"os.utime('{secret}')",
             "open(helpers.__file__, 'a').close()",
@@ -69,9 +103,11 @@ def test_what_is_refused_when_confined_succeeds_when_not(
         for access in reversed(accesses):
             imports = "import os, resource, signal, socket, subprocess"
             insert(notebook, "load", f"{imports}\nif True:\n    {access}\n    print('done')")
-        result = tiny.mark(notebook)
-        assert automatic(result) == FULL
-        outcomes = dict(zip(accesses, printed(result), strict=True))
+        result = tiny.mark(insert(notebook, "load", OPEN_HOW))
+        assert automatic(result) == FULL and secret.read_text() == "private"
+        in_use, *outputs = printed(result)
+        assert int(in_use) == abi
+        outcomes = dict(zip(accesses, outputs, strict=True))
         refusals = ("PermissionError", "CalledProcessError", "RuntimeError: Command")
         assert {
             k: v
@@ -79,8 +115,9 @@ def test_what_is_refused_when_confined_succeeds_when_not(
             if not v.startswith(refusals) and "exit status" not in v
         } == {}
         assert not (tmp_path / "new").exists()
-        result = without_landlock(lambda: tiny.mark(force=True))
-        assert dict(zip(accesses, printed(result))) == dict.fromkeys(accesses, "done")
+        if abi == abis()[-1]:
+            outputs = printed(without_landlock(lambda: tiny.mark(force=True)))[1:]
+            assert dict(zip(accesses, outputs)) == dict.fromkeys(accesses, "done")
 
 
 def test_the_kernel_holds_no_secret_test_or_model_answer(tiny, monkeypatch, cold_examiners):
