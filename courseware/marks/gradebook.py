@@ -6,7 +6,7 @@ One extra table there records what each mark was made from, so that it changes w
 import json
 import os
 import sysconfig
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, cast
 from urllib.parse import quote
@@ -23,6 +23,7 @@ from courseware.model.record import Record
 from courseware.submissions.submission import Submission
 
 LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a fault
+BATCH = 200  # records read at once
 RECORDS = Table(
     "courseware_record",
     MetaData(),
@@ -164,11 +165,13 @@ class Gradebook:
         row = self.db.execute(RECORDS.select().where(RECORDS.c.key == key)).first()
         return dict(json.loads(row.value)) if row else None
 
-    def get_many(self, kind: str, ids: Container[str]) -> Iterator[tuple[str, Json]]:
+    def get_many(self, kind: str, ids: Collection[str]) -> Iterator[tuple[str, Json]]:
         """The values of those keys KIND/ID that exist, by id."""
-        for row in self.db.execute(RECORDS.select().where(RECORDS.c.key.startswith(f"{kind}/"))):
-            if (id_ := row.key.removeprefix(f"{kind}/")) in ids:
-                yield id_, json.loads(row.value)
+        keys = [f"{kind}/{id_}" for id_ in ids]
+        for start in range(0, len(keys), BATCH):
+            query = RECORDS.select().where(RECORDS.c.key.in_(keys[start : start + BATCH]))
+            for key, value in self.db.execute(query).all():
+                yield key.removeprefix(f"{kind}/"), json.loads(value)
 
     def lock(self, coursework: Coursework) -> None:
         """Keep other writers out until the next commit, and forget what was read before."""

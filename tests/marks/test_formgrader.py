@@ -30,6 +30,7 @@ def formgrader(browser, tiny, command, tmp_path):
             server.terminate()
 
 
+@pytest.mark.slow
 def test_a_person_marks_safely_while_marking_goes_on(tiny, formgrader):
     page, address = formgrader
 

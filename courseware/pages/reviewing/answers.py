@@ -32,6 +32,7 @@ def shown(desk: Desk, sheet: Sheet, exercise: Exercise, cells: list[Json]) -> Js
     return {
         "matter": matter,
         "outcome": outcome,
+        "aside": sheet.comment(exercise.scheme) if exercise.scheme is not exercise.answer else "",
         "work": _work(near, coursework) if outcome else [],
         "elsewhere": _work(others, coursework),
         "earlier": _work(earlier["cells"], coursework) if kind is Kind.CHANGED else None,
