@@ -16,30 +16,32 @@ MAX_CHARACTERS = 20_000
 MAX_NODES = 1_500
 MAX_MENDS = 5_000
 
-# The likeliest slips come first. Those marked True are often made alike in several places.
+# The likeliest slips come first. What is too much is taken out before any edit can merely disable
+# it, since the student is shown the edit. Slips marked True are often made alike in several places.
 MENDS: list[tuple[str, Rule, bool]] = [
     ("a leftover `raise`", lines.leftover_raise, False),
     ("a misspelt name", names.misspelt, True),
     ("a missing `return`", lines.missing_return, False),
     ("an axis", expressions.axis, True),
     ("`keepdims`", expressions.keepdims, True),
+    ("an update of a variable", lines.update, False),
+    ("a line too many", lines.dropped, False),
+    ("an argument too many", expressions.keyword_dropped, False),
+    ("a call too many", expressions.call_dropped, False),
+    ("a term or an index too many", expressions.part_dropped, False),
     ("a comparison", expressions.comparison, False),
     ("an operator", expressions.operator, False),
-    ("a sign", expressions.sign, False),
-    ("an update of a variable", lines.update, False),
     ("the choice of a function", names.sibling, True),
     ("an indent", lines.indent, False),
-    ("a call too many", expressions.call_dropped, False),
-    ("an argument too many", expressions.keyword_dropped, False),
-    ("an order", expressions.order, False),
+    ("the order of two things", expressions.order, False),
+    ("the order of two lines", lines.swapped, False),
+    ("a size", names.size, True),
     ("a constant", expressions.constant, False),
+    ("a sign", expressions.sign, False),
     ("a bracket", expressions.brackets, False),
-    ("a term or an index too many", expressions.part_dropped, False),
     ("a transpose", expressions.transpose, False),
-    ("a fixed number where a size belongs", names.size, True),
     ("a missing step", expressions.last_step, False),
-    ("being out by one", expressions.out_by_one, False),
-    ("a line too many, or out of order", lines.misplaced, False),
+    ("a count that is out by one", expressions.out_by_one, False),
     ("a variable", names.variable, False),
     ("a missing step", expressions.inner_step, False),
     ("a missing call", names.call_added, False),

@@ -11,7 +11,7 @@ from courseware.model.statements import UNPARSABLE
 
 MAGIC = re.compile(r"(?m)^([ \t]*)((?:%%?|!)[a-z].*)")
 ATOMS = (ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.List, ast.ListComp)
-OPERATIONS = (ast.BinOp, ast.AugAssign, ast.Compare, ast.Call, ast.For, ast.comprehension)
+OPERATIONS = (ast.BinOp, ast.AugAssign, ast.Compare, ast.Call, ast.Subscript, ast.For, ast.ListComp)
 Node = Any  # of the syntax tree, with a position
 
 
@@ -39,7 +39,13 @@ def _without_magics(source: str) -> str:
 
 
 def names_in(*nodes: ast.AST) -> set[str]:
-    return {n.id for node in nodes for n in ast.walk(node) if isinstance(n, ast.Name)}
+    found, waiting, seen = set(), list(nodes), set()
+    while waiting:
+        if (node := waiting.pop()) not in seen:
+            seen.add(node)
+            waiting += ast.iter_child_nodes(node)
+            found |= {node.id} if isinstance(node, ast.Name) else set()
+    return found
 
 
 def called(node: Node) -> str:
@@ -96,11 +102,13 @@ class Code:
         """Whether the function works on its arguments at all."""
         if not (function := self.functions.get(name)):
             return False
-        own = set(self.variables(function))
-        return bool(names_in(*function.body) & set(self.parameters(function))) and any(
-            isinstance(node, OPERATIONS) and called(node) != "print" and names_in(node) & own
+        worked_on = [
+            node.slice if isinstance(node, ast.Subscript) else node
             for node in ast.walk(function)
-        )
+            if isinstance(node, OPERATIONS) and called(node) != "print"
+        ]
+        reads_arguments = names_in(*function.body).intersection(self.parameters(function))
+        return bool(reads_arguments and names_in(*worked_on).intersection(self.variables(function)))
 
     def only_shows(self, statement: ast.stmt) -> bool:
         """Whether it is a bare value, a print or a plot, and not a call that changes a variable."""

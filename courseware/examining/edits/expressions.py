@@ -21,14 +21,7 @@ ALONG_AN_AXIS = [*REDUCTIONS, *"sort argsort cumsum concatenate stack append ins
 STEPS = ["{np}.sqrt({0})", "{np}.abs({0})", "{np}.exp({0})", "{np}.log({0})", "{np}.sum({0})"]
 STEPS += ["{1}.reshape(-1, 1)", "{1}.ravel()", "{np}.array({0})", "{1} ** 2", "len({0})"]
 LAST_STEPS = ["{np}.mean({0})", "{1}.sum(axis=0)", "{1}.sum(axis=1)", "{1}[::-1]", "{1}[0]"]
-LAST_STEPS += [
-    "{1}.astype(float)",
-    "{1}.astype(int)",
-    "{1}.copy()",
-    "1 - {1}",
-    "{1} / 2",
-    "2 * {1}",
-]
+LAST_STEPS += ["{1}.astype(int)", "1 - {1}", "{1} / 2", "2 * {1}"]
 
 
 def is_value(code: Code, node: Node) -> bool:
@@ -79,11 +72,15 @@ def constant(code: Code, node: Node) -> Iterator[Splice]:
         case ast.Constant(bool(flag)):
             others = [not flag]
         case ast.Constant(int(number)) if number < 10**9:
-            others = [number + 1, number - 1, 0, 1, -1, 2, *([0.5] if number < 2 else [])]
+            others = [number + 1, number - 1, 0, 1, -1, 2, -2, *([0.5] if number < 2 else [])]
         case ast.Constant(float(number)):
             others = [float(f"{number * 1.1:.6g}") or 1.0, number / 2, 0, 1, 0.5]
         case ast.UnaryOp(ast.USub(), ast.Constant(int())):
-            yield code.put(node, "0")
+            others = [0]
+    if others and isinstance(code.parent[node], ast.arguments):
+        others.append(None)
+    elif others and isinstance(code.parent[node], ast.Assign | ast.Tuple):  # the best so far
+        others += ['float("inf")', '-float("inf")']
     yield from (code.put(node, str(new), loose=str(new).startswith("-")) for new in others)
 
 
@@ -94,10 +91,14 @@ def mark_dropped(code: Code, node: Node) -> Iterator[Splice]:
 
 
 def sign(code: Code, node: Node) -> Iterator[Splice]:
+    parent = code.parent[node]
     if isinstance(node, ast.UnaryOp):
         yield from mark_dropped(code, node)
-    elif is_value(code, node) and not isinstance(code.parent[node], ast.Attribute | ast.Subscript):
-        yield code.put(node, f"-{code.atom(node)}", loose=True)
+    elif is_value(code, node) and not isinstance(
+        parent, ast.Attribute | ast.Subscript | ast.Compare
+    ):
+        if node not in getattr(parent, "args", [])[1:] or called(parent) == "logaddexp":
+            yield code.put(node, f"-{code.atom(node)}", loose=True)
 
 
 def transpose(code: Code, node: Node) -> Iterator[Splice]:
@@ -115,6 +116,8 @@ def axis(code: Code, node: Node) -> Iterator[Splice]:
         others = ["0", "1", "2", *{"axis"}.intersection(code.variables(node))]
         for other in others:
             yield from _keyword_added(code, node, "axis", other)
+    elif isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Tuple):
+        yield code.put(node.slice, f":, {code.text(node.slice)}")
 
 
 def keepdims(code: Code, node: Node) -> Iterator[Splice]:
@@ -150,7 +153,7 @@ def call_dropped(code: Code, node: Node) -> Iterator[Splice]:
 
 def part_dropped(code: Code, node: Node) -> Iterator[Splice]:
     match node:
-        case ast.BinOp(left, _, right):
+        case ast.BinOp(left, _, right) | ast.IfExp(_, left, right) | ast.BoolOp(_, [left, right]):
             yield from (code.put_node(node, left), code.put_node(node, right))
         case ast.Subscript(value=whole, ctx=ast.Load()):
             yield code.put_node(node, whole)
@@ -213,7 +216,7 @@ def out_by_one(code: Code, node: Node) -> Iterator[Splice]:
 
 def last_step(code: Code, node: Node) -> Iterator[Splice]:
     if is_result(code, node):
-        steps = [*STEPS, *LAST_STEPS]
+        steps = ["{1}.copy()", "{1}.astype(float)", *STEPS, *LAST_STEPS]
         for name in code.parameters(node):
             steps += [f"{{1}} / len({name})", f"{{1}} * len({name})", f"{name}[{{0}}]"]
         yield from _steps(code, node, steps)

@@ -40,16 +40,10 @@ def update(code: Code, node: Node) -> Iterator[Splice]:
             for symbol in ("+=", "-="):
                 yield code.put(node, f"{code.text(target)} {symbol} {code.atom(value)}")
         case ast.Expr(ast.Call() | ast.BinOp() as value):  # a result that was thrown away
-            first = next(
-                (
-                    n
-                    for n in code.walk([value])
-                    if isinstance(n, ast.Name) and n.id in code.variables(n)
-                ),
-                None,
-            )
-            if first and called(value) != "print":
-                yield code.put(node, f"{first.id} = {code.text(node)}")
+            mentioned = [getattr(part, "id", "") for part in code.walk([value])]
+            own = [name for name in mentioned if name in code.variables(node)]
+            if own and called(value) != "print":
+                yield code.put(node, f"{own[0]} = {code.text(node)}")
 
 
 def indent(code: Code, node: Node) -> Iterator[Splice]:
@@ -67,15 +61,19 @@ def indent(code: Code, node: Node) -> Iterator[Splice]:
         yield Splice(start, end, textwrap.indent(textwrap.dedent(code.source[start:end]), margin))
 
 
-def misplaced(code: Code, node: Node) -> Iterator[Splice]:
-    block = _block(code, node)
-    if block and node is not code.top[node] and not isinstance(node, ast.Return):
-        if not isinstance(getattr(node, "value", None), ast.Constant) or not isinstance(
-            node, ast.Expr
-        ):
-            yield _dropped(code, node)
-            for following in block[block.index(node) + 1 :][:1]:
-                yield code.swap(node, following, code.text)
+def dropped(code: Code, node: Node) -> Iterator[Splice]:
+    if _is_step(code, node):
+        yield _dropped(code, node)
+
+
+def swapped(code: Code, node: Node) -> Iterator[Splice]:
+    if _is_step(code, node) and node is not (block := _block(code, node))[-1]:
+        yield code.swap(node, block[block.index(node) + 1], code.text)
+
+
+def _is_step(code: Code, node: Node) -> bool:
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return bool(_block(code, node)) and node is not code.top[node] and not is_docstring
 
 
 def _block(code: Code, node: Node) -> list[Node]:

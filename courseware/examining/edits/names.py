@@ -8,14 +8,14 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from courseware.examining.edits.code import Change, Code, Node, Splice
+from courseware.examining.edits.code import Change, Code, Node, Splice, names_in
 from courseware.examining.edits.expressions import is_result, is_value
 
 SIBLINGS = {
     **{"sum": "mean", "mean": "sum", "average": "sum", "median": "mean", "std": "var"},
     **{"var": "std", "max": "min argmax maximum", "min": "max argmin minimum", "amax": "amin"},
     **{"amin": "amax", "argmax": "argmin max", "argmin": "argmax min", "sort": "argsort"},
-    **{"argsort": "sort", "argpartition": "argsort", "maximum": "minimum", "minimum": "maximum"},
+    **{"argsort": "sort", "maximum": "minimum", "minimum": "maximum"},
     **{"ones": "zeros", "zeros": "ones", "empty": "zeros", "ones_like": "zeros_like"},
     **{"zeros_like": "ones_like", "hstack": "vstack column_stack", "vstack": "hstack"},
     **{"concatenate": "hstack", "cumsum": "cumprod", "exp": "exp2", "log": "log2 log1p"},
@@ -82,7 +82,9 @@ def size(code: Code, node: Node) -> Iterator[Splice]:
     match node:
         case ast.Constant(int(number) | float(number)) if number > 1:
             pass
-        case ast.Call(ast.Name("len")) | ast.Attribute(attr="size"):
+        case ast.Call(ast.Name("len")) | ast.Call(args=[ast.Attribute(attr="shape")]):
+            pass
+        case ast.Attribute(attr="size") | ast.Subscript(ast.Attribute(attr="shape")):
             pass
         case _:
             return
@@ -94,11 +96,14 @@ def size(code: Code, node: Node) -> Iterator[Splice]:
 
 
 def variable(code: Code, node: Node) -> Iterator[Splice]:
+    own, parent = code.variables(node), code.parent[node]
     if isinstance(node, ast.Name):
-        own, parent = code.variables(node), code.parent[node]
         is_global = node.id in code.known and node.id != code.numpy
         if node.id in own or (is_global and getattr(parent, "func", None) is not node):
-            yield from (code.put(node, other) for other in own)
+            taken = names_in(parent) if isinstance(parent, ast.Compare) else ()
+            yield from (code.put(node, other) for other in own if other not in taken)
+    elif isinstance(node, ast.Constant | ast.UnaryOp) and isinstance(parent, ast.Subscript):
+        yield from (code.put(node, other) for other in own)
 
 
 def call_added(code: Code, node: Node) -> Iterator[Splice]:
