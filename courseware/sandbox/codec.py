@@ -1,17 +1,26 @@
 """Carry plain data out of a student's kernel. Decoding trusts nothing and runs nothing."""
 
 import base64
+import contextlib
 import json
 import math
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
+
+from courseware.sandbox import tables
 
 MAX_BYTES = 32 * 2**20
 MAX_ITEMS = 500_000
 MAX_DEPTH = 20
 MAX_DIMENSIONS = 16
+MAX_KEYS = 10_000  # of a dict or set, since keys can be made to clash
+MAX_COLUMNS = 5_000  # a wider table goes as a bare array
+COLUMN_COST = 50  # in items: pandas takes that much longer to make one
 DTYPES = {np.dtype(code).str for code in "?bBhHiIqQefdFD"}
 
 
@@ -45,12 +54,17 @@ def decode(message: bytes) -> Any:
         raise CodecError("the value is too large")
     try:
         return _unpack(json.loads(message), 0, iter(range(MAX_ITEMS)))
-    except (ValueError, TypeError, RecursionError) as error:
+    except Exception as error:  # pandas has many ways to refuse a table
         raise CodecError(f"malformed value: {str(error)[:80]}") from None
 
 
-def _spend(depth: int, allowance: Iterator[int]) -> None:
-    if depth > MAX_DEPTH or next(allowance, None) is None:
+def was_changed(argument: Any, state: Any) -> bool:
+    """Whether what came back for an argument differs from what the argument would come back as."""
+    return encode(decode(encode(argument))) != encode(state)
+
+
+def _spend(depth: int, allowance: Iterator[int], items: int = 1) -> None:
+    if depth > MAX_DEPTH or next(islice(allowance, items - 1, None), None) is None:
         raise CodecError("the value is too large or too deeply nested")
 
 
@@ -66,8 +80,21 @@ def _pack(value: Any, depth: int, allowance: Iterator[int]) -> Any:
         return value
     if isinstance(value, dict):
         return ["dict", each(value.keys()), each(value.values())]
-    if isinstance(value, Sequence) and not isinstance(value, bytes):
+    if isinstance(value, bytes):
+        return ["bytes", base64.b64encode(value).decode()]
+    if isinstance(value, Sequence):
         return ["tuple" if isinstance(value, tuple) else "list", each(value)]
+    if isinstance(value, set | frozenset) and len(value) <= MAX_KEYS:
+        return ["set" if isinstance(value, set) else "frozenset", each(value)]
+    if isinstance(value, complex):
+        return ["complex", float(value.real), float(value.imag)]
+    if isinstance(value, Fraction):
+        return ["fraction", int(value.numerator), int(value.denominator)]
+    if isinstance(value, pd.DataFrame | pd.Series) and value.shape[1:] < (MAX_COLUMNS,):
+        with contextlib.suppress(OverflowError):  # with too many labels, it goes as a bare array
+            parts = tables.take_apart(value)
+            _spend(depth, allowance, COLUMN_COST * _columns(parts))
+            return ["table", each(parts)]
     if not hasattr(type(value), "__array__"):
         return ["opaque", type(value).__name__]
     array = np.asarray(value)
@@ -95,8 +122,20 @@ def _unpack(node: Any, depth: int, allowance: Iterator[int]) -> Any:
             return each(items)
         case ["tuple", list(items)]:
             return tuple(each(items))
-        case ["dict", list(keys), list(values)] if len(keys) <= 10_000:  # keys can be made to clash
+        case ["dict", list(keys), list(values)] if len(keys) <= MAX_KEYS:
             return dict(zip(each(keys), each(values), strict=True))
+        case ["set" | "frozenset" as kind, list(items)] if len(items) <= MAX_KEYS:
+            return (set if kind == "set" else frozenset)(each(items))
+        case ["bytes", str(data)]:
+            return base64.b64decode(data, validate=True)
+        case ["complex", float(real), float(imaginary)]:
+            return complex(real, imaginary)
+        case ["fraction", int(numerator), int(denominator)]:
+            return Fraction(numerator, denominator)
+        case ["table", list(items)]:
+            parts = each(items)
+            _spend(depth, allowance, COLUMN_COST * _columns(parts))
+            return tables.put_together(parts)
         case ["opaque", str(kind)] if kind.isidentifier():
             return Opaque(kind[:40])
         case ["array", list(shape), str(dtype), str(data)] if dtype in DTYPES and _fits(shape):
@@ -105,6 +144,15 @@ def _unpack(node: Any, depth: int, allowance: Iterator[int]) -> Any:
         case ["objects", list(shape), list(items)] if _fits(shape):
             return np.fromiter(each(items), object, len(items)).reshape(shape)
     raise CodecError("not plain data")
+
+
+def _columns(parts: Any) -> int:
+    """How many arrays a table's parts hold, counting its labels."""
+    return (
+        sum(map(_columns, parts))
+        if isinstance(parts, list | tuple)
+        else int(isinstance(parts, np.ndarray))
+    )
 
 
 def _fits(shape: list[Any]) -> bool:

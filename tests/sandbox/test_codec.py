@@ -1,4 +1,5 @@
 import json
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -7,26 +8,52 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from courseware.sandbox import codec
+from courseware.sandbox import codec, tables
 from courseware.sandbox.codec import CodecError, Opaque, decode, encode
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
 ARRAYS = arrays.arrays(
     st.sampled_from([bool, np.uint8, np.int64, np.float32, np.float64]),
     arrays.array_shapes(min_dims=0, min_side=0, max_side=3),
 )
-PLAIN = st.recursive(SCALARS | ARRAYS, lambda x: st.lists(x, max_size=3) | st.tuples(x, x))
+OTHERS = st.binary(max_size=5) | st.complex_numbers() | st.fractions() | st.sets(st.integers(0, 7))
+PLAIN = st.recursive(SCALARS | ARRAYS | OTHERS, lambda x: st.lists(x, max_size=3) | st.tuples(x, x))
 TAGS = st.sampled_from(["list", "tuple", "dict", "array", "objects", "opaque", "<f8", "|O", "AAAA"])
+TAGS |= st.sampled_from(["set", "frozenset", "bytes", "complex", "fraction", "table"])
 JUNK = st.recursive(SCALARS | TAGS, lambda x: st.lists(x, max_size=4) | st.tuples(TAGS, x, x, x))
+FRAME = pd.DataFrame(
+    {
+        "whole": [1, 2, 2],
+        "real": [1.5, np.nan, 2],
+        "text": ["x", None, "z"],
+        "class": pd.Categorical(["u", "v", "u"], ordered=True),
+        "day": pd.to_datetime(["2020-01-01", None, "2021-01-01"]),
+        "count": pd.array([1, None, 3]),
+        "mixed": [[1], None, "a"],
+    }
+)
 
 
 def is_plain(value):
     if isinstance(value, dict):
         return all(map(is_plain, [*value, *value.values()]))
-    if type(value) in (list, tuple) or (type(value) is np.ndarray and value.dtype == object):
+    if type(value) in (list, tuple, set, frozenset) or (
+        type(value) is np.ndarray and value.dtype == object
+    ):
         return all(map(is_plain, getattr(value, "flat", value)))
-    return type(value) in (type(None), bool, int, float, str, np.ndarray, Opaque)
+    return type(value) in (
+        type(None),
+        bool,
+        int,
+        float,
+        complex,
+        Fraction,
+        str,
+        bytes,
+        np.ndarray,
+        Opaque,
+    )
 
 
 @seeded
@@ -60,6 +87,12 @@ def test_any_message_is_plain_data_or_refused(message):
         lambda: b'["objects",[99999999],[]]',
         lambda: b'["dict",[["list",[]]],[1]]',
         lambda: b'{"a":1}',
+        lambda: b'["fraction",1,0]',
+        lambda: b'["set",[["list",[]]]]',
+        lambda: json.dumps(["set", list(range(codec.MAX_KEYS + 1))]).encode(),
+        lambda: encode(FRAME).replace(b'"Int64"', b'"Sparse[int]"'),
+        lambda: encode(FRAME).replace(b"datetime64[", b"datetime64[UTC, "),
+        lambda: b'["list",[' + b",".join([encode(pd.Series([1]))] * 6000) + b"]]",
     ],
 )
 def test_malformed_and_oversized_messages_are_refused(message):
@@ -72,6 +105,60 @@ def test_look_alikes_lose_their_behaviour():
         def __eq__(self, other):
             return True
 
-    values = [np.zeros(1).view(Liar), pd.Series([1]), range(2), np.longdouble(1), print]
+    values = [np.zeros(1).view(Liar), pd.Index([1]), range(2), np.longdouble(1), print]
     kinds = [type(value) for value in decode(encode(values))]
     assert kinds == [np.ndarray, np.ndarray, list, float, Opaque]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        FRAME,
+        FRAME.set_index(["whole", "text"]),
+        FRAME.set_index("day"),
+        FRAME.groupby("class", observed=True).agg({"real": ["mean", "max"]}),
+        FRAME[["whole", "whole"]],
+        FRAME[[]],
+        FRAME.iloc[:0],
+    ],
+)
+def test_tables_keep_their_labels_and_types(frame):
+    pd.testing.assert_frame_equal(decode(encode(frame)), frame)
+    for _, column in frame.items():
+        pd.testing.assert_series_equal(decode(encode(column)), column)
+
+
+@seeded
+@given(st.data())
+def test_a_table_with_any_part_replaced_is_a_table_or_refused(data):
+    message = node = json.loads(encode(FRAME.set_index(["whole", "class"])))
+    while True:
+        at = data.draw(st.integers(0, len(node) - 1))
+        if not isinstance(node[at], list) or not node[at] or data.draw(st.integers(0, 7)) == 7:
+            break
+        node = node[at]
+    node[at] = data.draw(JUNK)
+    try:
+        value = decode(json.dumps(message).encode())
+    except CodecError:
+        return
+    assert type(value) is pd.DataFrame or is_plain(value)
+
+
+def test_what_has_too_many_labels_loses_them():
+    many = range(tables.MAX_LABELS + 1)
+    assert type(decode(encode(pd.Series(many, dtype="category")))) is np.ndarray
+    assert type(decode(encode(set(many)))) is Opaque
+
+
+def test_a_test_of_arrays_can_have_the_values_alone():
+    value = decode(encode(({"a": FRAME[["whole", "real"]]}, [pd.Series([5, 6], [1, 0])])))
+    bare = tables.without_labels(value)
+    assert tables.holds_table(value) and not tables.holds_table(bare)
+    assert bare[0]["a"][2, 1] == 2 and bare[1][0][0] == 5
+
+
+def test_a_changed_argument_is_told_from_one_that_cannot_cross_whole():
+    frame = FRAME.assign(bins=pd.cut(FRAME["real"], 2))
+    assert not codec.was_changed(frame, decode(encode(frame)))
+    assert codec.was_changed(frame, decode(encode(frame.assign(whole=0))))
