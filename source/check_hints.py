@@ -113,7 +113,7 @@ def diagnose(value: Any, expected: Any, arguments: Sequence[Any] = ()) -> str | 
     if not _whole(want) and close(1 - got, want):
         return ONE_MINUS
     has_integers = any(array.dtype.kind == "i" for array in arrays)
-    if has_integers and got.any() and got.size > 2 and close(got, np.trunc(want)):
+    if got.any() and got.size > (1 if has_integers else 3) and close(got, np.trunc(want)):
         return TRUNCATED
     hint = _factor_hint(got, want, arrays) or _axis_hint(got, want) or _pattern_hint(got, want)
     return hint or _place_hint(got, want) or WRONG_VALUES

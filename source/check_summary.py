@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,7 @@ class Exercise:
 
 def report(outcomes: Mapping[str, Mapping[str, Outcome]], counts: Mapping[str, int] | None) -> None:
     history = next((o.history for each in outcomes.values() for o in each.values()), History({}))
-    exercises = [] if counts else _read_notebook(_typed(history))
+    exercises = [] if counts else _read_notebook(outcomes.keys(), _typed(history))
     if not exercises:
         exercises = [Exercise(n, n, criteria=[*outcomes.get(n, {})]) for n in counts or outcomes]
         if not counts:
@@ -83,15 +83,16 @@ def _typed(history: History) -> set[str]:
     return {cell.strip() for cell in (shell.history_manager.input_hist_raw if shell else [])}
 
 
-def _read_notebook(typed: set[str]) -> list[Exercise]:
+def _read_notebook(checked: Collection[str], typed: set[str]) -> list[Exercise]:
     """Of the notebooks here, take the one that is most like what was run, and then the newest."""
-    found = []
-    for path in Path(__file__).parent.glob("*.ipynb"):
+    found, folder = [], Path(__file__).parent
+    # In Colab, the only copy is the one that was unzipped into a folder below.
+    for path in [*folder.glob("*.ipynb")] or folder.glob("unzipped/*/*.ipynb"):
         try:
             exercises = _exercises(json.loads(path.read_text(encoding="utf-8"))["cells"])
         except (OSError, ValueError, KeyError, TypeError):
             continue
-        likeness = sum(exercise.saved in typed for exercise in exercises)
+        likeness = sum((e.name in checked) + (e.saved in typed) for e in exercises)
         found.append(((bool(exercises), likeness, path.stat().st_mtime), exercises))
     return max(found, key=lambda pair: pair[0])[1] if found else []
 

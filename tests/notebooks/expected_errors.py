@@ -1,6 +1,7 @@
 """A pytest plugin that tells nbval which cells must raise. Every other cell must not.
 
-The list is kept here because a tag in the notebook would also hide the error from a student.
+The notebooks tag cells `raises-exception` so that Run All goes on, and nbval would then accept any
+error in them. So the tag is ignored here.
 """
 
 import pytest
@@ -8,7 +9,7 @@ from nbval.plugin import IPyNbCell, NbCellError
 
 # Cells that are neither tests nor stubs, but draw on a missing or wrong answer.
 UNANSWERED = {
-    "coursework9": "plot-logistic plot-weights",
+    "coursework9": "check-best-k plot-logistic plot-weights",
     "coursework10": "plot-gradient-check plot-costs plot-confusion",
 }
 # A plain kernel has no follow-through, so here a slip also fails what depends on it.
@@ -51,6 +52,7 @@ def must_raise(folder, coursework, cell):
 def pytest_collection_modifyitems(items):
     for item in items:
         if isinstance(item, IPyNbCell):
+            item.options["check_exception"] = False
             folder, coursework = item.path.parts[-3], item.path.stem
             item.add_marker(pytest.mark.xdist_group(f"{folder}-{coursework}"))  # one kernel each
             if must_raise(folder, coursework, item.cell):

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import runpy
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,14 +11,26 @@ from numpy.testing import assert_allclose, assert_equal
 from scipy import optimize, spatial, special
 from sklearn import linear_model, metrics, model_selection, neighbors, preprocessing
 
-from tests.proof.judge import AUTOMATIC, COURSE, namespaces, run_answer
+from courseware.course import Course
+from courseware.model.coursework import Role
+from tests.tiny import ROOT
+
+COURSE = Course(ROOT)
+pytestmark = pytest.mark.slow
 
 
-def model(name, exercise=None):
-    if exercise:
-        exercise = AUTOMATIC[name, exercise]
-        return SimpleNamespace(**run_answer(name, exercise, exercise.answer.source))
-    return SimpleNamespace(**namespaces(name)["end"])
+def model(name, exercise):
+    """What the given cells, the model functions and this one exercise define."""
+    coursework, names = COURSE.coursework(name), {}
+    answers = [e.answer for e in coursework.exercises if e.is_function or e.id == exercise]
+    # Each coursework has its own data beside its copy of the helpers.
+    helpers = SimpleNamespace(**runpy.run_path(str(ROOT / "source" / name / "helpers.py")))
+    helpers.plot_costs = helpers.plot_validation_errors = lambda *arguments: None
+    for cell in coursework.cells:
+        if cell.role is Role.GIVEN or cell in answers:
+            exec(cell.source, names)
+            names["helpers"] = helpers
+    return SimpleNamespace(**names)
 
 
 def slopes(function, point):

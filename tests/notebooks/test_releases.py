@@ -1,6 +1,5 @@
 """What students get: up to date, complete, true to the settings, and giving nothing away."""
 
-import ast
 import io
 import json
 import re
@@ -43,7 +42,8 @@ def test_nothing_is_given_away(coursework):
     contents = released(coursework)
     notebook = json.loads(contents.pop(f"{coursework.name}.ipynb"))
     assert not any(cell.get("outputs") or cell.get("attachments") for cell in notebook["cells"])
-    assert {t for c in notebook["cells"] for t in c["metadata"].get("tags", [])} == {"illustration"}
+    tags = {tag for cell in notebook["cells"] for tag in cell["metadata"].get("tags", [])}
+    assert tags == {"illustration", "raises-exception"}
     support = "".join(data.decode() for name, data in contents.items() if name[-4:] != ".csv")
     text = "\n".join("".join(cell["source"]) for cell in notebook["cells"])
     results = r"0\.0888|8\.88|0\.802|80\.2|0\.6537|1459|1460|\b970\b|60\.66|1386|1,?015|63\.4|1243"
@@ -67,22 +67,40 @@ def test_the_solutions_hold_no_hidden_test_or_scheme(coursework):
     assert text.count('"image/png"') >= 4
 
 
-def test_the_marks_limits_and_summary_that_students_read_are_true(coursework):
+def test_the_marks_and_limits_that_students_read_are_true(coursework):
     assert coursework.points == 100
     assert sum(e.points for e in coursework.exercises if e.by_person) == 15
     for exercise in coursework.exercises:
         statement = exercise.statement.source
         assert f"({exercise.points:g} mark" in statement
         if len(exercise.tests) > 1:
-            shares = re.findall(r"(\d+) for", statement.partition("*Marks:")[2])
-            assert list(map(int, shares)) == [test.points for test in exercise.tests]
+            shares = re.findall(r"([\d.]+) for", statement.partition("*Marks:")[2])
+            assert list(map(float, shares)) == [test.points for test in exercise.tests]
         assert all("BEGIN HIDDEN TESTS" in test.source for test in exercise.tests)
     limits, cells = COURSE.settings.limits, {cell.id: cell.source for cell in coursework.cells}
     stated = [f"{limits.cell_seconds:g} seconds", f"{limits.call_seconds:g} seconds"]
     stated += [f"{limits.memory_mb / 1024:g} GB", f"{limits.scratch_mb} MB"]
     assert all(limit in cells["rules"] for limit in [*stated, f"{limits.output_characters:,} char"])
-    listed = ast.literal_eval(ast.parse(cells["summary"]).body[0].value.args[0])
-    assert listed == {e.id: len(e.tests) for e in coursework.exercises if e.tests}
+    assert COURSE.settings.slip_share == 0.5 and "half of the marks that the edit" in cells["rules"]
+
+
+def test_ordinary_inputs_earn_about_seven_tenths_of_a_function(coursework):
+    for exercise in (exercise for exercise in coursework.exercises if exercise.is_function):
+        ordinary = [test for test in exercise.tests if "ordinary=True" in test.source]
+        assert exercise.main_test in ordinary
+        assert 0.65 <= sum(test.points for test in ordinary) / exercise.points <= 0.75, exercise.id
+
+
+def test_run_all_goes_past_every_answer_and_check(coursework):
+    for exercise in coursework.exercises:
+        for cell in [exercise.answer, *exercise.tests]:
+            assert cell.cell_type != "code" or "raises-exception" in cell.metadata["tags"]
+
+
+def test_a_mark_scheme_has_one_item_for_each_point(coursework):
+    for exercise in (exercise for exercise in coursework.exercises if exercise.by_person):
+        items = re.findall(r"(?m)^- \*\*(\d+):\*\* ", exercise.scheme.source)
+        assert items == ["1"] * int(exercise.points)
 
 
 def test_the_zip_works_on_its_own(coursework, tmp_path):
