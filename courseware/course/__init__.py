@@ -1,36 +1,36 @@
-"""The course in a folder: its configuration, its layout and its source notebooks."""
+"""The course in a folder: its layout, and its courseworks."""
 
-import copy
-import json
-import re
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import quote
 
-import nbformat
-from nbgrader import preprocessors, utils
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.nbgraderformat import MetadataValidator
 from traitlets import TraitError
-from traitlets.config import Config, PyFileConfigLoader
+from traitlets.config import Config
 
-from courseware import files
+from courseware.course import configuration, history
+from courseware.course.configuration import CONFIG_FILE, Build
+from courseware.course.sources import Draft, Source
 from courseware.errors import CourseError
-from courseware.model.coursework import Cell, Coursework, Role
-from courseware.model.statements import binds
-from courseware.settings import Examiner
-
-CONFIG_FILE = "nbgrader_config.py"
+from courseware.model.coursework import Coursework, Way
+from courseware.settings import Examiner, Limits
 
 
 class Course:
     def __init__(self, root: Path, config: Config | None = None) -> None:
         self.root = root.resolve()
-        self.config = _load_config(self.root) if config is None else config
+        self.config = configuration.load(self.root) if config is None else config
         try:
             self.directory = CourseDirectory(config=self.config, root=str(self.root))
             self.settings = Examiner(config=self.config)
+            self.ways = {name: Way(way) for name, way in Build(config=self.config).ways.items()}
         except TraitError as error:
             raise CourseError(f"{CONFIG_FILE} has a wrong value: {error}") from None
+        configuration.require_usual_layout(self.directory)
         self.source = self.root / self.directory.source_directory
         self.release = self.root / self.directory.release_directory
         self.submitted = self.root / self.directory.submitted_directory
@@ -38,113 +38,81 @@ class Course:
         self.feedback = self.root / self.directory.feedback_directory
         self.solutions = self.root / "solutions"
         self.reports = self.root / "reports"
+        if config is None and not (self.root / CONFIG_FILE).is_file() and not self.names:
+            raise CourseError(
+                f"This folder is not a course: it has no {CONFIG_FILE}. "
+                "Change to the course's folder, or make one with `courseware init DIR`."
+            )
         self._loaded: dict[str, Coursework] = {}
+
+    @property
+    def db_url(self) -> str:
+        """nbgrader does not escape the path of its default."""
+        path = str(self.root / "gradebook.db")
+        is_default = self.directory.db_url == f"sqlite:///{path}"
+        return f"sqlite:///{quote(path)}" if is_default else str(self.directory.db_url)
 
     @cached_property
     def names(self) -> list[str]:
-        found = [p.stem for p in self.source.glob("*/*.ipynb") if p.stem == p.parent.name]
+        folders = {path.parent.name for path in self.source.glob("[!.]*/[!.]*.ipynb")}
+        found = [name for name in folders if Source(self.directory, self.config, name).paths]
         return sorted(found, key=lambda name: (len(name), name))
 
     def coursework(self, name: str) -> Coursework:
+        if name not in self._loaded:
+            draft = self.draft(name)
+            if draft.problems:
+                raise CourseError("\n".join(draft.problems))
+            self._loaded[name] = draft.coursework
+        return self._loaded[name]
+
+    @cached_property
+    def outlines(self) -> list[Coursework]:
+        """Every coursework that can be read, well enough to recognise a notebook of it."""
+        found = []
+        for name in self.names:
+            with suppress(CourseError):
+                found.append(self._loaded.get(name) or self.draft(name, outline=True).coursework)
+        return found
+
+    def draft(self, name: str, way: Way | None = None, outline: bool = False) -> Draft:
+        """Read a coursework, with a list of what is wrong in it."""
         if name not in self.names:
             known = ", ".join(self.names) or "none yet"
             raise CourseError(f"There is no coursework called {name!r}. This course has: {known}.")
-        if name not in self._loaded:
-            self._loaded[name] = self._load(name)
-        return self._loaded[name]
+        source, past = Source(self.directory, self.config, name), history.read(self.db_url, name)
+        way = way or self.ways.get(name) or past.way
+        way = way or (Way.EXAMINED if source.imports_checks() else Way.ORDINARY)
+        return source.draft(way, past, self.settings.barred_packages, outline)
+
+    def forget(self) -> None:
+        """After a build, which may have settled the ways."""
+        self._loaded.clear()
+
+    def limits(self, coursework: Coursework) -> Limits:
+        limits = self.settings.limits
+        if coursework.way is Way.EXAMINED:
+            return limits
+        seconds = configuration.ordinary_seconds(self.config, limits.cell_seconds)
+        return replace(limits, cell_seconds=seconds, barred_packages=[], slip_share=0)
 
     def students(self, coursework: Coursework) -> list[str]:
-        folders = self.submitted.glob(f"*/{coursework.name}")
+        folders = (student / coursework.name for student in self.submitted.glob("*"))
         return sorted(folder.parent.name for folder in folders if folder.is_dir())
 
-    def marked_path(self, student: str, coursework: Coursework) -> Path:
-        return self.autograded / student / coursework.name / f"{coursework.name}.ipynb"
+    def marked_path(self, student: str, coursework: Coursework, notebook: str = "") -> Path:
+        name = notebook or coursework.notebooks[0]
+        return self.autograded / student / coursework.name / f"{name}.ipynb"
 
-    def _load(self, name: str) -> Coursework:
-        path = self.source / name / f"{name}.ipynb"
-        try:
-            source = nbformat.read(path, as_version=4)
-            MetadataValidator().validate_nb(source)
-            master = self._through(source, "LockCells", "ClearSolutions", "ComputeChecksums")
-            released = self._through(master, "ClearHiddenTests", "ClearMarkScheme")
-        except (ValueError, RuntimeError, nbformat.ValidationError) as error:
-            first_line = str(error).split("\n")[0]
-            raise CourseError(f"{path.relative_to(self.root)} is not valid: {first_line}") from None
-        cells = tuple(
-            Cell(
-                id=cell.get("id", f"cell-{number}"),
-                role=_role(cell),
-                cell_type=cell.cell_type,
-                source=cell.source,
-                master=master.cells[number].source,
-                released=released.cells[number].source,
-                metadata=_plain(master.cells[number].metadata),
-                attachments={
-                    file: "".join(next(iter(bundle.values()), ""))
-                    for file, bundle in cell.get("attachments", {}).items()
-                },
-            )
-            for number, cell in enumerate(source.cells)
-        )
-        beside = {k: v for k, v in files.read_all(path.parent).items() if not k.endswith(".ipynb")}
-        metadata = {key: source.metadata[key] for key in ["kernelspec"] if key in source.metadata}
-        coursework = Coursework(name, cells, _plain(metadata), beside)
-        _check(coursework)
-        return coursework
-
-    def _through(self, notebook: nbformat.NotebookNode, *steps: str) -> nbformat.NotebookNode:
-        notebook = copy.deepcopy(notebook)
-        for step in steps:
-            notebook, _ = getattr(preprocessors, step)(config=self.config).preprocess(notebook, {})
-        return notebook
-
-
-def _load_config(root: Path) -> Config:
-    if not (root / CONFIG_FILE).is_file():
-        raise CourseError(
-            f"This folder is not a course: it has no {CONFIG_FILE}. "
-            "Change to the course's folder, or make one with `courseware init DIR`."
-        )
-    try:
-        return PyFileConfigLoader(CONFIG_FILE, str(root)).load_config()
-    except Exception as error:
-        raise CourseError(f"{CONFIG_FILE} does not run: {error!r}") from None
-
-
-def _plain(node: object) -> dict[str, object]:
-    """Without nbformat's classes, which the examiner would have to import."""
-    return dict(json.loads(json.dumps(node)))
-
-
-def _role(cell: nbformat.NotebookNode) -> Role:
-    if utils.is_task(cell):
-        return Role.SCHEME
-    if utils.is_solution(cell):
-        return Role.ANSWER
-    if utils.is_grade(cell):
-        return Role.TEST
-    if cell.cell_type != "code":
-        return Role.PROSE
-    return Role.ILLUSTRATION if "illustration" in cell.metadata.get("tags", []) else Role.GIVEN
-
-
-def _check(coursework: Coursework) -> None:
-    """Refuse the slips that would leak an answer or make a mark meaningless."""
-    tests = [test for exercise in coursework.exercises for test in exercise.tests]
-    exercises = {exercise.answer: exercise for exercise in coursework.exercises}
-    for cell in coursework.cells:
-        exercise, problem = exercises.get(cell), None
-        if re.search(r"(?im)^\s*(#{2,}|={2,}) *(BEGIN|END) +(SOL|HID|MARK|TEST)", cell.released):
-            problem = "has a misspelt marker, so its hidden part would reach students"
-        elif cell.role is Role.TEST and cell not in tests:
-            problem = "is not named test_ID or test_ID-CRITERION after an answer cell"
-        elif cell.role is Role.SCHEME and cell.points:
-            problem = "is a task with points; put the points on the answer cell beside it"
-        elif cell.role is Role.ILLUSTRATION and any(n[0] != "_" for n in binds(cell.source)):
-            problem = "is not run in marking, so the names that it defines must start with _"
-        elif exercise and exercise.by_person and exercise.tests:
-            problem = "is marked by a person, so it cannot have tests too"
-        elif exercise and not exercise.by_person and exercise.id not in exercise.names:
-            problem = f"must define {exercise.id}, and have a test cell that reads it"
-        if problem:
-            raise CourseError(f"In {coursework.name}, cell {cell.name} {problem}.")
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Held while building or marking, since each changes what the other relies on."""
+        with open(self.root / ".courseware-lock", "w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise CourseError(
+                    "Another `courseware mark` is running in this course, or a build. "
+                    "Try again when it has finished."
+                ) from None
+            yield

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,7 @@ class Role(StrEnum):
     ILLUSTRATION = "illustration"  # given, but not run in marking
     ANSWER = "answer"
     TEST = "test"
-    SCHEME = "scheme"
+    SCHEME = "scheme"  # nbgrader's task cell, which in an ordinary assignment may carry points
 
 
 class Way(StrEnum):
@@ -55,7 +55,7 @@ class Cell:
 
 @dataclass(frozen=True, eq=False)
 class Exercise:
-    answer: Cell
+    answer: Cell  # in an ordinary assignment, perhaps a task or a test that follows no answer
     tests: tuple[Cell, ...]
     statement: Cell | None
     names: frozenset[str] = frozenset()  # what it asks the student to define
@@ -68,7 +68,8 @@ class Exercise:
 
     @property
     def by_person(self) -> bool:
-        return bool(self.answer.metadata["nbgrader"]["grade"])
+        is_task = self.answer.role is Role.SCHEME
+        return not self.tests and (is_task or bool(self.answer.metadata["nbgrader"]["grade"]))
 
     @property
     def graded_cells(self) -> tuple[Cell, ...]:
@@ -81,7 +82,10 @@ class Exercise:
     @property
     def title(self) -> str:
         headings = re.findall(r"(?m)^#+ +(.+)", self.statement.source if self.statement else "")
-        return re.sub(r" *\([\d.]+ marks?\)|[$`]", "", headings[-1]) if headings else self.id
+        if not headings:
+            return self.id
+        heading = re.sub(r" *\([\d.]+ (mark|point)s?\)|[$`]", "", headings[-1])
+        return f"{self.answer.notebook}: {heading}" if self.answer.notebook else heading
 
     @cached_property
     def is_function(self) -> bool:
@@ -104,10 +108,14 @@ class Coursework:
     metadata: Json
     files: dict[str, bytes]  # by path beside the notebook
     way: Way = Way.EXAMINED
+    files_digest: str = ""  # of the files as they lie in source/, where `files` differs from them
+    harmless: str = ""  # a pattern for what an ordinary test may write to stderr
 
     @cached_property
     def exercises(self) -> list[Exercise]:
-        return _exercises_by_ids(self.cells)
+        if self.way is Way.EXAMINED:
+            return _exercises_by_ids(self.cells)
+        return [e for name in self.notebooks for e in _exercises_by_order(self.cells_of(name))]
 
     @cached_property
     def notebooks(self) -> list[str]:
@@ -115,6 +123,9 @@ class Coursework:
 
     def notebook_of(self, cell: Cell) -> str:
         return cell.notebook or self.name
+
+    def cells_of(self, notebook: str) -> list[Cell]:
+        return [cell for cell in self.cells if self.notebook_of(cell) == notebook]
 
     @property
     def points(self) -> float:
@@ -131,9 +142,10 @@ class Coursework:
         return self._digest_without(Role.PROSE, Role.ILLUSTRATION, Role.SCHEME)
 
     def _digest_without(self, *inert: Role) -> str:
-        cells = [(c.name, c.role, c.source, c.points) for c in self.cells if c.role not in inert]
-        files = {path: data for path, data in self.files.items() if not path.endswith(".md")}
-        return digest([cells, digest_files(files)])
+        counted = [cell for cell in self.cells if cell.role not in inert or cell.points]
+        cells = [(cell.name, cell.role, cell.source, cell.points) for cell in counted]
+        way = [] if self.way is Way.EXAMINED else [self.way, self.harmless]
+        return digest([cells, self.files_digest or digest_data(self.files), *way])
 
 
 def _exercises_by_ids(cells: tuple[Cell, ...]) -> list[Exercise]:
@@ -154,9 +166,48 @@ def _exercises_by_ids(cells: tuple[Cell, ...]) -> list[Exercise]:
     return exercises
 
 
+def _exercises_by_order(cells: list[Cell]) -> list[Exercise]:
+    """Ids say nothing here, so a test goes with the latest answer above it that it may be for."""
+    exercises: list[Exercise] = []
+    statement, testable = None, list[int]()
+    for before, cell in zip([None, *cells], cells):
+        if cell.role is Role.PROSE:
+            statement = cell if cell.source.strip(" \n-") else statement
+        elif cell.role is Role.SCHEME and not cell.points:
+            if exercises and exercises[-1].answer is before and exercises[-1].by_person:
+                exercises[-1] = replace(exercises[-1], scheme=cell)
+        elif cell.role is Role.SCHEME:
+            question = replace(cell, source=cell.released)
+            exercises.append(Exercise(cell, (), question, scheme=cell))
+            statement = None
+        elif cell.role is Role.ANSWER:
+            exercises.append(Exercise(cell, (), statement))
+            statement = None
+            if cell.cell_type == "code":
+                testable = [] if any(exercises[n].tests for n in testable) else testable
+                testable += [] if exercises[-1].by_person else [len(exercises) - 1]
+        elif cell.role is Role.TEST:
+            if not testable:
+                exercises.append(Exercise(cell, (), statement))
+                statement, testable = None, [len(exercises) - 1]
+            read = {n: binds(exercises[n].answer.source) & reads(cell.source) for n in testable}
+            number = max(testable, key=lambda n: (bool(read[n]), n))
+            old = exercises[number]
+            tests = (*old.tests, cell)
+            criteria = {**old.criteria, cell.name: f"test {len(tests)}"}
+            names = old.names | read[number] if old.answer.role is Role.ANSWER else old.names
+            exercises[number] = replace(old, tests=tests, names=names, criteria=criteria)
+    return exercises
+
+
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def digest_files(files: dict[str, bytes]) -> str:
     return digest({path: hashlib.sha256(data).hexdigest() for path, data in files.items()})
+
+
+def digest_data(files: dict[str, bytes]) -> str:
+    """Of the files that can change a mark."""
+    return digest_files({path: data for path, data in files.items() if not path.endswith(".md")})

@@ -1,0 +1,59 @@
+"""Have nbgrader write out a notebook's AUTOTEST lines as tests, from the model answers."""
+
+import logging
+import tempfile
+from pathlib import Path
+
+from nbformat import NotebookNode
+from nbgrader.preprocessors import InstantiateTests
+from traitlets.config import Config
+
+from courseware import files
+from courseware.errors import CourseError
+from courseware.model.coursework import Json, digest, digest_files
+
+
+class Autotests(InstantiateTests):
+    def __init__(self, config: Config, known: dict[str, list[str]]) -> None:
+        super().__init__(config=config, log=logging.Logger("autotests", logging.CRITICAL))
+        self._known, self._reached = known, 0
+        self.written: dict[str, list[str]] = {}
+
+    def are_in(self, source: str) -> bool:
+        lines = (line.strip() for line in source.split("\n"))
+        return any(line.startswith("#") and self.autotest_delimiter in line for line in lines)
+
+    def write_out(
+        self, notebook: NotebookNode, shown: str, beside: dict[str, bytes], root: Path
+    ) -> None:
+        """This needs a kernel, so what the last build wrote is used while nothing has changed."""
+        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        if not self.enabled or not any(self.are_in(cell.source) for cell in code):
+            return
+        name = self.autotest_filename
+        if name not in beside and not (root / name).is_file():
+            raise CourseError(f"{shown} uses AUTOTEST, but the course has no {name}.")
+        beside = beside if name in beside else {**beside, name: (root / name).read_bytes()}
+        key = digest([[cell.source for cell in code], digest_files(beside)])
+        if key not in self._known:
+            self._run(notebook, shown, beside)
+        self.written[key] = self._known.get(key) or [cell.source for cell in code]
+        for cell, source in zip(code, self.written[key]):
+            cell.source = source
+
+    def _run(self, notebook: NotebookNode, shown: str, beside: dict[str, bytes]) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            files.write_all(Path(scratch), beside)
+            try:
+                self.preprocess(notebook, {"metadata": {"path": scratch}})
+            except Exception as error:  # the model answers and the templates can raise anything
+                if self.kc:
+                    self.kc.parent.shutdown_kernel(now=True)
+                cause = f"{error.ename}: {error.evalue}" if hasattr(error, "evalue") else error  # type: ignore[attr-defined]
+                where = f" at cell {self._reached}" if self._reached else ""
+                cause = str(cause) or "AUTOTEST belongs in a test cell"
+                raise CourseError(f"In {shown}, AUTOTEST stopped{where}: {cause}") from None
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Json, index: int) -> object:
+        self._reached = cell.metadata.get("nbgrader", {}).get("grade_id", index + 1)
+        return super().preprocess_cell(cell, resources, index)

@@ -1,0 +1,55 @@
+"""Read nbgrader_config.py, from the places and in the order that nbgrader does."""
+
+import sys
+from pathlib import Path
+
+from jupyter_core.paths import jupyter_config_path
+from nbgrader.coursedir import CourseDirectory
+from traitlets import Dict, Enum
+from traitlets.config import Config, Configurable, JSONFileConfigLoader, PyFileConfigLoader
+
+from courseware.errors import CourseError
+from courseware.model.coursework import Way
+
+CONFIG_FILE = "nbgrader_config.py"
+LOADERS = {"py": PyFileConfigLoader, "json": JSONFileConfigLoader}
+NBGRADER_SECONDS = 30
+
+
+class Build(Configurable):
+    ways = Dict(
+        Enum([way.value for way in Way]), help="By coursework, in place of the recorded way."
+    ).tag(config=True)
+
+
+def load(root: Path) -> Config:
+    if str(root) not in sys.path:  # a course's own plugins lie beside its configuration
+        sys.path.append(str(root))
+    folders = [*map(Path, reversed(jupyter_config_path())), root]
+    paths = [
+        folder / f"{name}.{kind}"
+        for name in ("jupyter_config", "nbgrader_config")
+        for folder in folders
+        for kind in LOADERS
+    ]
+    config = Config()
+    for path in filter(Path.is_file, paths):
+        try:
+            config.merge(LOADERS[path.suffix[1:]](path.name, str(path.parent)).load_config())
+        except Exception as error:
+            shown = path.name if path.parent == root else path
+            raise CourseError(f"{shown} does not run: {error!r}") from None
+    return config
+
+
+def require_usual_layout(directory: CourseDirectory) -> None:
+    usual = directory.trait_defaults("directory_structure")
+    if directory.directory_structure != usual:
+        raise CourseError(f"courseware needs c.CourseDirectory.directory_structure to be {usual}.")
+
+
+def ordinary_seconds(config: Config, cell_seconds: float) -> float:
+    """The time for a cell is nbgrader's, unless the course sets only ours."""
+    unset = cell_seconds if "cell_seconds" in config.Examiner else NBGRADER_SECONDS
+    seconds = config.Execute.get("timeout", config.ExecutePreprocessor.get("timeout", unset))
+    return float(seconds) if seconds and seconds > 0 else cell_seconds

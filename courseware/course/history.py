@@ -1,0 +1,61 @@
+"""What earlier builds settled about a coursework. It is kept in the gradebook, and read here."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy import Connection, NullPool, column, create_engine, inspect, select, table
+from sqlalchemy.exc import SQLAlchemyError
+from nbgrader import api
+
+from courseware.errors import MarkerFault
+from courseware.model.coursework import Way
+
+RECORDS = table("courseware_record", column("key"), column("value"))
+
+
+@dataclass(frozen=True)
+class History:
+    way: Way | None = None
+    from_release_1: bool = False  # so newer refusals are only warnings
+    autotests: dict[str, list[str]] = field(default_factory=dict)  # cells, by what made them
+    generated: bool = False  # by us or by nbgrader
+
+
+def key(name: str) -> str:
+    return f"history/{name}"
+
+
+def read(db_url: str, name: str) -> History:
+    try:
+        engine = create_engine(db_url, poolclass=NullPool)
+        if engine.name == "sqlite":
+            if not Path(engine.url.database or "").is_file():
+                return History()
+            engine = create_engine(db_url, poolclass=NullPool, connect_args={"timeout": 60})
+        with engine.connect() as connection:
+            return _read(connection, name)
+    except SQLAlchemyError as error:
+        cause = str(getattr(error, "orig", error)).split("\n")[0]
+        raise MarkerFault(f"The gradebook cannot be used: {cause}.") from None
+
+
+def _read(connection: Connection, name: str) -> History:
+    def value(record: str) -> str | None:
+        return connection.scalar(select(RECORDS.c.value).where(RECORDS.c.key == record))
+
+    tables = inspect(connection).get_table_names()
+    if RECORDS.name in tables and (stored := value(key(name))):
+        fields = json.loads(stored)
+        return History(**fields | {"way": Way(fields["way"])})
+    if "notebook" not in tables:
+        return History()
+    notebooks = select(api.Notebook.id).join(api.Assignment).where(api.Assignment.name == name)
+    if RECORDS.name in tables:
+        # Release 1 also examined what only nbgrader had generated. Its records have no version.
+        submitted = api.SubmittedNotebook
+        keys = select("marked/" + submitted.id).where(submitted.notebook_id.in_(notebooks))
+        marked = connection.scalar(select(RECORDS.c.value).where(RECORDS.c.key.in_(keys)).limit(1))
+        if value(f"built/{name}") or (marked and "version" not in json.loads(marked)):
+            return History(Way.EXAMINED, from_release_1=True, generated=True)
+    return History(generated=bool(connection.scalar(notebooks)))

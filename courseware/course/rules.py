@@ -1,0 +1,72 @@
+"""The slips in a source that would leak an answer or make a mark meaningless."""
+
+import json
+import re
+from collections import Counter
+
+from courseware.model.coursework import Cell, Coursework, Exercise, Role, Way
+from courseware.model.statements import binds, parses
+
+MARKER = re.compile(r"(?im)^\s*(#{2,}|={2,}) *(BEGIN|END) +(SOL|HID|MARK|TEST)")
+BARRED = re.compile(rb"(?m)^BARRED\b[^=\n]*= (\(.*\))")
+
+
+def problems(coursework: Coursework) -> list[str]:
+    names = Counter(cell.name for cell in coursework.cells if "nbgrader" in cell.metadata)
+    exercises = {exercise.answer: exercise for exercise in coursework.exercises}
+    tests = {test for exercise in coursework.exercises for test in exercise.tests}
+    found = []
+    for cell in coursework.cells:
+        problem = "shares its id with another cell" if names[cell.name] > 1 else None
+        if coursework.way is Way.EXAMINED:
+            problem = problem or _when_examined(cell, exercises.get(cell), tests)
+        if problem:
+            found.append(f"{where(coursework, cell)} {problem}.")
+    return list(dict.fromkeys(found))
+
+
+def _when_examined(cell: Cell, exercise: Exercise | None, tests: set[Cell]) -> str | None:
+    if MARKER.search(cell.released):
+        return "has a misspelt marker, so its hidden part would reach students"
+    if cell.role is Role.TEST and cell not in tests:
+        return "is not named test_ID or test_ID-CRITERION after an answer cell"
+    if cell.role is Role.SCHEME and cell.points:
+        return "is a task with points; put the points on the answer cell beside it"
+    if cell.role is Role.ILLUSTRATION and any(name[0] != "_" for name in binds(cell.source)):
+        return "is not run in marking, so the names that it defines must start with _"
+    if not exercise or exercise.by_person:
+        return None
+    if cell.metadata["nbgrader"].get("grade"):
+        return "is marked by a person, so it cannot have tests too"
+    if not all(parses(one.source) for one in (cell, *exercise.tests)):
+        return None  # running it shows the syntax error, and where it is
+    if exercise.id not in binds(cell.source):
+        return f"must define {exercise.id}, since that is its id"
+    if exercise.id not in exercise.names:
+        return f"has no test cell, called test_{exercise.id}, that reads {exercise.id}"
+    return None
+
+
+def where(coursework: Coursework, cell: Cell) -> str:
+    number = coursework.cells_of(coursework.notebook_of(cell)).index(cell)
+    return place(coursework.name, cell, coursework.way, number)
+
+
+def place(name: str, cell: Cell, way: Way, number: int) -> str:
+    """A cell that has no id of nbgrader's is easier to find by counting."""
+    is_named = "grade_id" in cell.metadata.get("nbgrader", {}) or way is Way.EXAMINED
+    notebook = f"/{cell.notebook}.ipynb" if cell.notebook else ""
+    return f"In {name}{notebook}, cell {cell.grade_id if is_named else number + 1}"
+
+
+def way_round(name: str) -> str:
+    setting = f"c.Build.ways = {json.dumps({name: 'ordinary'})}"
+    return f"To run its tests as nbgrader does instead, set {setting} in nbgrader_config.py."
+
+
+def barring(check_rules: bytes, packages: list[str]) -> bytes:
+    """Make the students' own check of the rule on libraries agree with `barred_packages`."""
+    line = BARRED.search(check_rules)
+    if not line or set(re.findall(r"[\w.]+", line[1].decode())) == set(packages):
+        return check_rules
+    return check_rules[: line.start(1)] + repr(tuple(packages)).encode() + check_rules[line.end(1) :]

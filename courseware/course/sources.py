@@ -1,0 +1,196 @@
+"""Read a folder of source/ as a coursework, through nbgrader's own steps."""
+
+import copy
+import json
+import logging
+import re
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader import preprocessors, utils
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.nbgraderformat import MetadataValidator, SchemaTooOldError
+from traitlets.config import Config
+
+from courseware import files
+from courseware.course import rules
+from courseware.course.autotests import Autotests
+from courseware.course.history import History
+from courseware.errors import CourseError
+from courseware.model.coursework import Cell, Coursework, Json, Role, Way, digest, digest_data
+
+LITTER = [".ipynb_checkpoints", "__pycache__", ".DS_Store", ".git", ".courseware*"]
+TO_MASTER = ["LockCells", "ClearSolutions", "ComputeChecksums"]
+TO_RELEASED = ["ClearHiddenTests", "ClearMarkScheme"]
+QUIET = logging.Logger("nbgrader's steps", logging.CRITICAL)  # they would print model answers
+
+
+@dataclass(frozen=True)
+class Draft:
+    coursework: Coursework
+    notebooks: dict[str, NotebookNode]  # with header, footer and AUTOTEST's tests
+    history: History  # as a build of it would leave this
+    problems: list[str]
+
+
+class Source:
+    def __init__(self, directory: CourseDirectory, config: Config, name: str) -> None:
+        self.name, self._config, self._root = name, config, Path(directory.root)
+        self._folder = self._root / directory.source_directory / name
+        self._ignored = [*directory.ignore, *LITTER]
+        found = sorted(self._folder.glob("[!.]*.ipynb"))
+        self.paths = {path.stem: path for path in found if not self._is_ignored(path)}
+        self._problems: list[str] = []
+
+    def imports_checks(self) -> bool:
+        notebooks = map(self._read, self.paths.values())
+        code = (cell.source for one in notebooks for cell in one.cells if cell.cell_type == "code")
+        pattern = r"(?m)^\s*(import +([\w. ]+, *)*|from +)checks\b"
+        return any(re.search(pattern, source) for source in code)
+
+    def draft(self, way: Way, past: History, barred: list[str], outline: bool) -> Draft:
+        is_examined = way is Way.EXAMINED
+        if is_examined and self.name not in self.paths:
+            raise CourseError(
+                f"{self.name} is examined, so it must be one notebook called {self.name}.ipynb. "
+                + rules.way_round(self.name)
+            )
+        paths = {self.name: self.paths[self.name]} if is_examined else self.paths
+        beside = {} if outline else self._files(way, barred)
+        header, footer = self._ends()
+        autotests = Autotests(self._config, past.autotests)
+        notebooks, cells = {}, list[Cell]()
+        for name, path in paths.items():
+            notebooks[name] = notebook = self._read(path)
+            own, notebook.cells = notebook.cells, copy.deepcopy([*header, *notebook.cells, *footer])
+            if not is_examined and not outline:
+                autotests.write_out(notebook, self._shown(path), beside, self._root)
+            label = "" if list(paths) == [self.name] else name
+            cells += self._cells(own if is_examined else notebook.cells, label, way, cells)
+
+        first = next(iter(notebooks.values())).metadata
+        metadata = _plain({key: first[key] for key in ["kernelspec"] if key in first})
+        coursework = Coursework(self.name, tuple(cells), metadata, beside, way)
+        if not cells:
+            raise CourseError(f"{self._shown(self._folder)} has no cells.")
+        if not is_examined:
+            ignoring = preprocessors.IgnorePattern(config=self._config)
+            coursework = replace(coursework, harmless=ignoring.pattern if ignoring.enabled else "")
+        elif not outline:  # as release 1 took it, so that what it built and marked still stands
+            stored = files.read_all(self._folder)
+            stored = {path: data for path, data in stored.items() if not path.endswith(".ipynb")}
+            coursework = replace(coursework, files_digest=digest_data(stored))
+        history = replace(past, way=way, autotests=autotests.written, generated=True)
+        return Draft(coursework, notebooks, history, self._problems + rules.problems(coursework))
+
+    def _is_ignored(self, path: Path) -> bool:
+        parts = path.relative_to(self._folder).parts
+        is_named = any(fnmatch(part, pattern) for part in parts for pattern in self._ignored)
+        return is_named or path.resolve().is_relative_to(self._root / "proof")
+
+    def _files(self, way: Way, barred: list[str]) -> dict[str, bytes]:
+        found = {}
+        for path in sorted(self._folder.rglob("*")):
+            name = path.relative_to(self._folder).as_posix()
+            is_hidden = way is Way.EXAMINED and "/." in f"/{name}"
+            if not (path.is_dir() or is_hidden or path.suffix == ".ipynb" or self._is_ignored(path)):
+                if not path.exists():
+                    raise CourseError(f"{self._shown(path)} is a link to a file that is not there.")
+                found[name] = path.read_bytes()
+        if "check_rules.py" in found:
+            packages = barred if way is Way.EXAMINED else []
+            found["check_rules.py"] = rules.barring(found["check_rules.py"], packages)
+        return found
+
+    def _ends(self) -> list[list[NotebookNode]]:
+        ends = preprocessors.IncludeHeaderFooter(config=self._config)
+        names = [ends.header, ends.footer] if ends.enabled else ["", ""]
+        return [self._read(self._root / name).cells if name else [] for name in names]
+
+    def _shown(self, path: Path) -> str:
+        return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)
+
+    def _read(self, path: Path) -> NotebookNode:
+        try:  # without nbformat's repairs, which give cells new random ids on every reading
+            notebook = nbformat.convert(nbformat.reader.reads(path.read_text("utf-8")), 4)
+        except (ValueError, AttributeError, FileNotFoundError, nbformat.ValidationError) as error:
+            raise CourseError(f"{self._shown(path)} is not valid: {_cause(error)}") from None
+        kernel, info = (notebook.metadata.get(key, {}) for key in ("kernelspec", "language_info"))
+        language = kernel.get("language") or info.get("name") or "python"
+        if language.lower() != "python" and path.parent == self._folder:
+            raise CourseError(
+                f"{self._shown(path)} is in {language}, and courseware can run only Python. "
+                "Use nbgrader itself for this assignment."
+            )
+        return notebook
+
+    def _cells(
+        self, nodes: list[NotebookNode], notebook: str, way: Way, earlier: list[Cell]
+    ) -> list[Cell]:
+        config = copy.deepcopy(self._config)
+        config.ClearMarkScheme.check_attachment_leakage = False  # the release leaves them out
+        steps = {
+            name: getattr(preprocessors, name)(config=config, log=QUIET)
+            for name in TO_MASTER + TO_RELEASED
+        }
+        cells, taken, validator = [], {cell.id for cell in earlier}, MetadataValidator()
+        for number, node in enumerate(nodes):
+            master, released, problem = copy.deepcopy(node), "", None
+            try:
+                validator.validate_cell(master)
+                for name in TO_MASTER:
+                    steps[name].preprocess_cell(master, {"language": "python"}, number)
+                cleared = copy.deepcopy(master)
+                for name in TO_RELEASED:
+                    steps[name].preprocess_cell(cleared, {}, number)
+                released = cleared.source
+            except SchemaTooOldError:
+                raise CourseError(
+                    f"{self.name} has nbgrader's older metadata. Run `nbgrader update .` first."
+                ) from None
+            except (RuntimeError, nbformat.ValidationError) as error:
+                problem = _cause(error)
+            role = _role(node, way)
+            if way is Way.ORDINARY and role in (Role.GIVEN, Role.PROSE) and not utils.is_locked(node):
+                master.metadata.pop("nbgrader", None)  # left behind when a cell's type was cleared
+            id_ = node.get("id") or (f"cell-{number}" if way is Way.EXAMINED else "")
+            while not id_ or id_ in taken:  # not by position, which new prose would change
+                tags = master.metadata.get("nbgrader", {})
+                id_ = digest([notebook, id_, tags.get("grade_id", node.source)])[:12]
+            taken.add(id_)
+            pictures = {
+                file: "".join(next(iter(bundle.values()), ""))
+                for file, bundle in node.get("attachments", {}).items()
+            }
+            texts, metadata = (node.source, master.source, released), _plain(master.metadata)
+            cells.append(Cell(id_, role, node.cell_type, *texts, metadata, notebook, pictures))
+            if problem:
+                where = rules.place(self.name, cells[-1], way, number)
+                self._problems.append(f"{where} is not valid: {problem}")
+        return cells
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().split("\n")[0]
+
+
+def _plain(node: object) -> Json:
+    """Without nbformat's classes, which the examiner would have to import."""
+    return dict(json.loads(json.dumps(node)))
+
+
+def _role(cell: NotebookNode, way: Way) -> Role:
+    if utils.is_task(cell):
+        return Role.SCHEME
+    if utils.is_solution(cell):
+        return Role.ANSWER
+    if utils.is_grade(cell):
+        return Role.TEST
+    if cell.cell_type != "code":
+        return Role.PROSE
+    is_skipped = way is Way.EXAMINED and "illustration" in cell.metadata.get("tags", [])
+    is_skipped |= way is Way.ORDINARY and "skip-execution" in cell.metadata.get("tags", [])
+    return Role.ILLUSTRATION if is_skipped else Role.GIVEN
