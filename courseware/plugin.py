@@ -1,9 +1,12 @@
-"""The preprocessor through which `nbgrader autograde` and formgrader reach the examiner."""
+"""How `nbgrader autograde` and formgrader's Autograde button reach the examiner."""
 
+import os
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 import nbformat
+from nbconvert.exporters import NotebookExporter
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from courseware.course import Course
@@ -13,6 +16,7 @@ from courseware.examining.job import examine
 from courseware.examining.marked_notebook import unmarked_notebook
 from courseware.marks import saving
 from courseware.marks.gradebook import open_gradebook
+from courseware.marks.marked_files import has_marked
 from courseware.submissions.submission import Submission
 
 
@@ -22,8 +26,17 @@ class Examine(NbGraderPreprocessor):
     ) -> tuple[nbformat.NotebookNode, dict[str, Any]]:
         """Mark the student's whole folder, as `courseware mark` does, rather than `nb` alone."""
         course = Course(Path.cwd(), self.config)  # nbgrader converts in the course's folder
-        coursework = course.coursework(resources["nbgrader"]["assignment"])
-        submission = Submission(course, coursework, resources["nbgrader"]["student"])
+        names = resources["nbgrader"]
+        coursework = course.coursework(names["assignment"])
+        submission = Submission(course, coursework, names["student"])
+        # nbgrader has removed what it wants marked again, so only its first notebook does the work.
+        if not has_marked(submission):
+            self._mark(submission)
+        path = course.marked_path(submission.student, coursework, names["notebook"])
+        return nbformat.read(path, as_version=4), resources
+
+    def _mark(self, submission: Submission) -> None:
+        course, coursework = submission.course, submission.coursework
         saving.require_safe_id(submission.student)
         pool.require_confinement(course.settings)
         with open_gradebook(course) as gradebook:
@@ -35,4 +48,24 @@ class Examine(NbGraderPreprocessor):
             notebook = unmarked_notebook(coursework, str(problem))
         with open_gradebook(course) as gradebook:
             saving.store(submission, notebook, gradebook)
-        return nbformat.from_dict(notebook), resources
+
+
+class AnyNotebook(NotebookExporter):
+    """Leaves finding the notebooks to `Examine`.
+
+    nbgrader deletes a submission's marked copy if its notebook is misnamed or damaged.
+    """
+
+    def __init__(self, parent: Any, **keywords: Any) -> None:
+        super().__init__(parent=parent, **keywords)
+        directory = parent.coursedir
+        self._course = Course(Path(directory.root), self.config)
+        for folder in parent.assignments:
+            names = self._course.coursework(Path(folder).name).notebooks
+            wanted = [name for name in names if fnmatch(name, directory.notebook_id)]
+            parent.assignments[folder] = [os.path.join(folder, f"{name}.ipynb") for name in wanted]
+
+    def from_filename(self, filename: str, resources: Any = None, **keywords: Any) -> Any:
+        if Path(filename).parents[2].resolve() == self._course.submitted.resolve():
+            return self.from_notebook_node(nbformat.v4.new_notebook(), resources, **keywords)
+        return super().from_filename(filename, resources, **keywords)

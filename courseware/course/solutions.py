@@ -1,79 +1,104 @@
 """Make the worked solutions: the model answers, run, without hidden tests or mark schemes."""
 
 import json
-import re
+import mimetypes
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from nbgrader.preprocessors import ClearSolutions
 
 from courseware import files
 from courseware.course import Course
-from courseware.errors import CourseError
-from courseware.model.coursework import Coursework, Role
+from courseware.course.release import shown_in
+from courseware.model.coursework import Cell, Coursework, Json, Role, Way
+
+OURS = "courseware_solutions"  # tells an ordinary assignment's from any that its author made
 
 
-def make(course: Course, coursework: Coursework) -> dict[str, bytes]:
-    name = f"{coursework.name}.ipynb"
+def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict[Cell, str]]:
+    """Return the files, and what went wrong in each cell that failed."""
     if is_current(course, coursework):  # running it again would change only fonts and rounding
-        return files.read_all(course.solutions / coursework.name)
-    notebook = _unexecuted(coursework)
+        return files.read_all(course.solutions / coursework.name), {}
+    made, failures = {}, {}
+    cells = {cell.id: cell for cell in coursework.cells}
     with tempfile.TemporaryDirectory() as scratch:
         files.write_all(Path(scratch), coursework.files)
-        _execute(notebook, coursework, Path(scratch), course.settings.cell_seconds)
-    notebook.metadata = nbformat.from_dict(coursework.metadata)
-    return {name: nbformat.writes(notebook).encode() + b"\n", **coursework.files}
+        for name, notebook in _unexecuted(course, coursework).items():
+            if any(cell.cell_type == "code" for cell in notebook.cells):
+                failed = _execute(notebook, Path(scratch), course.limits(coursework).cell_seconds)
+                failures |= {cells[id_]: cause for id_, cause in failed.items()}
+            label = {OURS: True} if coursework.way is Way.ORDINARY else {}
+            notebook.metadata = nbformat.from_dict(coursework.metadata | label)
+            made[name] = nbformat.writes(notebook).encode() + b"\n"
+    return made | coursework.files, failures
 
 
 def is_current(course: Course, coursework: Coursework) -> bool:
+    def essence(cells: list[Json]) -> list[object]:
+        return [(c.get("id"), "".join(c["source"]), c.get("attachments")) for c in cells]
+
     present = files.read_all(course.solutions / coursework.name)
-    try:
-        cells = json.loads(present.pop(f"{coursework.name}.ipynb"))["cells"]
-    except (KeyError, ValueError):
-        return False
-    wanted = [(cell.id, cell.source) for cell in _unexecuted(coursework).cells]
-    has_run = all(cell.get("execution_count", True) for cell in cells)
-    same_cells = [(cell.get("id"), "".join(cell["source"])) for cell in cells] == wanted
-    return has_run and same_cells and present == coursework.files
+    for name, wanted in _unexecuted(course, coursework).items():
+        try:
+            cells = json.loads(present.pop(name))["cells"]
+        except (KeyError, ValueError):
+            return False
+        has_run = all(cell.get("execution_count", True) for cell in cells if cell["source"])
+        if not has_run or essence(cells) != essence(wanted.cells):
+            return False
+    return present == coursework.files
 
 
-def _unexecuted(coursework: Coursework) -> nbformat.NotebookNode:
-    cells = []
+def are_the_authors(course: Course, coursework: Coursework) -> bool:
+    """An existing course may keep solutions of its own where ours would go."""
+    present = files.read_all(course.solutions / coursework.name).values()
+    is_ours = any(f'"{OURS}"'.encode() in data for data in present)
+    return coursework.way is Way.ORDINARY and bool(present) and not is_ours
+
+
+def _unexecuted(course: Course, coursework: Coursework) -> dict[str, nbformat.NotebookNode]:
+    clearing = ClearSolutions(config=course.config)
+    markers = (clearing.begin_solution_delimeter, clearing.end_solution_delimeter)
+    notebooks = {f"{name}.ipynb": nbformat.v4.new_notebook() for name in coursework.notebooks}
     for cell in coursework.cells:
-        source = cell.released
+        if cell.role is Role.SCHEME and coursework.way is Way.EXAMINED:
+            continue
+        lines = (cell.source if cell.role is Role.ANSWER else cell.released).split("\n")
         if cell.role is Role.ANSWER:
-            source = re.sub(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?", "", cell.source)
-        new = (
-            nbformat.v4.new_code_cell if cell.cell_type == "code" else nbformat.v4.new_markdown_cell
-        )
-        if cell.role is not Role.SCHEME:
-            cells.append(new(source.strip(), id=cell.id))
-    return nbformat.v4.new_notebook(cells=cells)
+            lines = [line for line in lines if not any(marker in line for marker in markers)]
+        is_code, source = cell.cell_type == "code", "\n".join(lines).strip()
+        node = (nbformat.v4.new_code_cell if is_code else nbformat.v4.new_markdown_cell)(source)
+        node.id = cell.id
+        if cell.role is Role.ILLUSTRATION and coursework.way is Way.ORDINARY:
+            node.metadata.tags = ["skip-execution"]
+        for name in shown_in(source, cell.attachments):
+            kind = mimetypes.guess_type(name)[0] or "image/png"
+            node.setdefault("attachments", {})[name] = {kind: cell.attachments[name]}
+        notebooks[f"{coursework.notebook_of(cell)}.ipynb"].cells.append(node)
+    return notebooks
 
 
-def _execute(
-    notebook: nbformat.NotebookNode, coursework: Coursework, folder: Path, seconds: float
-) -> None:
+def _execute(notebook: nbformat.NotebookNode, folder: Path, seconds: float) -> dict[str, str]:
     # With no kernel folders to search, `python3` is this very Python.
     specs = KernelSpecManager(kernel_dirs=[])
     manager = AsyncKernelManager(kernel_spec_manager=specs, transport="ipc", ip=str(folder / ".k"))
     client = NotebookClient(notebook, manager, record_timing=False, coalesce_streams=True)
     client.timeout, client.extra_arguments = int(seconds) + 30, ["--log-level=ERROR"]
-    try:
+    failures = {}
+    client.allow_errors = True
+    client.on_cell_execute = lambda cell, **_: failures.update({cell.id: "it did not finish"})
+    client.on_cell_executed = lambda cell, **_: failures.pop(cell.id)
+    with suppress(CellTimeoutError, DeadKernelError):
         client.execute(cwd=folder, cleanup_kc=True)
-    except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
-        last = [cell.id for cell in notebook.cells if cell.get("execution_count")][-1:]
-        name = next((cell.name for cell in coursework.cells if cell.id in last), "1")
-        cause = "it did not finish"
-        if isinstance(error, CellExecutionError):
-            cause = f"{error.ename}: {error.evalue}"
-        raise CourseError(
-            f"In {coursework.name}, cell {name} fails in the solutions: {cause}"
-        ) from None
-    for cell in notebook.cells:  # warnings quote paths of this machine
-        if cell.cell_type == "code":
+    for cell in notebook.cells:
+        if cell.cell_type == "code":  # warnings quote paths of this machine
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            errors = (output for output in cell.outputs if output.output_type == "error")
+            failures |= {cell.id: f"{error.ename}: {error.evalue}" for error in errors}
+    return failures

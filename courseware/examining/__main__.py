@@ -12,11 +12,12 @@ from pathlib import Path
 import pandas  # noqa: F401  (imported once here, for the tests and for every kernel)
 
 from courseware.errors import MarkerFault, Unmarkable
+from courseware.examining import ordinary
 from courseware.examining.examiner import Examination
 from courseware.examining.job import Job
 from courseware.examining.marked_notebook import marked_notebook, unmarked_notebook
 from courseware.examining.trials import trials
-from courseware.model.coursework import Json
+from courseware.model.coursework import Json, Way
 from courseware.sandbox import confinement
 from courseware.sandbox.connection import Connection
 from courseware.sandbox.nursery import Nursery
@@ -55,6 +56,11 @@ def _examine(unavailable: str | None) -> int:
 def _mark(job: Job, nursery: Nursery, secrets: list[Path] | None) -> Json:
     files = nursery.folder / "files"
     files.mkdir()
+    if job.coursework.way is Way.ORDINARY:
+        _require_room(job, files)
+        notebook = ordinary.mark(job, nursery, files, secrets)
+        _require_room(job, files)
+        return notebook
     for name, data in job.coursework.files.items():
         (files / name).parent.mkdir(parents=True, exist_ok=True)
         (files / name).write_bytes(data)

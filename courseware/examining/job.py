@@ -11,7 +11,7 @@ import site
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from courseware.errors import MarkerFault
@@ -38,6 +38,9 @@ class Job:
     pieces: list[Piece]
     notes: list[str]
     trial: tuple[str, list[str], bool] | None = None  # see `try_answers`
+    # An ordinary assignment's. With no notebooks, `pieces` are answers to put into the release.
+    notebooks: dict[str, list[Piece]] = field(default_factory=dict)
+    own_files: dict[str, bytes] = field(default_factory=dict)
 
 
 def examine(job: Job) -> Json:

@@ -24,6 +24,17 @@ def marked_notebook(
     exercises = {
         e.id: _outcome(e, answers[e.answer], pieces, findings) for e in coursework.exercises
     }
+    return assemble(coursework, pieces, findings, notes, exercises)
+
+
+def assemble(
+    coursework: Coursework,
+    pieces: list[Piece],
+    findings: Findings,
+    notes: list[str],
+    exercises: dict[str, Outcome],
+) -> Json:
+    """The notes, then one cell for each piece."""
     by_test = {name: o for o in exercises.values() for name in o["verdicts"]}
     cells = [_notice("Notes from marking", notes)] if notes else []
     cells += [_cell(piece, number, findings, by_test) for number, piece in enumerate(pieces)]

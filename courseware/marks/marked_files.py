@@ -1,29 +1,49 @@
-"""The marked notebooks in autograded/."""
+"""The marked notebooks in autograded/: one to us, but a file for each of formgrader's."""
 
 import json
 
 import nbformat
 
 from courseware import files
+from courseware.lms.exchange import copy_stamps
 from courseware.model.coursework import Json
 from courseware.submissions.submission import Submission
 
 
 def write_marked(submission: Submission, notebook: Json) -> None:
-    path = submission.course.marked_path(submission.student, submission.coursework)
-    files.write_all(path.parent, submission.coursework.files)
-    files.write(path, nbformat.v4.writes(nbformat.from_dict(notebook)).encode() + b"\n")
+    """Each file has the whole record, and any cell that belongs to no one notebook."""
+    course, coursework, student = submission.course, submission.coursework, submission.student
+    folder = course.marked_path(student, coursework).parent
+    files.write_all(folder, coursework.files)
+    copy_stamps(submission, folder)
+    homes = {cell.id: cell.notebook for cell in coursework.cells}
+    for name in coursework.notebooks:
+        cells = [
+            cell
+            for cell in notebook["cells"]
+            if homes.get(cell["id"], cell["metadata"].get("notebook")) in (name, "", None)
+        ]
+        text = nbformat.v4.writes(nbformat.from_dict({**notebook, "cells": cells}))
+        files.write(course.marked_path(student, coursework, name), text.encode() + b"\n")
 
 
 def read_marked(submission: Submission) -> Json:
     """One notebook with all the cells. The course's cells have the ids of `Cell.id`."""
-    path = submission.course.marked_path(submission.student, submission.coursework)
-    return dict(json.loads(path.read_bytes()))
+    first, *others = _parts(submission)
+    shared = {cell.get("id") for cell in first["cells"]}
+    later = [cell for part in others for cell in part["cells"] if cell.get("id") not in shared]
+    return {**first, "cells": first["cells"] + later}
 
 
 def has_marked(submission: Submission) -> bool:
     try:
-        made_from = read_marked(submission)["metadata"]["courseware"]["fingerprint"]
+        made_from = {part["metadata"]["courseware"]["fingerprint"] for part in _parts(submission)}
     except (FileNotFoundError, ValueError, KeyError):
         return False
-    return made_from in submission.fingerprints
+    return made_from <= submission.fingerprints
+
+
+def _parts(submission: Submission) -> list[Json]:
+    course, coursework, student = submission.course, submission.coursework, submission.student
+    paths = (course.marked_path(student, coursework, name) for name in coursework.notebooks)
+    return [json.loads(path.read_bytes()) for path in paths]

@@ -32,6 +32,7 @@ from traitlets.config import Config
 
 from courseware.model.statements import WRAPPERS
 from courseware.sandbox import budgets, codec, confinement, resources
+from courseware.sandbox.whole_cells import WholeCells
 from courseware.settings import Limits
 
 PRINTED_BY_A_CALL = 1_000_000  # characters: room for the marked lines among a student's own
@@ -194,6 +195,9 @@ class Server:
             print("[A picture was too large to keep.]")
         elif len(self.pictures) < MAX_PICTURES:
             self.pictures.append(picture if isinstance(picture, str) else _base64(picture))
+
+    def whole_cells(self, operation: str, *arguments: Any) -> Any:
+        return getattr(WholeCells.of(self), operation)(*arguments)
 
     def read(self, name: str) -> tuple[str, Any]:
         if name not in self.names:

@@ -1,5 +1,6 @@
 """Find the one notebook to mark among a student's files, by its content."""
 
+import base64
 import json
 import re
 from collections.abc import Sequence
@@ -38,7 +39,7 @@ def find_notebook(
         if ".ipynb_checkpoints/" in path:
             continue
         try:
-            pieces = _read(path, files[path])
+            pieces = read_pieces(path, files[path])
         except Unmarkable as problem:
             damaged.append(f"{path} {problem}")
             continue
@@ -50,7 +51,7 @@ def find_notebook(
         elif not _likeness(pieces, coursework):
             others.append(f"{path} has none of the exercises of {coursework.name}.")
         else:
-            work = _own_work(pieces, coursework)
+            work = own_work(pieces, coursework)
             versions.setdefault(work, Found(path, files[path], pieces, []))
 
     worked = [found for work, found in versions.items() if work]
@@ -62,13 +63,13 @@ def find_notebook(
             f"It has {len(worked)} different notebooks for {coursework.name}: {paths}."
         )
     if not versions or (others and not worked):
-        raise Unmarkable(" ".join(others[:3]) or _no_notebook(files))
+        raise Unmarkable(" ".join(others[:3]) or no_notebook(files))
     found = (worked or list(versions.values()))[0]
     found.notes.extend(_notes(found.path, files, coursework))
     return found
 
 
-def _read(path: str, data: bytes) -> list[Piece] | None:
+def read_pieces(path: str, data: bytes) -> list[Piece] | None:
     """Return None for a file that is not meant to be a notebook."""
     looks_like_one = (
         data[:100].lstrip(b"\xef\xbb\xbf \r\n\t")[:1] == b"{" and b'"cell_type"' in data
@@ -98,10 +99,10 @@ def _piece(cell: dict[str, Any]) -> Piece:
     source = source.encode(errors="replace").decode()
     ids = (_within(cell, "metadata", "nbgrader").get("grade_id"), cell.get("id"))
     attachments = {
-        name: "".join(data)
+        name: _in_base64("".join(data))
         for name in _within(cell, "attachments")
         for kind, data in _within(cell, "attachments", name).items()
-        if kind in ("image/png", "image/jpeg", "image/gif")
+        if kind.startswith("image/")
     }
 
     def attach(pasted: re.Match[str]) -> str:
@@ -116,6 +117,11 @@ def _piece(cell: dict[str, Any]) -> Piece:
         attachments,
         is_unedited=_is_unedited(cell, source),
     )
+
+
+def _in_base64(picture: str) -> str:
+    """A notebook may hold an SVG picture as text."""
+    return base64.b64encode(picture.encode(errors="replace")).decode() if "<" in picture else picture
 
 
 def _is_unedited(cell: dict[str, Any], source: str) -> bool:
@@ -140,10 +146,10 @@ def _likeness(pieces: list[Piece], coursework: Coursework) -> int:
     names = {name for piece in pieces for name in piece.ids}
     for piece in pieces:
         names.update(re.findall(r"(?m)^(?:def +)?(\w+)(?= *[(=,])", piece.source))
-    return sum(exercise.id in names for exercise in coursework.exercises)
+    return sum(exercise.answer.grade_id in names for exercise in coursework.exercises)
 
 
-def _own_work(pieces: list[Piece], coursework: Coursework) -> tuple[str, ...]:
+def own_work(pieces: list[Piece], coursework: Coursework) -> tuple[str, ...]:
     """The cells that are not in the release. Two notebooks with the same ones are one version."""
     released = {words_of(cell.released) for cell in coursework.cells} | {""}
     released |= {words_of(c.master) for c in coursework.cells if c.role is not Role.ANSWER}
@@ -152,7 +158,7 @@ def _own_work(pieces: list[Piece], coursework: Coursework) -> tuple[str, ...]:
     return tuple(piece.source.strip() + "".join(piece.attachments.values()) for piece in own)
 
 
-def _no_notebook(files: dict[str, bytes]) -> str:
+def no_notebook(files: dict[str, bytes]) -> str:
     if not files:
         return "It has no files."
     return f"It has no notebook, only {', '.join(sorted(files)[:5])}{', ...' * (len(files) > 5)}."

@@ -1,18 +1,21 @@
 """One student's folder in submitted/, and the receipt that `collect` leaves in it."""
 
 import json
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
 from courseware.course import Course
 from courseware.errors import Unmarkable
 from courseware.examining.job import Job
-from courseware.model.coursework import Coursework, digest, digest_files
+from courseware.model.coursework import Coursework, Way, digest, digest_files
 from courseware.submissions import archives
-from courseware.submissions.locating import Found, find_notebook
+from courseware.submissions.gathering import Work, gather
+from courseware.submissions.locating import Found
 
 RECEIPT = "receipt.json"
+SECRET = "submission_secret.txt"  # the exchange's: in the digest, as ever, but not work
 UPLOAD = "upload"  # the student's files lie apart, so that none can pose as a receipt or timestamp
 VERSION = version("courseware")
 
@@ -27,6 +30,8 @@ class Receipt:
     digest: str  # of what was uploaded
     refusal: str | None = None
     format: int = 1
+    team: bool = False  # the key may be a team's number
+    upload: str = ""  # the student's name for the file that the prefix belongs to
 
     def encode(self) -> bytes:
         return json.dumps(asdict(self), ensure_ascii=False, indent=1).encode()
@@ -48,7 +53,10 @@ class Submission:
             self.digest = digest_files(self._files())
         except Unmarkable as problem:
             self.digest = digest([str(problem), self.receipt and self.receipt.digest])
-        limits = asdict(course.settings.limits)
+        limits = asdict(course.limits(coursework))
+        self._editable = course.config.Autograde.get("exclude_overwriting", {}).get(coursework.name, [])
+        if coursework.way is Way.ORDINARY:
+            limits["editable"] = self._editable
         # If this is unchanged, marking again would give the same result.
         self.fingerprint = digest([self.digest, coursework.marking_digest, limits])
         self.fingerprints = {self.fingerprint}
@@ -56,34 +64,42 @@ class Submission:
             self.fingerprints.add(digest([self.digest, coursework.digest, limits, "1.0.0"]))
 
     def find(self) -> Found:
-        courseworks = [self.course.coursework(name) for name in self.course.names]
-        files, chosen = self._files(), f"{self.coursework.name}.ipynb"
-        if self.receipt and chosen in files:  # by `collect`, or by a person where it could not tell
-            try:
-                uploaded = find_notebook(self._uploaded(files), self.coursework, courseworks)
-                if uploaded.data == files[chosen]:
-                    return uploaded
-            except Unmarkable:
-                pass
-            files = {chosen: files[chosen]}
-        elif self.receipt and self.receipt.refusal:
-            raise Unmarkable(self.receipt.refusal)
-        elif self.receipt:
-            files = self._uploaded(files)
-        return find_notebook(files, self.coursework, courseworks)
+        """The notebook to mark, or the first of several."""
+        return next(iter(self._gather().notebooks.values()))
+
+    def used(self) -> list[str]:
+        """The paths, within what was handed in, of the files that marking uses."""
+        return self._gather().paths
 
     def job(self) -> Job:
-        found, course = self.find(), self.course
+        course, coursework, work = self.course, self.coursework, self._gather()
         secrets = [course.root, course.source, course.submitted, course.autograded]
-        limits, allow = course.settings.limits, course.settings.allow_unconfined
-        return Job(self.coursework, limits, secrets, allow, found.pieces, found.notes)
+        job = Job(coursework, course.limits(coursework), secrets, course.settings.allow_unconfined, [], work.notes)
+        notebooks = {name: found.pieces for name, found in work.notebooks.items()}
+        if coursework.way is Way.EXAMINED:
+            return replace(job, pieces=notebooks[coursework.name])
+        return replace(job, notebooks=notebooks, own_files=work.files)
+
+    def _gather(self) -> Work:
+        def among(files: dict[str, bytes]) -> Work:
+            return gather(files, self.coursework, self.course.outlines, self._editable)
+
+        files = {path: data for path, data in self._files().items() if path != SECRET}
+        if not self.receipt:
+            return among(files)
+        uploaded = {path.removeprefix(f"{UPLOAD}/"): files[path] for path in files if "/" in path}
+        names = (f"{name}.ipynb" for name in self.coursework.notebooks)
+        # By `collect`, or by a person where it could not tell.
+        chosen = {name: files[name] for name in names if name in files}
+        if not chosen:
+            if self.receipt.refusal:
+                raise Unmarkable(self.receipt.refusal)
+            return among(uploaded)
+        with suppress(Unmarkable):
+            if (work := among(uploaded)).copies == chosen:
+                return work
+        return among(chosen if self.coursework.way is Way.EXAMINED else uploaded | chosen)
 
     def _files(self) -> dict[str, bytes]:
         files = archives.read_folder(self.folder)
         return {k: v for k, v in files.items() if k not in (RECEIPT, "timestamp.txt")}
-
-    @staticmethod
-    def _uploaded(files: dict[str, bytes]) -> dict[str, bytes]:
-        return {
-            name.removeprefix(f"{UPLOAD}/"): data for name, data in files.items() if "/" in name
-        }

@@ -1,0 +1,127 @@
+"""Choose what to mark among a student's files: a notebook, or several and the files they use."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from posixpath import basename, dirname, join
+
+from courseware.errors import Unmarkable
+from courseware.model.coursework import Cell, Coursework, Role, Way
+from courseware.model.pieces import Piece, words_of
+from courseware.submissions.archives import unpack
+from courseware.submissions.locating import Found, find_notebook, no_notebook, own_work, read_pieces
+
+
+@dataclass(frozen=True)
+class Work:
+    notebooks: dict[str, Found]  # by the course's name for each; some may be missing
+    files: dict[str, bytes]  # the student's own, by path beside the notebooks
+    paths: list[str]  # of all these, as handed in
+    notes: list[str]
+
+    @property
+    def copies(self) -> dict[str, bytes]:
+        """The notebooks under the names that nbgrader looks for."""
+        return {f"{name}.ipynb": found.data for name, found in self.notebooks.items()}
+
+
+def gather(
+    files: dict[str, bytes],
+    coursework: Coursework,
+    courseworks: Sequence[Coursework],
+    editable: Collection[str] = (),
+) -> Work:
+    """The course's files take the place of a student's copies, except the `editable` ones."""
+    if coursework.way is Way.EXAMINED:
+        rivals = [other for other in courseworks if other.name != coursework.name]
+        found = find_notebook(files, coursework, rivals)
+        return Work({coursework.name: found}, {}, [found.path], found.notes)
+    given = set(coursework.files.values())  # data may be an archive, and a large one
+    everything = files | unpack({path: data for path, data in files.items() if data not in given})
+    notebooks, notes = _choose(everything, coursework, courseworks)
+    folders = {join(dirname(found.path), "") for found in notebooks.values()}
+    own, paths = {}, [found.path for found in notebooks.values()]
+    for folder in sorted(folders, key=len):
+        # An archive beside the notebooks is data, to be left as it is.
+        source = files if any(path.startswith(folder) for path in files) else everything
+        for path in (p for p in source if p.startswith(folder) and not p.endswith(".ipynb")):
+            name = path.removeprefix(folder)
+            if name not in coursework.files or name in editable:
+                own[name] = source[path]
+                paths.append(path)
+            elif source[path].splitlines() != coursework.files[name].splitlines():
+                notes.append(f"The course's own {name} was used, and not the submitted one.")
+    own |= {f"{name}.ipynb": found.data for name, found in notebooks.items()}
+    return Work(notebooks, own, paths, notes)
+
+
+def _choose(
+    files: dict[str, bytes], coursework: Coursework, courseworks: Sequence[Coursework]
+) -> tuple[dict[str, Found], list[str]]:
+    candidates: dict[str, list[Found]] = {name: [] for name in coursework.notebooks}
+    damaged, others = {}, []
+    for path in sorted(files, key=lambda path: (len(path), path)):
+        try:
+            pieces = None if ".ipynb_checkpoints/" in path else read_pieces(path, files[path])
+        except Unmarkable as problem:
+            damaged[path] = f"{path} {problem}"
+            continue
+        if pieces is None:
+            continue
+        owner, name = _recognise(path, pieces, coursework, courseworks)
+        if owner is coursework and name:
+            candidates[name].append(Found(path, files[path], pieces, []))
+        else:
+            others.append(f"{path} is {'from' if name else 'not part of'} {owner.name}.")
+
+    notebooks, notes = {}, []
+    for name, versions in candidates.items():
+        best = _best(versions, name, coursework) if versions else None
+        is_named = best and _stem(best.path) == name
+        if blamed := [why for path, why in damaged.items() if _stem(path) == name or not is_named]:
+            raise Unmarkable(" ".join(blamed[:3]))
+        if not best:
+            notes.append(f"{name}.ipynb was not handed in, so it earns no marks.")
+            continue
+        notebooks[name] = best
+        if best.path != f"{name}.ipynb" or len(versions) > 1:
+            notes.append(f"The notebook marked as {name}.ipynb was {best.path}.")
+    if not notebooks:
+        raise Unmarkable(" ".join(others[:3]) or no_notebook(files))
+    return notebooks, notes + (others[:3] if len(notebooks) < len(candidates) else [])
+
+
+def _recognise(
+    path: str, pieces: list[Piece], coursework: Coursework, courseworks: Sequence[Coursework]
+) -> tuple[Coursework, str | None]:
+    """Go by its cells. Its name settles a tie, and is enough where no cell is the course's."""
+    ids = {name for piece in pieces for name in piece.ids}
+    texts = {words_of(piece.source) for piece in pieces}
+
+    def holds(cell: Cell) -> int:
+        is_copied = cell.role is not Role.ANSWER and words_of(cell.released) in texts - {""}
+        return is_copied + ("nbgrader" in cell.metadata and cell.grade_id in ids)
+
+    def rank(choice: tuple[Coursework, str]) -> tuple[float, bool]:
+        cells = choice[0].cells_of(choice[1])
+        is_named = choice[0] is coursework and choice[1] == _stem(path)
+        # nbgrader goes by the name alone, so that is doubted only on twice the evidence.
+        return sum(map(holds, cells)) * (1 + is_named), is_named
+
+    choices = [(one, name) for one in (coursework, *courseworks) for name in one.notebooks]
+    best = max(choices, key=rank)
+    return best if any(rank(best)) else (coursework, None)
+
+
+def _best(versions: list[Found], name: str, coursework: Coursework) -> Found:
+    """The one that nbgrader would mark, unless it is untouched and another is not."""
+    worked = [found for found in versions if own_work(found.pieces, coursework)] or versions
+    named = [found for found in worked if _stem(found.path) == name] or worked
+    if named[0].path != f"{name}.ipynb":
+        if len({own_work(found.pieces, coursework) for found in named}) > 1:
+            paths = ", ".join(found.path for found in named[:5])
+            raise Unmarkable(f"It has different notebooks for {name}.ipynb: {paths}.")
+    return named[0]
+
+
+def _stem(path: str) -> str:
+    return basename(path).removesuffix(".ipynb")
