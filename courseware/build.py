@@ -37,7 +37,9 @@ def build(course: Course, names: list[str] | None = None) -> None:
             release = make_release(course, trial.coursework, trial.draft.notebooks)
             outputs[course.release / trial.coursework.name] = release
         with open_gradebook(course) as gradebook:
-            for trial in trials:  # first, or an interruption could leave it looking like release 1's
+            for (
+                trial
+            ) in trials:  # first, or an interruption could leave it looking like release 1's
                 gradebook.put(history.key(trial.coursework.name), asdict(trial.draft.history))
             define(gradebook, [trial.coursework for trial in trials])
         course.forget()
@@ -69,7 +71,9 @@ def _check(
         problems += trial.problems
         say(f"{trial.coursework.name} is {WAYS[trial.coursework.way]}")
         if solutions.are_the_authors(course, trial.coursework):
-            trial.warnings.append(f"solutions/{trial.coursework.name} is yours, so it is left alone.")
+            trial.warnings.append(
+                f"solutions/{trial.coursework.name} is yours, so it is left alone."
+            )
     say("Running the solutions")
     wanted = [t for t in trials if not solutions.are_the_authors(course, t.coursework)]
     for trial, worked in [(trial, trial.start_solutions()) for trial in wanted]:

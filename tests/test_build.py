@@ -40,7 +40,7 @@ def test_a_rebuild_changes_nothing_and_matches_plain_nbgrader(tiny, command):
         ("print('illustrated')", "1 / 0", "cell show fails in the solutions: ZeroDivisionError"),
         ("print('illustrated')", "shown = 1", "cell show is not run in marking"),
         ("HIDDEN TESTS", "HIDDEN TEST", "cell test_double has a misspelt marker"),
-        ("test_double_sum", "test_sum", "cell double_sum must define double_sum"),
+        ("test_double_sum", "test_sum", "cell test_sum is not named test_ID"),
         ("END SOLUTION", "", "is not valid: no end solution"),
     ],
 )

@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from nbgrader import api
 from sqlalchemy import Connection, NullPool, column, create_engine, inspect, select, table
 from sqlalchemy.exc import SQLAlchemyError
-from nbgrader import api
 
 from courseware.errors import MarkerFault
 from courseware.model.coursework import Way

@@ -35,7 +35,9 @@ def make_release(
     steps = [import_item(step) if isinstance(step, str) else step for step in listed]
     steps = [step(config=config, log=QUIET) if isinstance(step, type) else step for step in steps]
     released = {}
-    for name, source in (notebooks or course.draft(coursework.name, coursework.way).notebooks).items():
+    for name, source in (
+        notebooks or course.draft(coursework.name, coursework.way).notebooks
+    ).items():
         notebook = copy.deepcopy(source)
         names = {"assignment": coursework.name, "notebook": name, "student": "."}
         resources = {"nbgrader": names, "metadata": {"path": str(course.source / coursework.name)}}
@@ -68,7 +70,9 @@ def _tidied(notebook: NotebookNode) -> NotebookNode:
 
 def shown_in(markdown: str, attachments: Iterable[str]) -> list[str]:
     text = f"{markdown}\n{unquote(html.unescape(markdown))}"
-    return [name for name in attachments if re.search(rf"attachment:{re.escape(name)}(?![\w.])", text)]
+    return [
+        name for name in attachments if re.search(rf"attachment:{re.escape(name)}(?![\w.])", text)
+    ]
 
 
 def make_zip(name: str, contents: dict[str, bytes]) -> bytes:

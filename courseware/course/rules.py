@@ -69,4 +69,6 @@ def barring(check_rules: bytes, packages: list[str]) -> bytes:
     line = BARRED.search(check_rules)
     if not line or set(re.findall(r"[\w.]+", line[1].decode())) == set(packages):
         return check_rules
-    return check_rules[: line.start(1)] + repr(tuple(packages)).encode() + check_rules[line.end(1) :]
+    return (
+        check_rules[: line.start(1)] + repr(tuple(packages)).encode() + check_rules[line.end(1) :]
+    )

@@ -25,7 +25,7 @@ def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict
     """Return the files, and what went wrong in each cell that failed."""
     if is_current(course, coursework):  # running it again would change only fonts and rounding
         return files.read_all(course.solutions / coursework.name), {}
-    made, failures = {}, {}
+    made, failures = {}, dict[Cell, str]()
     cells = {cell.id: cell for cell in coursework.cells}
     with tempfile.TemporaryDirectory() as scratch:
         files.write_all(Path(scratch), coursework.files)
@@ -99,6 +99,6 @@ def _execute(notebook: nbformat.NotebookNode, folder: Path, seconds: float) -> d
     for cell in notebook.cells:
         if cell.cell_type == "code":  # warnings quote paths of this machine
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-            errors = (output for output in cell.outputs if output.output_type == "error")
-            failures |= {cell.id: f"{error.ename}: {error.evalue}" for error in errors}
+            for error in (output for output in cell.outputs if output.output_type == "error"):
+                failures[cell.id] = f"{error.ename}: {error.evalue}"
     return failures

@@ -96,7 +96,9 @@ class Source:
         for path in sorted(self._folder.rglob("*")):
             name = path.relative_to(self._folder).as_posix()
             is_hidden = way is Way.EXAMINED and "/." in f"/{name}"
-            if not (path.is_dir() or is_hidden or path.suffix == ".ipynb" or self._is_ignored(path)):
+            if not (
+                path.is_dir() or is_hidden or path.suffix == ".ipynb" or self._is_ignored(path)
+            ):
                 if not path.exists():
                     raise CourseError(f"{self._shown(path)} is a link to a file that is not there.")
                 found[name] = path.read_bytes()
@@ -154,7 +156,11 @@ class Source:
             except (RuntimeError, nbformat.ValidationError) as error:
                 problem = _cause(error)
             role = _role(node, way)
-            if way is Way.ORDINARY and role in (Role.GIVEN, Role.PROSE) and not utils.is_locked(node):
+            if (
+                way is Way.ORDINARY
+                and role in (Role.GIVEN, Role.PROSE)
+                and not utils.is_locked(node)
+            ):
                 master.metadata.pop("nbgrader", None)  # left behind when a cell's type was cleared
             id_ = node.get("id") or (f"cell-{number}" if way is Way.EXAMINED else "")
             while not id_ or id_ in taken:  # not by position, which new prose would change

@@ -42,7 +42,10 @@ class Trial:
     def problems(self) -> list[str]:
         model, name = self._model.result(), self.coursework.name
         if problem := model["metadata"]["courseware"]["problem"]:
-            return [*self.draft.problems, f"The model answers of {name} cannot be marked. {problem}"]
+            return [
+                *self.draft.problems,
+                f"The model answers of {name} cannot be marked. {problem}",
+            ]
         found = [*self.draft.problems]
         newer = self._beyond_the_examiner(model) if self._is_examined else []
         (self.warnings if self.draft.history.from_release_1 else found).extend(newer)
@@ -67,7 +70,10 @@ class Trial:
         ]
 
     def _beyond_the_examiner(self, model: Json) -> list[str]:
-        outcomes, autotests = model["metadata"]["courseware"]["exercises"], Autotests(self._course.config, {})
+        outcomes, autotests = (
+            model["metadata"]["courseware"]["exercises"],
+            Autotests(self._course.config, {}),
+        )
         way_round = rules.way_round(self.coursework.name)
         found = [
             f"{self._at(cell)} uses AUTOTEST, which the examiner does not write out, so it would "
@@ -95,11 +101,15 @@ class Trial:
         }
         for exercise in self.coursework.exercises:
             outcome = outcomes.get(exercise.id, {})
-            is_explained = self._is_examined and (exercise.answer in errors or outcome.get("uncrossed"))
+            is_explained = self._is_examined and (
+                exercise.answer in errors or outcome.get("uncrossed")
+            )
             for test in () if is_explained else exercise.tests:
                 verdict, score = outcome["verdicts"][test.name], outcome["scores"][test.name]
                 if score and not verdict["passed"] and not self._is_examined:
-                    self.warnings.append(f"{self._at(test)} gives the model answers only {score:g}.")
+                    self.warnings.append(
+                        f"{self._at(test)} gives the model answers only {score:g}."
+                    )
                 elif not verdict["passed"]:
                     self._failed[test] = verdict.get("detail") or verdict["message"]
         if self._is_examined or self._failed:  # nbgrader lets other cells raise

@@ -63,7 +63,10 @@ def mark(job: Job, nursery: Nursery, linked: Path, secrets: list[Path] | None) -
     for outcome in outcomes.values():
         for name, found in outcome["verdicts"].items():
             findings.verdicts[name] = Verdict(found["passed"], found["message"], found["diagnosis"])
-    notes = [f"{what}: {', '.join(list(names)[:6])}{', ...' if len(names) > 6 else '.'}" for what, names in repairs.items()]
+    notes = [
+        f"{what}: {', '.join(list(names)[:6])}{', ...' if len(names) > 6 else '.'}"
+        for what, names in repairs.items()
+    ]
     notebook = assemble(coursework, list(homes), findings, job.notes + notes, outcomes)
     for (piece, name), marked in zip(reversed(homes.items()), reversed(notebook["cells"])):
         if not piece.cell:
@@ -161,7 +164,9 @@ def _outputs(runs: dict[Piece, Ran], cells: list[Cell]) -> dict[Piece, Output]:
     return outputs
 
 
-def _outcome(exercise: Exercise, restored: Restored, runs: dict[Piece, Ran], harmless: str) -> Outcome:
+def _outcome(
+    exercise: Exercise, restored: Restored, runs: dict[Piece, Ran], harmless: str
+) -> Outcome:
     cell, pieces = exercise.answer, restored.pieces
     index = next(n for n, piece in enumerate(pieces) if piece.cell is cell)
     answer, near = pieces[index], restored.own_after(index)

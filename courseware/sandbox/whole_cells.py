@@ -120,7 +120,9 @@ class WholeCells:
             self._seen |= {"error": type(error).__name__, "places": places}
 
     def _script(self, program: str, line: str, cell: str) -> None:
-        done = subprocess.run([program, "-c", cell], capture_output=True, text=True, errors="replace")
+        done = subprocess.run(
+            [program, "-c", cell], capture_output=True, text=True, errors="replace"
+        )
         print(done.stdout, end="")
         sys.stderr.write(done.stderr)
         done.check_returncode()

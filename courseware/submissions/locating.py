@@ -121,7 +121,9 @@ def _piece(cell: dict[str, Any]) -> Piece:
 
 def _in_base64(picture: str) -> str:
     """A notebook may hold an SVG picture as text."""
-    return base64.b64encode(picture.encode(errors="replace")).decode() if "<" in picture else picture
+    return (
+        base64.b64encode(picture.encode(errors="replace")).decode() if "<" in picture else picture
+    )
 
 
 def _is_unedited(cell: dict[str, Any], source: str) -> bool:

@@ -54,7 +54,9 @@ class Submission:
         except Unmarkable as problem:
             self.digest = digest([str(problem), self.receipt and self.receipt.digest])
         limits = asdict(course.limits(coursework))
-        self._editable = course.config.Autograde.get("exclude_overwriting", {}).get(coursework.name, [])
+        self._editable = course.config.Autograde.get("exclude_overwriting", {}).get(
+            coursework.name, []
+        )
         if coursework.way is Way.ORDINARY:
             limits["editable"] = self._editable
         # If this is unchanged, marking again would give the same result.
@@ -74,7 +76,14 @@ class Submission:
     def job(self) -> Job:
         course, coursework, work = self.course, self.coursework, self._gather()
         secrets = [course.root, course.source, course.submitted, course.autograded]
-        job = Job(coursework, course.limits(coursework), secrets, course.settings.allow_unconfined, [], work.notes)
+        job = Job(
+            coursework,
+            course.limits(coursework),
+            secrets,
+            course.settings.allow_unconfined,
+            [],
+            work.notes,
+        )
         notebooks = {name: found.pieces for name, found in work.notebooks.items()}
         if coursework.way is Way.EXAMINED:
             return replace(job, pieces=notebooks[coursework.name])

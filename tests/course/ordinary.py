@@ -27,20 +27,35 @@ def notebooks():
         cell("setup", "data = [1, 2, 6]", locked=True),
         graded("cell-t0", 1, "assert len(data) == 3\n" + hidden("assert data[0] != 31337")),
         cell("ask1", "## The mean (2 points)", "markdown"),
-        cell("cell-a1", "def mean(xs):\n" + solution("    return sum(xs) / len(xs)", "    "), solution=True),
-        graded("cell-t1", 2, "assert mean(data) == 3\n" + hidden("assert mean([31337]) == 31337, 'secret'")),
+        cell(
+            "cell-a1",
+            "def mean(xs):\n" + solution("    return sum(xs) / len(xs)", "    "),
+            solution=True,
+        ),
+        graded(
+            "cell-t1",
+            2,
+            "assert mean(data) == 3\n" + hidden("assert mean([31337]) == 31337, 'secret'"),
+        ),
         cell("ask2", "## The spread (2 points)", "markdown"),
         cell("cell-a2", RIGHT["cell-a2"], solution=True),
         graded("cell-t2", 2, "(spread(data) == 3) + (spread([0]) == 0)"),
         cell("ask3", "## Why? (3 points)", "markdown"),
         cell("why", "It balances them.", "markdown", solution=True, grade=True, points=3),
-    ]  # fmt: skip
+    ]
     second = [
         cell("ask4", "## Counting (1 point)", "markdown"),
         cell("cell-b1", RIGHT["cell-b1"], solution=True),
         graded("cell-t1", 1, "assert count == 3"),
-        cell("essay", f"## Explore (4 points)\n{scheme}", "markdown", task=True, locked=True, points=4),
-    ]  # fmt: skip
+        cell(
+            "essay",
+            f"## Explore (4 points)\n{scheme}",
+            "markdown",
+            task=True,
+            locked=True,
+            points=4,
+        ),
+    ]
     return {"part 1": first, "part2": second}
 
 
