@@ -26,11 +26,9 @@ class Trial:
     def _start(self, text: str) -> Future[Json]:
         course, coursework = self._course, self.coursework
         if self._is_examined:
+            coursework = _examinable(coursework)
             # Plots earn no automatic marks, and are run with the solutions anyway.
             answers = [e.answer for e in coursework.exercises if not e.by_person]
-            tests = {test for exercise in coursework.exercises for test in exercise.tests}
-            cells = [c for c in coursework.cells if c.role is not Role.TEST or c in tests]
-            coursework = replace(coursework, cells=tuple(cells))
         else:
             answers = [cell for cell in coursework.cells if cell.role is Role.ANSWER]
         pieces = [Piece(cell.cell_type, getattr(cell, text), (cell.name,)) for cell in answers]
@@ -40,6 +38,9 @@ class Trial:
 
     @cached_property
     def problems(self) -> list[str]:
+        names = [cell.name for cell in self.coursework.cells]
+        if len(set(names)) < len(names) and self.draft.problems:  # no verdict could be trusted
+            return self.draft.problems
         model, name = self._model.result(), self.coursework.name
         if problem := model["metadata"]["courseware"]["problem"]:
             return [
@@ -132,3 +133,17 @@ class Trial:
 
     def _at(self, cell: Cell) -> str:
         return rules.where(self.coursework, cell)
+
+
+def _examinable(coursework: Coursework) -> Coursework:
+    """Leave out what breaks the rules on ids, so that the rest can still be tried."""
+    sound = [e for e in coursework.exercises if e.by_person or e.tests]
+    kept = {cell for exercise in sound for cell in (exercise.answer, *exercise.tests)}
+    cells = [
+        replace(cell, role=Role.GIVEN, master=cell.source)
+        if cell.role is Role.ANSWER and cell not in kept
+        else cell
+        for cell in coursework.cells
+        if cell.role is not Role.TEST or cell in kept
+    ]
+    return replace(coursework, cells=tuple(cells))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from courseware import files
 from courseware.errors import Unmarkable
-from courseware.examining.findings import Findings, Output, StudentError, Verdict
+from courseware.examining.findings import Findings, Output, StudentError
 from courseware.examining.job import Job
 from courseware.examining.marked_notebook import assemble, unmarked_notebook
 from courseware.examining.ordinary_repair import Restored, restore
@@ -38,7 +38,7 @@ def mark(job: Job, nursery: Nursery, linked: Path, secrets: list[Path] | None) -
     room = job.limits.scratch_mb + sum(map(len, copied.values())) // 2**20 + 1
     connection = Connection(nursery, linked, replace(job.limits, scratch_mb=room), secrets)
     homes: dict[Piece, str] = {}
-    outcomes: Json = {}
+    outcomes: dict[str, Outcome] = {}
     repairs: dict[str, dict[str, None]] = {}
     for name in coursework.notebooks:
         cells = coursework.cells_of(name)
@@ -60,9 +60,6 @@ def mark(job: Job, nursery: Nursery, linked: Path, secrets: list[Path] | None) -
         homes |= dict.fromkeys(restored.pieces, name)
     connection.reset()
 
-    for outcome in outcomes.values():
-        for name, found in outcome["verdicts"].items():
-            findings.verdicts[name] = Verdict(found["passed"], found["message"], found["diagnosis"])
     notes = [
         f"{what}: {', '.join(list(names)[:6])}{', ...' if len(names) > 6 else '.'}"
         for what, names in repairs.items()
