@@ -8,7 +8,7 @@ from courseware.course import Course, rules, solutions
 from courseware.course.autotests import Autotests
 from courseware.course.sources import Draft
 from courseware.examining.job import Job, examine
-from courseware.model.coursework import Cell, Json, Role, Way
+from courseware.model.coursework import Cell, Coursework, Json, Role, Way
 from courseware.model.pieces import Piece
 
 
