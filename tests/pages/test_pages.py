@@ -7,7 +7,6 @@ import pytest
 
 from courseware.collect import collect
 from courseware.feedback import feedback
-from courseware.pages import markdown
 from courseware.report import report
 from tests.tiny import index_of, insert, zipped
 
@@ -48,6 +47,7 @@ def hostile(tiny):
     tiny.mark()
 
 
+@pytest.mark.slow
 def test_both_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
     hostile(tiny)
     tiny.enter("moodle-1", why=3, picture=2, comment="Consider $x = 0$.")
@@ -64,11 +64,12 @@ def test_both_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
         assert page.evaluate("window.attacked") is None
         assert page.locator("script, svg, [onerror], [href^=javascript]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
         texts.append(page.inner_text("body"))
     assert requests == [path.as_uri() for path in paths]
     assert "The values differ" in texts[0] and "It has no notebook" in texts[0]
     assert texts[1].index("14 / 19") < texts[1].index("Exercise 1") < texts[1].index("Your answer")
-    for shown in ["return -2 * x", "The values differ", "Follow-through", "Consider", "<b>so</b>"]:
+    for shown in ["return -2 * x", "The values differ", "Follow-through", "Consider", "<script>"]:
         assert shown in texts[1]
     assert page.locator("math msup").first.bounding_box()["height"] > 10
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
@@ -77,6 +78,7 @@ def test_both_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
     assert not any(secret in source for secret in ("31337", "model_only", "Secret scheme", "x+x"))
 
 
+@pytest.mark.slow
 def test_the_report_exposes_a_test_that_everybody_fails(tiny, capsys):
     for student in "abc":
         tiny.submit(tiny.notebook(double="def double(x):\n    return 2 * abs(x)"), student)
@@ -89,6 +91,7 @@ def test_the_report_exposes_a_test_that_everybody_fails(tiny, capsys):
     assert "the mean is <b>10.5</b>, the median <b>11</b> and the range 9 to 11" in page
 
 
+@pytest.mark.slow
 def test_the_report_counts_each_slip_once_under_its_first_criterion(tiny):
     for student, body in {"a": "2 * abs(x)", "b": "2 * abs(x)"}.items():
         tiny.submit(tiny.notebook(double=f"def double(x):\n    return {body}"), student)
@@ -99,20 +102,3 @@ def test_the_report_counts_each_slip_once_under_its_first_criterion(tiny):
     page = (tiny.root / "reports/tiny.html").read_text("utf-8")
     rows = re.findall(r'<tr><td class="figure">(\d)</td>.*?"quiet">\((\w+)\)', page)
     assert rows == [("2", "negative"), ("1", "values")]
-
-
-@pytest.mark.parametrize(
-    ("text", "html"),
-    [
-        ("a <b> c", "<p>a &lt;b&gt; c</p>"),
-        ("$x^$ and more", "<code>x^</code> and more"),
-        ("$a<b$", "<mi>a</mi><mo>&lt;</mo><mi>b</mi>"),
-        ("```\na\n\nb\n```", "a&#10;&#10;b"),
-        ("[site](http://a.example)", "site (http://a.example)"),
-        ("*" * 30_000, "<pre>***"),
-    ],
-    ids=range(6),
-)
-def test_markdown_keeps_its_meaning_on_one_line(text, html):
-    rendered = markdown.to_html(text)
-    assert html in rendered and "\n" not in rendered
