@@ -1,18 +1,43 @@
 """Render the HTML pages. Everything is escaped unless it has been through `markdown`."""
 
-from typing import Any
+import re
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
 
-import jinja2
+from markupsafe import Markup, escape
 
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("courseware.pages"),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=jinja2.StrictUndefined,
-)
-_templates.filters["number"] = lambda value: f"{round(value, 2):g}"
+if TYPE_CHECKING:
+    import jinja2
 
 
 def render(template: str, **values: Any) -> bytes:
-    return _templates.get_template(template).render(**values).encode(errors="replace")
+    return templates().get_template(template).render(**values).encode(errors="replace")
+
+
+def number(value: float) -> str:
+    return f"{round(value, 2) + 0:g}"
+
+
+@cache
+def templates() -> "jinja2.Environment":
+    """Made on first use, because the examiner needs this package only for `markdown`."""
+    import jinja2
+
+    from courseware.pages import markdown, work
+
+    made = jinja2.Environment(
+        loader=jinja2.PackageLoader("courseware.pages"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    made.filters |= {
+        "number": number,
+        "marks": lambda value: f"{number(value)} mark{'s' * (number(value) != '1')}",
+        "ticked": lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
+        "markdown": lru_cache(maxsize=1024)(lambda text: Markup(markdown.to_html(text))),
+        "comment": lambda text: Markup(markdown.comment_to_html(text)),
+        "code": work.code_html,
+    }
+    return made

@@ -1,48 +1,79 @@
-"""One student's self-contained page of feedback."""
+"""One student's self-contained feedback, as a page or as a notebook."""
 
-from functools import cache
+import json
+import re
+from functools import lru_cache
 from pathlib import Path
 
 from markupsafe import Markup
 
 from courseware import files, pages
+from courseware.lms import exchange
 from courseware.marks.marked_files import read_marked
 from courseware.marks.results import Result
-from courseware.model.coursework import Role
-from courseware.pages import markdown
-from courseware.pages.work import CODE_STYLE, work_by_exercise
+from courseware.model.coursework import Cell
+from courseware.pages import formulas, markdown
+from courseware.pages.accounts import accounts_of
+from courseware.pages.work import work_by_exercise
 
 
 def write_page(result: Result) -> Path:
-    """A page takes milliseconds, so it is always made afresh and can never be stale."""
-    submission, coursework = result.submission, result.submission.coursework
-    page = pages.render(
-        "feedback.html",
-        result=result,
-        coursework=coursework,
-        work={}
-        if result.record["problem"]
-        else work_by_exercise(read_marked(submission), coursework),
-        statement=_statement,
-        comments=_comments(result),
-        code_style=Markup(CODE_STYLE.get_style_defs(".code")),
-    )
-    folder = submission.course.feedback / submission.student / coursework.name
-    files.write(path := folder / f"{coursework.name}.html", page)
+    """A page takes milliseconds, so it is always made afresh."""
+    files.write(path := _path(result), _render(result))
+    exchange.prepare(result)
     return path
 
 
-@cache
-def _statement(source: str) -> Markup:
-    return Markup(markdown.to_html(source))
+def withdraw(result: Result) -> bool:
+    """Remove the page and its copies, but none of nbgrader's own. Return whether there was one."""
+    path = _path(result)
+    if not path.is_file() or b"<title>Feedback on " not in (page := path.read_bytes()):
+        return False
+    for copy in list(path.parent.glob("*.html")):
+        if copy.read_bytes() == page:
+            copy.unlink()
+    return True
 
 
-def _comments(result: Result) -> dict[str, list[Markup]]:
-    """By exercise. One left in the mark scheme's box belongs to the answer above it."""
-    comments: dict[str, list[Markup]] = {}
-    exercise = ""
-    for cell in result.submission.coursework.cells:
-        exercise = cell.name if cell.role is Role.ANSWER else exercise
-        if text := result.comments.get(cell.name):
-            comments.setdefault(exercise, []).append(Markup(markdown.to_html(text)))
-    return comments
+def as_notebook(result: Result) -> bytes:
+    """The page, with a Markdown cell for each part, for a platform that calls it a notebook."""
+    body = _render(result).decode().partition("<body>")[2].rpartition("</body>")[0]
+    # Jupyter looks for formulas everywhere but in code, so a dollar in our text is set apart.
+    body = re.sub(r"(?s)(<math\b.*?</math>|<[^>]*>)|\$|&#36;", _lone_dollar, body)
+    parts = (markdown.on_one_line(part) for part in re.split(r"(?=<h2\b)", body))
+    sources = (f"<div>{formulas.for_jupyter(part)}</div>" for part in parts)
+    cells = [
+        {"cell_type": "markdown", "id": f"part-{number}", "metadata": {}, "source": source}
+        for number, source in enumerate(sources)
+    ]
+    metadata = result.submission.coursework.metadata  # with no kernel named, Jupyter asks for one
+    notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, indent=1).encode()
+
+
+def _lone_dollar(found: re.Match[str]) -> str:
+    return found[1] or "<span>$</span>"
+
+
+def _path(result: Result) -> Path:
+    submission, name = result.submission, result.submission.coursework.name
+    return submission.course.feedback / submission.student / name / f"{name}.html"
+
+
+def _render(result: Result) -> bytes:
+    submission, coursework = result.submission, result.submission.coursework
+    accounts, problem = accounts_of(result), result.record["problem"]
+    return pages.render(
+        "feedback.html",
+        result=result,
+        coursework=coursework,
+        accounts=accounts,
+        losses=sorted((a for a in accounts if a.lost), key=lambda account: -account.lost),
+        work={} if problem else work_by_exercise(read_marked(submission), coursework),
+        statement=_statement,
+    )
+
+
+@lru_cache(maxsize=256)
+def _statement(cell: Cell) -> Markup:
+    return Markup(markdown.to_html(cell.released, cell.attachments))

@@ -7,10 +7,10 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from courseware.model.coursework import Coursework, Json
+from courseware.model.coursework import Coursework, Json, Role
 from courseware.pages import markdown
 
-CODE_STYLE = HtmlFormatter(style="xcode", nowrap=True)
+_lexer, _formatter = PythonLexer(), HtmlFormatter(nowrap=True)  # content.css has the colours
 
 
 @dataclass(frozen=True)
@@ -24,22 +24,30 @@ class Work:
 
 def work_by_exercise(notebook: Json, coursework: Coursework) -> dict[str, list[Work]]:
     """Only the student's cells are taken from the marked notebook, so no test can get through."""
-    answers = {exercise.answer.id: exercise.id for exercise in coursework.exercises}
-    starts = {e.statement.id: e.id for e in coursework.exercises if e.statement} | answers
+    exercises = coursework.exercises
+    answers = {e.answer.id for e in exercises if e.answer.role is Role.ANSWER}
+    firsts = {e.answer.notebook: e.id for e in reversed(exercises)}
+    tops = {cell.notebook: cell.id for cell in reversed(coursework.cells)}
+    starts = {tops[name]: first for name, first in firsts.items()}
+    starts |= {cell.id: e.id for e in exercises for cell in (e.statement, e.answer) if cell}
     work: dict[str, list[Work]] = {}
-    exercise = coursework.exercises[0].id
+    exercise = exercises[0].id if exercises else ""
     for cell in notebook["cells"]:
         exercise = starts.get(cell["id"], exercise)
         is_own = bool(cell["metadata"].get("own"))
         if is_own or cell["id"] in answers:
             source = "".join(cell["source"])
             if cell["cell_type"] == "code":
-                body = f'<pre class="code">{highlight(source, PythonLexer(), CODE_STYLE)}</pre>'
+                body = code_html(source)
             else:
-                body = markdown.clean(source)
+                body = Markup(f'<div class="prose">{markdown.clean(source)}</div>')
             outputs = [_output(output) for output in cell.get("outputs", [])]
-            work.setdefault(exercise, []).append(Work(is_own, Markup(body), outputs))
+            work.setdefault(exercise, []).append(Work(is_own, body, outputs))
     return work
+
+
+def code_html(source: str) -> Markup:
+    return Markup(f'<pre class="code">{highlight(source, _lexer, _formatter)}</pre>')
 
 
 def _output(output: Json) -> tuple[str, str]:
@@ -47,4 +55,4 @@ def _output(output: Json) -> tuple[str, str]:
         return "error", "\n".join(output["traceback"])
     if address := markdown.picture_address("".join(output.get("data", {}).get("image/png", ""))):
         return "picture", address
-    return "text", "".join(output.get("text", ""))
+    return "text", "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
