@@ -5,15 +5,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+UNLIKE_LABELS = "identically-labeled"  # what pandas says of `==` between such tables
 MAX_LABELS = 10_000  # of categories, and of a level of an index: they are hashed, so can clash
 NULLABLE = [f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)]
 NULLABLE += ["Float32", "Float64", "boolean", "string", "str"]
 TIMES = [f"{kind}64[{unit}]" for kind in ("datetime", "timedelta") for unit in "s ms us ns".split()]
 
 
+def is_table(value: Any) -> bool:
+    return isinstance(value, pd.DataFrame | pd.Series)
+
+
+def objects_in(table: pd.DataFrame | pd.Series) -> list[Any]:
+    """Its labels, and the values in its columns of objects."""
+    frame = pd.DataFrame(table)
+    columns = [frame.index, frame.columns, *(column for _, column in frame.items())]
+    return [item for column in columns if column.dtype.kind == "O" for item in column]
+
+
 def without_labels(value: Any) -> Any:
     """The value with a bare array in place of each table, as a test of arrays expects."""
-    if isinstance(value, pd.DataFrame | pd.Series):
+    if is_table(value):
         return np.array(value)
     if isinstance(value, dict):
         return {key: without_labels(item) for key, item in value.items()}
@@ -29,7 +41,7 @@ def holds_table(value: Any) -> bool:
         value = list(value.flat) if value.dtype == object else None
     if isinstance(value, dict | list | tuple):
         return any(map(holds_table, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, pd.DataFrame | pd.Series)
+    return is_table(value)
 
 
 def take_apart(table: pd.DataFrame | pd.Series) -> list[Any]:
