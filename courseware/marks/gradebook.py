@@ -8,6 +8,7 @@ import os
 import sysconfig
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -195,6 +196,7 @@ class Gradebook:
         self.db.commit()
 
 
+@lru_cache(maxsize=8)
 def cell_names(coursework: Coursework) -> dict[tuple[str, str], str]:
     """`Cell.name`, by nbgrader's names for the notebook and the cell."""
     return {(coursework.notebook_of(c), c.grade_id): c.name for c in coursework.cells}

@@ -71,13 +71,13 @@ def score(exercise: Exercise, items: list[Item], ticks: list[int], adjustment: f
 
 
 def _scheme(exercise: Exercise) -> str:
-    is_task = exercise.answer.metadata["nbgrader"].get("task")
-    cell = exercise.scheme or (exercise.answer if is_task else None)
-    if not cell:
+    if not (cell := exercise.scheme):
         return ""
     public = set(filter(str.strip, cell.released.split("\n")))
     hidden = "\n".join(line for line in cell.source.split("\n") if line not in public).strip()
-    return re.sub(r"(?m)^.*(BEGIN|END) MARK SCHEME.*$", "", hidden or cell.source * (not is_task))
+    if not hidden and cell is not exercise.answer:  # a scheme that students can read too
+        return cell.source
+    return re.sub(r"(?m)^.*(BEGIN|END) MARK SCHEME.*$", "", hidden)
 
 
 def _items(exercise: Exercise, old: list[Item]) -> list[Item]:

@@ -69,7 +69,7 @@ def _save_exercise(sheet: Sheet, exercise: Exercise, record: Record) -> None:
     if comment := sheet.comments.get(exercise.id):
         comment.auto_comment = "No response." if now and now["blank"] and not referral else None
 
-    first, detail = list(grades)[:1], "" if before else "It was marked from unreadable files."
+    first, detail = list(grades)[:1], "" if before else "It was marked by hand, from the files."
     is_news = (
         not before or not now or (before["answer"], "referral" in before) != (now["answer"], True)
     )

@@ -156,7 +156,8 @@ def cells_near(cells: list[Json], exercise: Exercise, coursework: Coursework) ->
     owners = {c.id: e for e in coursework.exercises for c in (e.statement, e.answer) if c}
     near, owner = [], None
     for cell in cells:
-        if (owner := owners.get(cell["id"], owner)) is exercise:
+        owner, home = owners.get(cell["id"], owner), cell["metadata"].get("notebook")
+        if owner is exercise and home in (None, "", coursework.notebook_of(exercise.answer)):
             near.append(cell)
     return near
 

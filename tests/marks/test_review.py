@@ -3,16 +3,20 @@
 import json
 import re
 import sqlite3
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from courseware.marks import attention, gradebook
+from courseware.marks import attention, gradebook, rubric
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.marked_files import read_marked
 from courseware.marks.results import State
 from courseware.marks.saving import store
 from courseware.marks.sheet import Kind
+from courseware.pages.reviewing.desk import Desk
+from courseware.pages.reviewing.question import Question
 from courseware.review import enter
 from tests import tiny as tiny_course
 from tests.marks.conftest import WRONG, Person, edit, key_of
@@ -111,6 +115,19 @@ def test_a_locked_gradebook_is_reported(marked, monkeypatch, request):
     assert first.save(answer, [1]) == 503
     lock.close()
     assert first.save(answer, [1]) == 200
+
+
+def test_marking_again_meanwhile_loses_nothing(marked, team):
+    answer, saves = team[1].open(key=key_of(marked, "s1")), 0
+    with ThreadPoolExecutor(1) as thread:
+        marking = thread.submit(lambda: [remark(marked, "s1", "why") for _ in range(8)])
+        while not marking.done():
+            saves += 1
+            assert team[1].save(answer, [1 + saves % 3]) == 200
+            time.sleep(0.02)
+        marking.result()
+    result = marked.results()["s1"]
+    assert (result.state, len(result.changes)) == (State.COMPLETE, saves)
 
 
 def test_a_changed_answer_is_shown_beside_the_one_that_was_marked(marked, team, capsys):
@@ -233,6 +250,17 @@ def test_an_upgrade_opens_nothing_but_moved_points_do(release_1, capsys):
         assert after[student][0] == before[student][0]
         assert after[student][3]["double_sum"] is Kind.MOVED
     assert after["moodle-1"] == before["moodle-1"]
+
+
+def test_a_late_penalty_follows_a_new_mark_into_formgrader(release_1):
+    with open_gradebook(release_1.course) as book:
+        desk = Desk(book, "tiny")
+        question = Question(desk, desk.exercise("why"), "First")
+        assert "Secret scheme" in rubric.guidance(question.exercise) and not question.items
+        question.save(key_of(release_1, "moodle-3"), None, ticks=[], adjustment=5)
+    with open_gradebook(release_1.course) as book:
+        notebook = book.book.find_submission_notebook("tiny", "tiny", "moodle-3")
+        assert notebook.score == notebook.late_submission_penalty == 17
 
 
 def test_marks_from_nbgrader_alone_are_kept_unflagged(marked):

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from courseware.marks.marked_files import read_marked
 from courseware.marks.sheet import Kind, Sheet, cells_near, earlier_key
-from courseware.model.coursework import Cell, Coursework, Exercise, Json
+from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
 from courseware.pages import markdown
 from courseware.pages.reviewing.desk import Desk, Refusal
 from courseware.pages.work import Work, work_by_exercise
@@ -29,6 +29,9 @@ def shown(desk: Desk, sheet: Sheet, exercise: Exercise, cells: list[Json]) -> Js
     earlier = desk.gradebook.get(earlier_key(sheet, exercise)) or {"cells": []}
     is_astray = kind in (Kind.REFERRED, Kind.CHANGED) and outcome and outcome["blank"]
     others = [c for c in cells if c["metadata"].get("own") and c not in near] if is_astray else []
+    if exercise.answer.role is Role.SCHEME:  # a task may be about any part of its notebook
+        rest = [e for e in coursework.exercises if e.answer.notebook == exercise.answer.notebook]
+        others = [c for e in rest if e is not exercise for c in cells_near(cells, e, coursework)]
     return {
         "matter": matter,
         "outcome": outcome,
@@ -40,9 +43,8 @@ def shown(desk: Desk, sheet: Sheet, exercise: Exercise, cells: list[Json]) -> Js
 
 
 def question(exercise: Exercise) -> Markup:
-    is_task = exercise.answer.metadata["nbgrader"].get("task")
-    cells = [exercise.statement, exercise.answer if is_task else None]
-    return Markup("".join(markdown.to_html(c.released, c.attachments) for c in cells if c))
+    cell = exercise.statement
+    return Markup(markdown.to_html(cell.released, cell.attachments) if cell else "")
 
 
 def model_answer(cell: Cell) -> Markup:
