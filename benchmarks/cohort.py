@@ -1,77 +1,95 @@
-"""Mark one cohort three ways: with courseware, with default nbgrader, and at the limit."""
+"""Mark cohorts three ways: with courseware, with stock nbgrader, and at the limit."""
 
 import argparse
-import random
 import shutil
-import sys
+import statistics
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.timing import run
+from benchmarks import baselines
+from benchmarks.answers import KINDS, SLOW, answers_of, notebook
+from benchmarks.timing import run, spread, table
 from courseware import files
 from courseware.course import Course
 from courseware.examining.pool import local_jobs
 from courseware.marks.results import cohort
-from courseware.model.coursework import Coursework, Role
+from courseware.model.coursework import digest
 from demo import samples
+from tests import tiny
+
+Answers = dict[str, str]
 
 
-def answers_of(coursework: Coursework, number: int, with_mistakes: bool) -> dict[str, str]:
-    """Distinct model-written answers. With mistakes, two in three have one slip or two."""
-    answers = samples.model_answers(coursework)
-    slips = sorted(samples.SLIPS[coursework.name].items())
-    for exercise, slip in random.Random(number).sample(slips, number % 3 * with_mistakes):
-        answers[exercise] = answers[exercise].replace(*slip)
-    code = [exercise.id for exercise in coursework.exercises if exercise.tests]
-    return answers | {name: f"{answers[name]}\n# Submission {number}" for name in code}
-
-
-def bare_seconds(course: Course, coursework: Coursework, answers: dict[str, str]) -> float:
-    """The answer cells and the given cells that they need, with no tests or illustrations."""
-    cells = [c for c in coursework.cells if c.role in (Role.GIVEN, Role.ANSWER)]
-    sources = [answers.get(c.name, c.source) for c in cells if c.cell_type == "code"]
-    script = f"for cell in {sources!r}:\n try: exec(cell)\n except Exception: pass"
-    folder, command = course.release / coursework.name, [sys.executable, "-c", script]
-    return run(command, folder, OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")[0]
-
-
-def measure(built: Path, name: str, size: int, with_mistakes: bool) -> str:
+def ours(built: Course, name: str, students: list[Answers], runs: int) -> tuple[list[float], float]:
+    """Return the seconds of each run of the whole command, and the mean mark."""
     with tempfile.TemporaryDirectory() as scratch:
-        ours, theirs = Path(scratch, "ours"), Path(scratch, "theirs")
-        course = Course(shutil.copytree(built, ours))
-        coursework, bare = course.coursework(name), 0.0
-        for number in range(size):
-            answers = answers_of(coursework, number, with_mistakes)
-            notebook = samples.encode(samples.notebook(coursework, answers))
-            files.write(course.submitted / f"s{number}" / name / f"{name}.ipynb", notebook)
-            bare += bare_seconds(course, coursework, answers)
-        shutil.copytree(ours, theirs, ignore=shutil.ignore_patterns("gradebook.db", "release"))
-        (theirs / "nbgrader_config.py").write_text("")
-        run(["nbgrader", "generate_assignment", name], theirs)
-
-        marking = run(["courseware", "mark", name, "--allow-unconfined"], ours)[0]
-        again = run(["courseware", "mark", name, "--allow-unconfined"], ours)[0]
-        default = run(["nbgrader", "autograde", name], theirs)[0]
-        mean = sum(result.total for result in cohort(course, coursework)) / size
-    limit = bare / local_jobs(None, course.settings.memory_mb)
-    times = [f"{seconds:.1f} s" for seconds in (marking, default, limit)]
-    ratios = [f"{default / marking:.1f}", f"{marking / limit:.2f}", f"{again:.1f} s"]
-    kind = "with mistakes" if with_mistakes else "correct"
-    return f"| {name}, {kind} | {mean:.1f} | {' | '.join(times + ratios)} |"
+        course = Course(shutil.copytree(built.root, Path(scratch, "course")))
+        coursework = course.coursework(name)
+        for number, answers in enumerate(students):
+            path = course.submitted / f"s{number}" / name / f"{name}.ipynb"
+            files.write(path, notebook(coursework, answers, number))
+        words = ["courseware", "mark", name, "--force", "--allow-unconfined"]
+        seconds = [run(words, course.root)[0] for _ in range(runs)]
+        return seconds, statistics.mean(result.total for result in cohort(course, coursework))
 
 
-def main() -> None:
+def slow_submissions(course: Course, names: list[str], runs: int) -> None:
+    row = table("One submission", "Mark", "Ours", "÷ the model's")
+    for name in names:
+        model, medians = samples.model_answers(course.coursework(name)), []
+        for label, slow in {"model answers": {}, **SLOW[name]}.items():
+            seconds, mark = ours(course, name, [model | slow], runs)
+            medians.append(statistics.median(seconds))
+            row(f"{name}, {label}", f"{mark:g}", spread(seconds), f"{medians[-1] / medians[0]:.1f}")
+
+
+def cohorts(course: Course, names: list[str], size: int, runs: int) -> None:
+    jobs = local_jobs(None, course.settings.memory_mb)
+    students = {
+        (name, kind): [answers_of(course.coursework(name), kind, n) for n in range(size)]
+        for kind in KINDS
+        for name in names
+    }
+    distinct = {digest(a): (name, a) for (name, _), all_ in students.items() for a in all_}
+    with ThreadPoolExecutor(jobs) as pool:  # as many at once as we mark, the slowest first
+        futures = {
+            key: (
+                pool.submit(baselines.in_nbgrader, course, course.coursework(name), answers),
+                pool.submit(baselines.in_bare_python, course, course.coursework(name), answers),
+            )
+            for key, (name, answers) in reversed(distinct.items())
+        }
+    headings = ["Ours", "Mark", "nbgrader", "Mark", "Limit", "nbgrader ÷ ours", "Ours ÷ limit"]
+    row = table(f"{size} submissions", *headings)
+    for (name, kind), group in students.items():
+        seconds, mark = ours(course, name, group, runs)
+        stock_seconds, stock_marks = zip(*(futures[digest(a)][0].result() for a in group))
+        stock, median = sum(stock_seconds), statistics.median(seconds)
+        limit = sum(futures[digest(answers)][1].result() for answers in group) / jobs
+        row(
+            f"{name}, {kind}",
+            *(spread(seconds), f"{mark:.1f}"),
+            *(f"{stock:.0f} s", f"{statistics.mean(stock_marks):.1f}"),
+            *(f"{limit:.1f} s", f"{stock / median:.1f}", f"{median / limit:.2f}"),
+        )
+
+
+def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=["coursework9", "coursework10"], help="or tiny")
     parser.add_argument("--size", type=int, default=12, help="submissions in each cohort")
-    size = parser.parse_args().size
+    parser.add_argument("--runs", type=int, default=3, help="of our own marking")
+    arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as scratch:
-        run(["courseware", "init", "built"], Path(scratch))
-        run(["courseware", "build"], built := Path(scratch, "built"))
-        print(f"| {size} submissions | Mean mark | Ours | nbgrader | Limit |", end="")
-        print(" nbgrader ÷ ours | Ours ÷ limit | Unchanged |\n|" + "---|" * 8)
-        for with_mistakes in (False, True):
-            for name in Course(built).names:
-                print(measure(built, name, size, with_mistakes), flush=True)
+        root = Path(scratch)
+        if "tiny" in arguments.names:
+            tiny.lay_out(root)
+        else:
+            run(["courseware", "init", "."], root)
+        run(["courseware", "build", *arguments.names], root)
+        slow_submissions(Course(root), arguments.names, arguments.runs)
+        cohorts(Course(root), arguments.names, arguments.size, arguments.runs)
 
 
 if __name__ == "__main__":

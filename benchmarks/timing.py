@@ -2,10 +2,12 @@
 
 import os
 import resource
+import statistics
 import subprocess
 import sys
 import sysconfig
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 
@@ -21,6 +23,22 @@ def run(words: list[str], folder: Path, **variables: str) -> tuple[float, float]
         raise SystemExit(f"{' '.join(words)} failed:\n{done.stderr}")
     seconds, megabytes = map(float, done.stdout.split())
     return seconds, megabytes
+
+
+def spread(seconds: list[float]) -> str:
+    return f"{statistics.median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
+
+
+def table(*headings: str) -> Callable[..., None]:
+    """Start a Markdown table, and return the function that prints a row of it."""
+
+    def row(*cells: str) -> None:
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+    print()
+    row(*headings)
+    print("|" + "---|" * len(headings))
+    return row
 
 
 if __name__ == "__main__":

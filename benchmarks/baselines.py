@@ -1,0 +1,52 @@
+"""What one submission costs in stock nbgrader, and in bare Python."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from nbgrader.api import Gradebook
+
+from benchmarks.answers import notebook
+from benchmarks.timing import run
+from courseware import files
+from courseware.course import Course
+from courseware.model.coursework import Coursework, Role
+
+BARE = """
+import signal
+def stop(*_): raise TimeoutError
+signal.signal(signal.SIGALRM, stop)
+for cell in {cells!r}:
+    signal.alarm({seconds})
+    try: exec(cell)
+    except Exception: pass
+"""
+
+
+def in_nbgrader(
+    course: Course, coursework: Coursework, answers: dict[str, str]
+) -> tuple[float, float]:
+    """Return the seconds, less the start-up that a whole cohort would pay once, and the mark."""
+    name, limit = coursework.name, f"--Execute.timeout={course.settings.cell_seconds:.0f}"
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        shutil.copytree(course.source / name, root / "source" / name)
+        files.write(root / f"submitted/s/{name}/{name}.ipynb", notebook(coursework, answers))
+        run(["nbgrader", "generate_assignment", name], root)
+        # The second run finds nothing to do.
+        first, second = (
+            run(["nbgrader", "autograde", name, limit], root, OPENBLAS_NUM_THREADS="1")[0]
+            for _ in range(2)
+        )
+        with Gradebook(f"sqlite:///{root}/gradebook.db") as book:
+            return first - second, book.find_submission(name, "s").score
+
+
+def in_bare_python(course: Course, coursework: Coursework, answers: dict[str, str]) -> float:
+    """The answer cells and the given cells that they need, with no tests or illustrations."""
+    cells = [c for c in coursework.cells if c.role in (Role.GIVEN, Role.ANSWER)]
+    sources = [answers.get(c.name, c.source) for c in cells if c.cell_type == "code"]
+    script = BARE.format(cells=sources, seconds=int(course.settings.cell_seconds))
+    folder, command = course.release / coursework.name, [sys.executable, "-B", "-c", script]
+    return run(command, folder, OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")[0]
