@@ -3,9 +3,10 @@
 import textwrap
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from courseware.marks.results import Result, Tick
-from courseware.model.coursework import Cell, Exercise
+from courseware.model.coursework import Cell, Exercise, Role
 from courseware.model.record import Judgement, Outcome, Slip
 
 
@@ -99,16 +100,18 @@ class Account:
         return ticks if abs(min(max(total, 0), self.exercise.points) - self.score) < 0.005 else []
 
     @cached_property
-    def comments(self) -> list[str]:
-        """One left in another box, such as the mark scheme's, belongs to the answer above it."""
-        coursework, comments = self.result.submission.coursework, self.result.current_comments
+    def cells(self) -> list[Cell]:
+        """Those on which a person may mark or comment, such as its mark scheme's."""
+        coursework, answer = self.result.submission.coursework, self.exercise.answer
         answers = {exercise.answer for exercise in coursework.exercises}
-        found, above = [], coursework.exercises[0].answer
-        for cell in coursework.cells if comments else ():
-            above = cell if cell in answers else above
-            if above is self.exercise.answer and cell.name in comments:
-                found.append(comments[cell.name])
-        return found
+        below = coursework.cells[coursework.cells.index(answer) + 1 :]
+        near = takewhile(lambda cell: cell not in answers, below)
+        return [answer, *self.exercise.tests, *(c for c in near if c.role is Role.SCHEME)]
+
+    @cached_property
+    def comments(self) -> list[str]:
+        comments = self.result.current_comments
+        return [comments[cell.name] for cell in self.cells if cell.name in comments]
 
     @property
     def has_a_call(self) -> bool:
@@ -121,7 +124,8 @@ class Account:
     def _line(self, cell: Cell) -> Line:
         name, verdict = self.exercise.criterion(cell), self.outcome["verdicts"].get(cell.name)
         if cell.name in self.result.awaiting:
-            return Line(cell, name, None, False, None)
+            fails = verdict and not verdict["passed"] and cell.name not in self.result.by_hand
+            return Line(cell, name, None, False, verdict if fails else None)
         score, automatic = self.result.scores[cell.name], self.outcome["scores"].get(cell.name)
         is_overridden = bool(verdict) and abs(score - (automatic or 0)) > 1e-6
         costs = score < cell.points and not self.is_full or not (cell.points or is_overridden)

@@ -1,7 +1,6 @@
-"""The feedback page and the report, and the Markdown that goes into them."""
+"""The feedback page and the report, in a browser."""
 
 import base64
-import re
 
 import pytest
 
@@ -18,13 +17,14 @@ ATTACK = "<img src=x onerror='window.attacked=1'><script>window.attacked=1</scri
 def hostile(tiny):
     """Active content in every place that a student can put it."""
     svg = f"<svg xmlns='http://www.w3.org/2000/svg' onload='window.attacked=1'>{ATTACK}</svg>"
+    wide = " + ".join(f"x_{n}" for n in range(40))
     words = f"Since $x^2 < y$ and <b>so</b> on. {ATTACK} [a](javascript:window.attacked=1) "
     words += rf"$\text{{{ATTACK}}}$ $\href{{javascript:window.attacked=1}}{{x}}$ "
     words += (
         f"![a](attachment:a.svg) ![b](attachment:b.png) ![c](http://127.0.0.1:9/c.png)\n\n{ATTACK}"
     )
     notebook = tiny.notebook(
-        why=words,
+        why=f"{words}\n\n${wide}$\n\n$${wide}$$",
         double="def double(x):\n    return -2 * x",
         picture="import matplotlib.pyplot as plt\nplt.plot([0, grand_total])",
     )
@@ -76,29 +76,3 @@ def test_both_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
     assert len(widths) == 3 and all(widths)  # their plot, its follow-through, and the pasted pixel
     source = paths[1].read_text("utf-8")
     assert not any(secret in source for secret in ("31337", "model_only", "Secret scheme", "x+x"))
-
-
-@pytest.mark.slow
-def test_the_report_exposes_a_test_that_everybody_fails(tiny, capsys):
-    for student in "abc":
-        tiny.submit(tiny.notebook(double="def double(x):\n    return 2 * abs(x)"), student)
-    tiny.submit(tiny.notebook(double=None), "blank")
-    tiny.mark()
-    report(tiny.course, "tiny")
-    doubts = capsys.readouterr().out.partition("may be faulty:\n")[2].splitlines()[:-1]
-    assert doubts == ["  double (negative): All 3 who attempted it failed."]
-    page = " ".join((tiny.root / "reports/tiny.html").read_text("utf-8").split())
-    assert "the mean is <b>10.5</b>, the median <b>11</b> and the range 9 to 11" in page
-
-
-@pytest.mark.slow
-def test_the_report_counts_each_slip_once_under_its_first_criterion(tiny):
-    for student, body in {"a": "2 * abs(x)", "b": "2 * abs(x)"}.items():
-        tiny.submit(tiny.notebook(double=f"def double(x):\n    return {body}"), student)
-    tiny.submit(tiny.notebook(double="def double(x):\n    return 1 // 0"), "d")
-    tiny.submit(tiny.notebook(double=None), "blank")
-    tiny.mark()
-    report(tiny.course, "tiny")
-    page = (tiny.root / "reports/tiny.html").read_text("utf-8")
-    rows = re.findall(r'<tr><td class="figure">(\d)</td>.*?"quiet">\((\w+)\)', page)
-    assert rows == [("2", "negative"), ("1", "values")]
