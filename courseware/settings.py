@@ -16,6 +16,7 @@ class Limits:
     output_characters: int
     barred_packages: list[str]
     slip_share: float = 0
+    turn_seconds: float = 12
 
 
 class Examiner(Configurable):
@@ -27,6 +28,7 @@ class Examiner(Configurable):
     output_characters = Integer(10_000, min=100, help="Text kept from a cell.").tag(config=True)
     barred_packages = List(Unicode(), help="These import, but cannot be used.").tag(config=True)
     slip_share = Float(0, min=0, max=1, help="Of the marks that one edit gains.").tag(config=True)
+    turn_seconds = Float(12, min=0, help="Before stand-ins are tried. 0: never.").tag(config=True)
     allow_unconfined = Bool(False, help="Mark even where confinement is missing.").tag(config=True)
 
     @property

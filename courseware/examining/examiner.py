@@ -12,7 +12,7 @@ from operator import or_
 
 from courseware.examining import remarks, slips
 from courseware.examining.findings import Attempt, Findings
-from courseware.examining.runs import Run
+from courseware.examining.runs import Cut, Run
 from courseware.examining.steps import Flow, Step, steps_of
 from courseware.examining.tester import Tester
 from courseware.model.coursework import Coursework, Exercise
@@ -29,17 +29,18 @@ class Examination:
         self._flow, self._tester = Flow(self._steps), Tester(coursework)
         self._findings = Findings(connection.limits.slip_share)
         self._known = {name for step in self._steps for s in step.statements for name in s.binds}
-        self._cut: dict[Step, bool] = {}  # and whether that was in the student's own run
+        self._put_off: dict[Step, bool] = {}  # and whether that was in the student's own run
         self._costly: set[Statement] = set()
         self._searched: set[str] = set()
-        self._model_seconds: dict[str, float] = {}
+        self._cuts: dict[Piece, Cut] = {}
+        self._model_seconds: dict[Step, float] = {}
 
     def run(self) -> Findings:
         self._own_run(patient=False)
         self._replace_failed(patient=False)
         self._follow_through([step for step in self._answered() if self._may_be_slow(step)], True)
-        if still := [in_own for step, in_own in self._cut.items() if self._lacks(step)]:
-            self._cut = {step: True for step in self._cut if not self._lacks(step)}
+        if still := [in_own for step, in_own in self._put_off.items() if self._lacks(step)]:
+            self._put_off = {step: True for step in self._put_off if not self._lacks(step)}
             if any(still):
                 self._own_run(patient=True)
             self._replace_failed(patient=True)
@@ -61,7 +62,7 @@ class Examination:
         # An answer may be completed or corrected further down.
         for step in [step for step in self._steps if self._is_touched_later(step)]:
             due += self._plan(step, self._steps[-1].pieces[-1], run, "at the notebook's end")
-        self._costly = run.session.costly
+        self._costly, self._cuts = run.session.costly, self._cuts | run.cuts
         for step, attempt in due:
             self._attempt(step, attempt, run)
         for step in self._answered():
@@ -72,7 +73,7 @@ class Examination:
     def _plan(self, step: Step, after: Piece, run: Run, how: str) -> list[tuple[Step, Attempt]]:
         assert step.exercise
         if run.was_cut(step) and not is_blank(step.pieces[0]):
-            self._cut[step] = True
+            self._put_off[step] = True
             return []
         if not self._has_failed(step.exercise):
             return []
@@ -89,19 +90,18 @@ class Examination:
                 is_due = not all(attempt and attempt.passed_main for attempt in kept)
             else:
                 is_due = bool(failed) and self._lacks(step)
-            pending += [step] if is_due and step not in self._cut else []
+            pending += [step] if is_due and step not in self._put_off else []
         self._follow_through(pending, False, patient)
 
     def _may_be_slow(self, step: Step) -> bool:
         passed = [e for e in self._flow.needs(step) if e.is_function and not self._has_failed(e)]
-        return self._lacks(step) and bool(passed or step in self._cut)
+        return self._lacks(step) and bool(passed or step in self._put_off)
 
     def _follow_through(self, pending: list[Step], replace_all: bool, patient: bool = True) -> None:
         if not pending:
             return
         run = Run(self._coursework, self._steps, self._flow, self._connection, patient, calm=True)
         steps = self._steps[: self._steps.index(pending[-1]) + 1]
-        slow = {e for step in pending if step in self._cut for e in self._flow.needs(step)}
         read_by = [free_names(step.statements) for step in reversed(steps[1:])]
         read_later = reversed(list(accumulate(read_by, or_, initial=set[str]())))
         for step, wanted in zip(steps, read_later):
@@ -110,15 +110,15 @@ class Examination:
                 is_drawing = any(later.is_plot for later in pending[pending.index(step) :])
                 if is_drawing and exercise and not exercise.is_function:
                     run.session.wipe_traces()
+                started = self._connection.seconds
                 self._retry(step, run, keep_ties=not replace_all)
+                self._model_seconds[step] = self._connection.seconds - started
+                self._cuts = run.cuts | self._cuts
             if step is steps[-1]:
                 break
             if exercise and exercise.is_function and (replace_all or self._has_failed(exercise)):
                 # Its own attempts in this kernel are over, so its model can now come in.
                 run.put_model_in(exercise)
-                if replace_all and exercise in slow and not self._has_failed(exercise):
-                    timed = self._tester.test(Attempt(exercise, ""), run.session)
-                    self._model_seconds[exercise.id] = timed.seconds
                 self._run_again(step, run, wanted)
             elif step not in pending:
                 self._run_again(step, run, wanted)
@@ -134,7 +134,7 @@ class Examination:
             pictures = [picture for piece in step.pieces for picture in run.cell(piece).pictures]
             own = [p for piece in step.pieces for p in self._findings.outputs[piece].pictures]
             if run.was_cut(step):
-                self._cut.setdefault(step, False)
+                self._put_off.setdefault(step, False)
             elif pictures and pictures != own:
                 self._findings.redrawn[exercise.id] = pictures
             return
@@ -147,7 +147,7 @@ class Examination:
                 run.cell(piece)
             done += pieces
             if run.was_cut(step):
-                self._cut.setdefault(step, False)
+                self._put_off.setdefault(step, False)
                 return
             attempt = Attempt(exercise, _defining(step, done), how=how, replaced=replaced)
             self._attempt(step, attempt, run, keep_ties)
@@ -190,13 +190,14 @@ class Examination:
 
     def _remark_on(self, step: Step) -> None:
         assert step.exercise
-        kept, needs = self._findings.kept, self._flow.needs(step)
-        attempt = kept.get(step.exercise.id)
+        attempt = self._findings.kept.get(step.exercise.id)
         if (attempt and attempt.replaced) or step.exercise.id in self._findings.redrawn:
-            notes = remarks.earlier_faults([e for e in needs if self._has_failed(e)])
-            if step in self._cut:
-                right = [kept[e.id] for e in needs if e.id in self._model_seconds]
-                notes += remarks.slowness(right, self._model_seconds, is_sure=not notes)
+            notes = remarks.earlier_faults(
+                [e for e in self._flow.needs(step) if self._has_failed(e)]
+            )
+            cut = next(filter(None, map(self._cuts.get, step.pieces)), None)
+            if step in self._put_off and (cut or not notes):
+                notes += remarks.slowness(cut, self._model_seconds[step])
             self._findings.notes[step.exercise.id] = notes
 
     def _answered(self) -> list[Step]:
@@ -212,7 +213,9 @@ class Examination:
         if not step.is_plot:
             return self._has_failed(step.exercise)
         has_errors = any(self._findings.outputs[piece].errors for piece in step.pieces)
-        return step.exercise.id not in self._findings.redrawn and (has_errors or step in self._cut)
+        return step.exercise.id not in self._findings.redrawn and (
+            has_errors or step in self._put_off
+        )
 
     def _is_touched_later(self, step: Step) -> bool:
         if not (step.exercise and step.exercise.tests):

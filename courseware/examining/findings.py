@@ -35,7 +35,6 @@ class Attempt:
     beside_model: bool = False  # model code was in the kernel
     is_edited: bool = False  # its code is not in the kernel yet
     hung: bool = False
-    seconds: float = 0  # in its calls
     values: dict[str, Any] = field(default_factory=dict)  # the results that the tests read
     lacking: str = ""  # a package that it needs
     uncrossed: list[str] = field(default_factory=list)

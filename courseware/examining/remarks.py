@@ -1,9 +1,9 @@
 """Tell a student why an exercise was run with model answers in place."""
 
-from courseware.examining.findings import Attempt
-from courseware.model.coursework import Exercise
+import math
 
-SLOW = 1.5  # times the model's; less is within the noise of so short a measurement
+from courseware.examining.runs import Cut
+from courseware.model.coursework import Exercise
 
 
 def earlier_faults(failed: list[Exercise]) -> list[str]:
@@ -13,20 +13,15 @@ def earlier_faults(failed: list[Exercise]) -> list[str]:
     return [f"This draws on {names}, where you lost marks. You do not lose them again here."]
 
 
-def slowness(right: list[Attempt], model_seconds: dict[str, float], is_sure: bool) -> list[str]:
-    """`is_sure` says that nothing but time can have been the reason."""
-    ratios = {
-        attempt.exercise.id: attempt.seconds / model
-        for attempt in right
-        if attempt.seconds > (model := max(model_seconds[attempt.exercise.id], 1e-4)) + 0.005
-    }
-    slow = sorted((name for name in ratios if ratios[name] >= SLOW), key=lambda n: -ratios[n])[:3]
-    if not (slow or is_sure):
-        return []
-    notes = ["This was taking long with your own functions, so the model's stood in for them."]
-    for name in slow:
-        notes.append(
-            f"Your `{name}` is right, and took about {float(f'{ratios[name]:.2g}'):g} times as "
-            "long as the model's on the tests' inputs."
-        )
-    return [" ".join([*notes, "Speed is not marked."])]
+def slowness(cut: Cut | None, model_seconds: float) -> list[str]:
+    """Without a cut of its own, the exercise only waited for a slow step above."""
+    if not cut:
+        return ["This needs a slow step above, so the model's functions stood in for yours."]
+    note = f"With your own functions this was still running after {cut.seconds:g} seconds"
+    if cut.functions:
+        *callers, slow = (f"`{name}`" for name in cut.functions)
+        note += f", mostly in {slow}" + "".join(f" (called by {name})" for name in callers[-1:])
+    note += f". With the model's in their place it took {model_seconds:.1f}"
+    if (ratio := cut.seconds / max(model_seconds, 0.05)) >= 1.5:
+        note += f", so yours take more than {math.floor(10 * ratio) / 10:g} times as long"
+    return [f"{note}. Speed is not marked."]

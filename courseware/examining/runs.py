@@ -1,6 +1,8 @@
 """One pass through the notebook in a new kernel, in which a costly statement gets a short turn."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
 
 from courseware.examining.steps import Flow, Step
 from courseware.model.coursework import Coursework, Exercise, Role
@@ -9,9 +11,14 @@ from courseware.model.statements import Statement
 from courseware.sandbox.connection import Connection
 from courseware.sandbox.session import Output, Session
 
-TURN_SECONDS = 6.0  # of processor time. No mark depends on this, only how soon it is known
 CUT = "[This was taking long, so marking went on without it. Speed is not marked.]\n"
 POSTPONED = "[Some of this cell needs a slow step above, so it was not run here.]\n"
+
+
+@dataclass(frozen=True)
+class Cut:
+    seconds: float
+    functions: list[str]  # the exercises that it was busy in, outermost first
 
 
 class Run:
@@ -27,7 +34,9 @@ class Run:
         """A patient run gives every statement the full limit."""
         self.session, self._coursework, self._flow = Session(connection, calm), coursework, flow
         self.session.define(p.source for step in steps for p in step.pieces if not p.is_given)
-        self.turn = 0.0 if patient else min(TURN_SECONDS, connection.limits.cell_seconds / 2)
+        limits = connection.limits
+        self.cuts: dict[Piece, Cut] = {}
+        self.turn = 0.0 if patient else min(limits.turn_seconds, limits.cell_seconds / 2)
         self.replaced: set[str] = set()  # exercises
         self._functions = {e.id for e in coursework.exercises if e.is_function}
         self._unfinished: set[str] = set()  # names that a cut has left missing or half-made
@@ -47,11 +56,15 @@ class Run:
                 return None
             if not behind & (self._functions - self.replaced):
                 return 0  # no stand-in could make it faster
-            return self.turn / 4 if self._unfinished else self.turn
+            return self.turn
 
-        def on_cut(statement: Statement) -> None:
+        def on_cut(statement: Statement, busy_in: list[Any]) -> None:
             nonlocal notice
-            self._unfinished |= self._flow.touched_by(statement) | {f"cut in {id(piece)}"}
+            self._unfinished |= self._flow.touched_by(statement)
+            names = [name for name in busy_in if isinstance(name, str) and name in self._functions]
+            self.cuts.setdefault(piece, Cut(self.turn, names))
+            if len(self.cuts) == 1:  # follow-through will be needed now in any case
+                self.turn = self.turn / 2
             notice = CUT
 
         output = self.session.run(piece.source, skipping, turn_of, on_cut)
@@ -61,7 +74,7 @@ class Run:
     def was_cut(self, step: Step) -> bool:
         if self._flow.behind_step(step) & self._unfinished:
             return True
-        return step.is_plot and any(f"cut in {id(p)}" in self._unfinished for p in step.pieces)
+        return step.is_plot and any(piece in self.cuts for piece in step.pieces)
 
     def put_model_in(self, exercise: Exercise) -> None:
         # Results are slow to compute, and only other results can depend on them.

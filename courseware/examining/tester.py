@@ -57,7 +57,7 @@ class Tester:
     ) -> tuple[Attempt, bool, bool]:
         attempt = replace(plan, verdicts={}, hung=False, beside_model=session.has_model)
         exercise, verdicts, was_strict = attempt.exercise, attempt.verdicts, False
-        session.call_seconds, session.uncrossed = 0, set()
+        session.uncrossed = set()
         while waiting := [test for test in exercise.tests if test.name not in verdicts]:
             with session.connection.copy(attempt.bookmark, with_threads) as copy:
                 cell = waiting[0]
@@ -76,7 +76,7 @@ class Tester:
                         verdicts.setdefault(
                             test.name, causes.verdict(f"✗ {exercise.id}", str(stop))
                         )
-        attempt.seconds, attempt.uncrossed = session.call_seconds, sorted(session.uncrossed)
+        attempt.uncrossed = sorted(session.uncrossed)
         return attempt, was_strict, copy.lacks_threads
 
     def prepare(self, session: Session, name: str, edited: str | None = None) -> None:

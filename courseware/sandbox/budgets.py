@@ -5,10 +5,15 @@ Code can defeat both, and then meets the examiner's own limits.
 
 import signal
 import sys
+import time
+import traceback
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
+
+SAMPLE_SECONDS = 0.1
 
 
 class Spent(BaseException):
@@ -26,18 +31,25 @@ def _budget() -> Iterator[list[bool]]:
 
 
 @contextmanager
-def turn(seconds: float) -> Iterator[None]:
-    """Allow this much processor time, or any amount for 0."""
+def turn(seconds: float) -> Iterator[Counter[str]]:
+    """Allow this much processor time, or any amount for 0. Yield the ms inside each function."""
+    inside: Counter[str] = Counter()  # callers come before the functions that they call
+    started = last = time.process_time()
     with _budget() as spent:
 
-        def interrupt(*_: object) -> None:
-            spent.append(True)
-            raise Spent
+        def sample(_: int, frame: FrameType | None) -> None:
+            nonlocal last
+            now = time.process_time()
+            stack = [caller.f_code.co_name for caller, _ in traceback.walk_stack(frame)]
+            inside.update(dict.fromkeys(reversed(stack), round(1000 * (now - last))))
+            if (last := now) - started >= seconds:
+                spent.append(True)
+                raise Spent
 
-        signal.signal(signal.SIGPROF, interrupt)
-        signal.setitimer(signal.ITIMER_PROF, seconds, 0.05)
+        signal.signal(signal.SIGPROF, sample)
+        signal.setitimer(signal.ITIMER_PROF, seconds and SAMPLE_SECONDS, SAMPLE_SECONDS)
         try:
-            yield
+            yield inside
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
 

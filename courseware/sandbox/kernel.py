@@ -16,7 +16,6 @@ import random
 import sys
 import tempfile
 import threading
-import time
 import traceback
 import types
 import warnings
@@ -152,15 +151,15 @@ class Server:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
         return was_strict
 
-    def run(self, text: str, filename: str, is_last: bool, turn: float = 0) -> bool:
-        """Return whether it ended within its turn."""
+    def run(self, text: str, filename: str, is_last: bool, turn: float = 0) -> list[str] | None:
+        """If its turn runs out, return the functions that it was nearly always in."""
         try:
-            with budgets.turn(turn):
+            with budgets.turn(turn) as inside:
                 self._execute(text, filename, is_last)
         except budgets.Spent:
             plt.close("all")
-            return False
-        return True
+            return [name for name in inside if inside[name] > 0.8 * max(inside.values())]
+        return None
 
     def _execute(self, text: str, filename: str, is_last: bool) -> None:
         tree, value = ast.parse(text, filename), None
@@ -204,13 +203,12 @@ class Server:
             return "missing", None
         return ("function", None) if callable(self.names[name]) else ("data", self.names[name])
 
-    def call(self, name: str, pickled: bytes, lines: int) -> tuple[Any, Any, float]:
+    def call(self, name: str, pickled: bytes, lines: int) -> tuple[Any, Any]:
         arguments, keywords = pickle.loads(pickled)
-        started = time.process_time()
         try:
             with budgets.work(lines):
                 value = self.names[name](*arguments, **keywords)
-            return value, [*arguments, *keywords.values()], time.process_time() - started
+            return value, [*arguments, *keywords.values()]
         finally:
             self.show()
 

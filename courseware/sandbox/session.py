@@ -45,7 +45,6 @@ class Session:
         self.fault: Exception | None = None  # outlasts even a test's bare `except`
         self.uncrossed: set[str] = set()  # the types of what could not leave the kernel
         self._counts_work = False
-        self.call_seconds = 0.0  # as the kernel reports them, so no mark may rest on these
         self.deadline = float("inf")  # for a test's calls, in the connection's seconds
         self._texts: dict[str, str] = {}
 
@@ -61,7 +60,7 @@ class Session:
         source: str,
         skipping: Collection[Statement] = (),
         turn_of: Callable[[Statement], float | None] = lambda statement: 0,
-        on_cut: Callable[[Statement], None] = lambda statement: None,
+        on_cut: Callable[[Statement, Any], None] = lambda statement, functions: None,
     ) -> Output:
         """Run a cell. An error or a crash ends only the statement that it is in.
 
@@ -75,8 +74,9 @@ class Session:
             limit, spent = limits.cell_seconds, self.connection.seconds - started
             if spent >= limits.cell_seconds - limits.call_seconds:
                 limit, spent = limits.call_seconds, 0
-            if not self._run(statement, output, limit, spent, statement is todo[-1], turn):
-                on_cut(statement)
+            busy_in = self._run(statement, output, limit, spent, statement is todo[-1], turn)
+            if isinstance(busy_in, list):
+                on_cut(statement, busy_in)
         self._collect(("show",), output, limits.cell_seconds)
         self.connection.tidy()
         if len(output.text) > limits.output_characters:
@@ -91,8 +91,8 @@ class Session:
         spent: float = 0,
         last: bool = False,
         turn: float = 0,
-    ) -> bool:
-        """Return False if its turn ran out."""
+    ) -> Any:
+        """Return None, unless its turn ran out."""
         filename = f"<cell {len(self._texts)}>"
         self._texts[filename] = statement.text
         self.inputs.append(statement.text)
@@ -105,11 +105,12 @@ class Session:
         self.errors.pop(statement, None)
         if output.errors[errors:]:
             self.errors[statement] = output.errors[-1]
-        if reply and turn:  # a repeat must give the same state, however long it then takes
-            ended = reply.value is not False
-            self.connection.amend(("run", statement.text, filename, last) if ended else None)
-            return ended
-        return True
+        if not (reply and turn):
+            return None
+        # A repeat must give the same state, however long it then takes.
+        is_cut = isinstance(reply.value, list)
+        self.connection.amend(None if is_cut else ("run", statement.text, filename, last))
+        return reply.value
 
     def _collect(
         self, message: tuple[Any, ...], output: Output, limit: float, spent: float = 0
@@ -178,10 +179,9 @@ class Session:
             raise Abandoned from None
         print(reply.printed, end="")
         match reply.value:
-            case (value, list(after), float(seconds)) if not reply.error:
+            case (value, list(after)) if not reply.error:
                 for argument, state in zip(given, after):
                     copy_state(state, argument)
-                self.call_seconds += seconds
                 self.uncrossed.update(_opaque_kinds(value))
                 return value
         raise self._error(reply)

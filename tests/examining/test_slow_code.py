@@ -44,7 +44,8 @@ def test_a_slow_function_is_stood_in_for_and_named_without_blame(results):
     assert automatic(result) == FULL
     assert attempts(result) == ["with the model's double, double_sum in place"]
     (note,) = outcome(result, "grand_total")["notes"]
-    assert "Your `double` is right, and took about" in note and "Speed is not marked" in note
+    assert "mostly in `double` (called by `double_sum`)" in note and "times as long" in note
+    assert "Speed is not marked" in note
     plot = next(c for c in read_marked(result.submission)["cells"] if c["id"] == "picture")
     kinds = [output["output_type"] for output in plot["outputs"]]
     assert "error" not in kinds and kinds[-1] == "display_data"
