@@ -38,3 +38,4 @@ generated: install
 benchmark: install
 	$(BIN)/python -m benchmarks.cohort
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.review

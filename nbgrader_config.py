@@ -16,6 +16,10 @@ c.Examiner.barred_packages = ["scipy", "sklearn"]
 # The notebooks state this too.
 c.Examiner.slip_share = 0.5
 
+# A cell that needs longer is first tried with the model's functions standing in for the student's.
+# No mark depends on this. Keep it at about twice the time of the model answers' slowest cell.
+c.Examiner.turn_seconds = 12
+
 # Feedback shows which items of a mark scheme were earned and missed.
 c.Review.show_items = True
 
@@ -32,6 +36,7 @@ c.Examiner.allow_unconfined = False
 # The examiner repairs, runs and scores a submission in one step.
 c.Autograde.sanitize_preprocessors = ["courseware.plugin.Examine"]
 c.Autograde.autograde_preprocessors = []
+c.Autograde.exporter_class = "courseware.plugin.AnyNotebook"  # whatever its name or state
 
 # `courseware feedback` makes better pages, but nbgrader's own must not give the tests away either.
 c.GenerateFeedback.preprocessors = [

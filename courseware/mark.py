@@ -1,9 +1,6 @@
 """`courseware mark`: examine what has changed, and write the marks from this one process."""
 
-import fcntl
-from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import contextmanager
 from itertools import islice
 
 from courseware.console import Progress, plural, say
@@ -38,7 +35,7 @@ def mark(
         require_safe_id(student)
     if not scheduler:
         pool.require_confinement(course.settings)
-    with _sole_run(course), open_gradebook(course) as gradebook:
+    with course.lock(), open_gradebook(course) as gradebook:
         gradebook.require_built(coursework)
         before = [result_of(Submission(course, coursework, s), gradebook) for s in students]
         gradebook.add_indexes()
@@ -102,16 +99,6 @@ def _start(submission: Submission, executor: Executor) -> Future[Json]:
         finished: Future[Json] = Future()
         finished.set_result(unmarked_notebook(submission.coursework, str(problem)))
         return finished
-
-
-@contextmanager
-def _sole_run(course: Course) -> Iterator[None]:
-    with open(course.root / ".courseware-lock", "w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise CourseError("Another `courseware mark` is running in this course.") from None
-        yield
 
 
 def _standing(result: Result) -> str:

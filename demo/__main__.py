@@ -2,14 +2,16 @@
 
 import argparse
 import contextlib
+import os
 import shutil
+import sysconfig
 from pathlib import Path
 
 from courseware import cli, files
 from courseware.course import Course
-from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import cohort
 from courseware.model.coursework import Coursework
+from courseware.review import enter
 from demo import moodle
 from demo.samples import COMMITTED, HASTY_ANSWER
 
@@ -56,7 +58,7 @@ def _round_trip(course: Course, coursework: Coursework) -> None:
     name = coursework.name
     moodle.write_download(Path(f"{name}-download.zip"), coursework)
     moodle.write_worksheet(Path(f"{name}-grades.csv"))
-    _run("collect", name, f"{name}-download.zip")
+    _run("collect", name, f"{name}-download.zip", "--worksheet", f"{name}-grades.csv")
     _run("mark", name, "--allow-unconfined")  # the samples are our own
     print("\n(Entering model-labelled marks for the written answers, in a person's place.)")
     _stand_in_for_a_person(course, coursework)
@@ -65,21 +67,25 @@ def _round_trip(course: Course, coursework: Coursework) -> None:
 
 
 def _stand_in_for_a_person(course: Course, coursework: Coursework) -> None:
-    name = coursework.name
-    with open_gradebook(course) as gradebook:
-        for marked in gradebook.book.notebook_submissions(name, name):
-            text = course.marked_path(marked.student.id, coursework).read_text(encoding="utf-8")
-            comments = {comment.name: comment for comment in marked.comments}
-            for grade in [grade for grade in marked.grades if grade.needs_manual_grade]:
-                if HASTY_ANSWER[:20] in text and grade.name == coursework.exercises[-1].id:
-                    mark, comment = 1, "This does not answer the question that was set."
-                elif marked.student.last_name == "forged":
-                    mark, comment = 0, "There is no answer here."
-                else:
-                    mark, comment = grade.max_score, "Clear and complete."
-                grade.manual_score, grade.needs_manual_grade = mark, False
-                comments[grade.name].manual_comment = f"{comment} (Model-labelled.)"
-        gradebook.commit()
+    for result in list(cohort(course, coursework)):
+        student = result.submission.student
+        text = course.marked_path(student, coursework).read_text(encoding="utf-8")
+        for exercise in [e for e in coursework.exercises if e.id in result.awaiting]:
+            items: list[int] | None = None
+            comment = "Clear and complete."
+            if HASTY_ANSWER[:20] in text and exercise is coursework.exercises[-1]:
+                items, comment = [], "This does not answer the question that was set."
+            elif student == f"moodle-{moodle.PARTICIPANTS['forged']}":
+                items, comment = [], "There is no answer here."
+            enter(
+                course,
+                coursework.name,
+                student,
+                exercise.id,
+                "a model",
+                items,
+                f"{comment} (Model-labelled.)",
+            )
 
 
 def _sum_up(course: Course, folder: Path) -> None:
@@ -97,6 +103,10 @@ def _sum_up(course: Course, folder: Path) -> None:
     print(f"  feedback/{student}/      a student's feedback pages")
     print("  reports/coursework9.html   how the cohort did")
     print("  upload/                    marks and feedback for Moodle")
+    program = os.path.relpath(Path(sysconfig.get_path("scripts"), "courseware"), folder)
+    print("\nAnd to run there:")
+    print(f"  {program} review coursework9\n      the page on which written answers are marked")
+    print(f"  {program} explain coursework9 {student}\n      how one student's marks came about")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from courseware.examining.findings import Attempt, Verdict
 from courseware.model.coursework import Cell, Coursework, Role
 from courseware.model.record import TEST_CRASHED
 from courseware.model.statements import reads, statements
+from courseware.sandbox import tables
 from courseware.sandbox.mirrors import StudentError
 from courseware.sandbox.session import Abandoned, Proxy, Session
 from courseware.sandbox.watchdog import Stopped
@@ -109,6 +110,17 @@ class Tester:
         return verdict
 
     def run(self, cell: Cell, names: dict[str, Any], session: Session) -> Verdict:
+        """A table will do where a test expects an array, but not where it compares labels."""
+        session.gave_table, session.keeps_labels = tables.holds_table(names), True
+        verdict = self._run(cell, names, session)
+        if verdict.passed or not session.gave_table or tables.UNLIKE_LABELS in verdict.detail:
+            return verdict
+        session.keeps_labels = False
+        bare = self._run(cell, tables.without_labels(names), session)
+        makes_more_sense = verdict.diagnosis == TEST_CRASHED != bare.diagnosis
+        return bare if bare.passed or makes_more_sense else verdict
+
+    def _run(self, cell: Cell, names: dict[str, Any], session: Session) -> Verdict:
         """A test that loops on what an answer gives gets as long as a cell does."""
         seconds = session.connection.limits.cell_seconds
         session.deadline = session.connection.seconds + seconds

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from courseware.sandbox import codec, tables
+
 # Types that steer loops or need special arguments are mirrored in name only.
 SPECIAL = (StopIteration, StopAsyncIteration, UnicodeError, ExceptionGroup, SyntaxError)
 
@@ -42,6 +44,12 @@ def copy_state(state: Any, argument: Any) -> None:
     elif isinstance(argument, dict) and isinstance(state, dict):
         argument.clear()
         argument.update(state)
+    elif isinstance(argument, set) and isinstance(state, set):
+        argument.clear()
+        argument.update(state)
+    elif tables.is_table(argument) and type(state) is type(argument):
+        if codec.was_changed(argument, state):
+            argument.__init__(state)
     elif isinstance(argument, tuple) and isinstance(state, tuple):
         for item_state, item in zip(state, argument):
             copy_state(item_state, item)

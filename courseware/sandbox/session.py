@@ -11,6 +11,7 @@ import numpy as np
 
 from courseware.errors import MarkerFault, Unmarkable
 from courseware.model.statements import Statement, statements
+from courseware.sandbox import tables
 from courseware.sandbox.codec import Opaque
 from courseware.sandbox.connection import Connection
 from courseware.sandbox.kernel import MAX_PICTURES
@@ -44,6 +45,7 @@ class Session:
         self._has_been_called = False
         self.fault: Exception | None = None  # outlasts even a test's bare `except`
         self.uncrossed: set[str] = set()  # the types of what could not leave the kernel
+        self.gave_table, self.keeps_labels = False, True
         self._counts_work = False
         self.deadline = float("inf")  # for a test's calls, in the connection's seconds
         self._texts: dict[str, str] = {}
@@ -183,7 +185,8 @@ class Session:
                 for argument, state in zip(given, after):
                     copy_state(state, argument)
                 self.uncrossed.update(_opaque_kinds(value))
-                return value
+                self.gave_table |= tables.holds_table(value)
+                return value if self.keeps_labels else tables.without_labels(value)
         raise self._error(reply)
 
     def run_model(self, source: str) -> None:
@@ -225,7 +228,9 @@ class Proxy:
 def _opaque_kinds(value: Any) -> Iterator[str]:
     if isinstance(value, Opaque):
         yield value.kind
-    elif isinstance(value, list | tuple | dict):
+    elif tables.is_table(value):
+        yield from _opaque_kinds(tables.objects_in(value))
+    elif isinstance(value, list | tuple | dict | set | frozenset):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _opaque_kinds(item)
 

@@ -22,8 +22,8 @@ def up_to_date(piece: Piece) -> Piece:
 
 def is_the_courses(piece: Piece, coursework: Coursework) -> bool:
     """Whether a cell that matches none of today's still holds nothing of the student's."""
-    if piece.hint and piece.hint.role is not Role.TEST:
-        return False
+    if piece.hint:
+        return piece.hint.role is Role.TEST and _is_only_a_test(piece)
     return _is_only_a_test(piece) or _is_an_instruction(piece, coursework)
 
 
@@ -32,8 +32,10 @@ def _is_only_a_test(piece: Piece) -> bool:
     found = statements(piece.source) if piece.cell_type == "code" else ()
     if piece.hint and piece.hint.role is Role.TEST:
         own = binds(piece.source) - binds(piece.hint.source)
-        return bool(found) and not own and all(TESTING.search(s.text) or s.binds for s in found)
-    return bool(found) and all(s.parses and CHECK.search(s.text) for s in found)
+        testing = (s.parses and (s.binds or TESTING.search(s.text)) for s in found)
+        return bool(found) and not own and all(testing)
+    tests = [s for s in found if s.text.strip() != "import checks"]
+    return bool(tests) and all(s.parses and CHECK.search(s.text) for s in tests)
 
 
 def _is_an_instruction(piece: Piece, coursework: Coursework) -> bool:

@@ -34,6 +34,9 @@ class _Repair:
         self.is_older = any(a.source != b.source and a.is_unedited for a, b in zip(hinted, current))
         self.pieces = [piece for piece in current if piece.source.strip()]
         self._join_fragments()
+        for piece in self.pieces:  # or a line since dropped from a test would be cut loose
+            if piece.hint and is_the_courses(piece, coursework):
+                piece.source = piece.hint.released
         self._separate_merged_cells()
         self._recognise_course_cells()
         self._find_code_answers()

@@ -54,6 +54,7 @@ class Submission:
         except Unmarkable as problem:
             self.digest = digest([str(problem), self.receipt and self.receipt.digest])
         limits = asdict(course.limits(coursework))
+        del limits["turn_seconds"]  # no mark depends on it
         self._editable = course.config.Autograde.get("exclude_overwriting", {}).get(
             coursework.name, []
         )

@@ -75,6 +75,8 @@ def notebooks(tiny):
     for test in ("test_double", "test_double_sum"):
         old = corrected["cells"][index_of(corrected, test)]
         old["source"] = old["source"].replace("[1, 2]", "[2, 1]")
+    old = corrected["cells"][index_of(corrected, "test_double-negative")]
+    old["source"] += "\nassert double(dropped_since) == 4"
     steals = "def double_sum(x):\n    stolen = str(double.__code__.co_varnames)\n    "
     return made | {
         "endless": tiny.notebook(grand_total="while True: half = grand_total = 1"),

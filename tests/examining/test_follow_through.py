@@ -64,10 +64,10 @@ def test_the_plot_is_drawn_again_from_the_model_result(tiny):
     assert "picture" in result.awaiting
 
 
-def test_no_model_line_or_hidden_value_is_quoted(tiny):
+def test_a_failing_hidden_call_is_shown_but_no_line_of_the_model(tiny):
     snoop = "def double_sum(x):\n    import inspect\n    print(inspect.getsource(double))"
     leak = "def double(x):\n    print(x)\n    assert np.max(np.abs(x)) < 9, x\n    return 2 * x"
     result = tiny.mark(tiny.notebook(double=leak, double_sum=snoop, grand_total="double(None)"))
     shown = str([cell.get("outputs") for cell in read_marked(result.submission)["cells"]])
-    assert "A hidden case failed" in shown and "Your line: assert np.max" in shown
-    assert not any(secret in shown for secret in ("31337", "62674", "model_only"))
+    assert "double(np.array([31337, 5, 6]))" in shown and "Your line: assert np.max" in shown
+    assert "model_only" not in shown

@@ -1,0 +1,31 @@
+"""Each benchmark, at a tiny size, so that none stops working unnoticed."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.tiny import ROOT
+
+pytestmark = pytest.mark.slow
+
+
+def table(*words):
+    printed = subprocess.check_output([sys.executable, "-m", *words], cwd=ROOT, text=True)
+    rows = [line.strip("| ").split(" | ") for line in printed.splitlines() if line[:2] == "| "]
+    return {row[0]: row[1:] for row in rows}
+
+
+def test_cohort():
+    rows = table("benchmarks.cohort", "tiny", "--size=1", "--runs=1")
+    assert rows["tiny, counting"][0] == rows["tiny, model answers"][0] == "12"
+    assert rows["tiny, mixed"][1] == rows["tiny, mixed"][3] == "12.0"
+
+
+def test_scale():
+    rows = table("benchmarks.scale", "--sizes", "2")
+    assert [len(rows[command]) for command in ("collect", "mark", "export", "report")] == [3] * 4
+
+
+def test_review(browser):
+    assert len(table("benchmarks.review", "--size", "3")) > 1
