@@ -149,3 +149,10 @@ def test_a_hostile_upload_is_refused_and_the_others_go_on(tiny, hostile, cause, 
 def test_a_zip_from_elsewhere_is_named_as_such(tiny):
     with pytest.raises(CourseError, match="named as Moodle or Canvas"):
         run(tiny, {"notes.txt": ""})
+
+
+def test_the_copy_of_a_large_notebook_is_not_counted_twice(tiny, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_MB", 1)
+    large = encode(tiny.notebook()) + b" " * (2**19 + 1)
+    handled, log = run(tiny, {ANA + "a.ipynb": large})
+    assert handled and log[ANA + "a.ipynb"]["Outcome"] == "collected"

@@ -76,7 +76,7 @@ def test_moodle(tiny, capsys):
     ]
     said = " ".join(capsys.readouterr().out.split())
     for listed in [
-        "applied): Ana (Participant 1)",
+        "lateness.csv: Ana (moodle-1): 2 hours late",
         "marked: Awaiting (Participant 3): awaiting a person's marks: why Unreadable",
         "withdrawn: Draft (Participant 5)",
         "no submission: Absent (Participant 6)",
@@ -169,8 +169,8 @@ def test_canvas(tiny, capsys):
         ["Points Possible", "", "", "", "", "38"],
         ["Lima, Ana", "21", "s1", "ana", "A", "24.00"],
     ]
-    assert list(pages(tiny)) == ["ana_LATE_21_99_feedback.html"]
-    assert "applied):\n  Lima, Ana (21)" in capsys.readouterr().out
+    assert list(pages(tiny)) == ["ana_LATE_21_99_feedback.ipynb"]
+    assert "lateness.csv:\n  ana (canvas-21): late" in capsys.readouterr().out
     assert run(tiny, CANVAS, column="essay")[2][5] == "6.32"
 
 

@@ -3,13 +3,8 @@
 import re
 
 from courseware.errors import CourseError
-from courseware.lms.filling import (
-    LATE,
-    LOCKED,
-    UNMATCHED,
-    Filled,
-    Matcher,
-)
+from courseware.lms import filling
+from courseware.lms.filling import Filled
 from courseware.lms.spreadsheet import Sheet, as_text, folded
 from courseware.marks.results import Result
 from courseware.model.coursework import Coursework
@@ -18,6 +13,10 @@ CANVAS = ("ID", "Section")
 CANVAS_LEADING = re.compile(
     "(student|lastname,firstname),id,"
     "(sis user id,)?(sis login id,)?(integration id,)?(root account,)?section"
+)
+MEMBERS = (
+    "With no file under their own number, as Canvas downloads one copy for a group. To give each "
+    "member a row, add a column called Group to the end of the gradebook, and export again:"
 )
 
 
@@ -38,20 +37,57 @@ def canvas(
     # Other assignments are left out, or the upload could undo changes made to them since.
     filled = Filled([[*sheet.headings[: section + 1], sheet.headings[column]]])
     filled.rows.append(["Points Possible", *[""] * section, f"{maximum:g}"])
-    matcher = Matcher(sheet, results, "canvas", by_name=False)
-    for number, cells in sheet.rows.items():
-        if not (user := cells[key].strip().removesuffix(".0")):
-            continue
-        result, who = matcher.take(number, user, user), f"{cells[0]} ({user})"
+    users = users_of(sheet)
+    filling.require_once(sheet, users)
+    by_row = _match(sheet, users, results)
+    # A group's one copy bears the group's name and one member's number.
+    in_groups = sheet.column("Group") is None and any(
+        _is_a_groups(result, " ".join(sheet.rows[number][:key]))
+        for number, result in by_row.items()
+    )
+    for number, user in users.items():
+        cells, result = sheet.rows[number], by_row.get(number)
+        who = f"{cells[0]} ({user})"
         if folded(cells[column]) == "ex":
-            filled.lists[LOCKED].append(who)
+            filled.lists[filling.LOCKED].append(who)
+        elif in_groups and not result:
+            filled.lists[MEMBERS].append(who)
         # To Canvas a blank erases a mark, so a student with none gets no row.
         elif mark := filled.mark_for(who, result, maximum):
             filled.rows.append([*map(as_text, cells[: section + 1]), mark])
-        if result and result.submission.receipt and result.submission.receipt.late:
-            filled.lists[LATE].append(who)
-    filled.lists[UNMATCHED] = matcher.left_over()
+    filled.list_unmatched(results, {result.submission.student for result in by_row.values()})
     return filled
+
+
+def users_of(sheet: Sheet) -> dict[int, str]:
+    """Canvas's number for each student, by row."""
+    key = sheet.require("ID")
+    users = {n: cells[key].strip().removesuffix(".0") for n, cells in sheet.rows.items()}
+    return {number: user for number, user in users.items() if user}
+
+
+def _match(sheet: Sheet, users: dict[int, str], results: list[Result]) -> dict[int, Result]:
+    """By row. A column called Group, which the lecturer adds, shares out a group's one copy."""
+    by_student = {result.submission.student: result for result in results}
+    by_user = filling.sole(
+        [(filling.key_of(s, r.submission.receipt, "canvas"), s) for s, r in by_student.items()]
+    )
+    found = {number: by_user[user] for number, user in users.items() if user in by_user}
+    if not found:
+        raise filling.no_match(sheet)
+    if (column := sheet.column("Group")) is not None:
+        groups = {number: folded(sheet.rows[number][column]) for number in users}
+        by_group = filling.sole([(groups[number], student) for number, student in found.items()])
+        found = {n: by_group[group] for n, group in groups.items() if group in by_group} | found
+    return {number: by_student[student] for number, student in found.items()}
+
+
+def _is_a_groups(result: Result, member: str) -> bool:
+    receipt, words = result.submission.receipt, set(re.findall(r"[^\W_]+", member.casefold()))
+    rest = re.sub(r"[\W_]", "", receipt.name.casefold()) if receipt else ""
+    for word in sorted(words, key=len, reverse=True):
+        rest = rest.replace(word, "")
+    return bool(rest)
 
 
 def _canvas_column(sheet: Sheet, title: str, section: int) -> int:

@@ -1,21 +1,34 @@
-"""What filling in any platform's worksheet needs: matching rows, and rescaling marks."""
+"""What filling in any worksheet needs: rescaling marks, and saying why one is left blank."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 
 from courseware.errors import CourseError
-from courseware.lms.spreadsheet import Sheet, folded
+from courseware.lms.spreadsheet import Sheet
 from courseware.marks.results import Result, State
+from courseware.submissions.submission import Receipt
 
 ABSENT = "Left blank, with no submission:"
 UNFINISHED = "Left blank, not fully marked:"
+UNDECIDED = "Left blank until their lateness is clear:"
 UNCOLLECTED = "Left blank, submitted but not collected (download the submissions again):"
 NOT_SUBMITTED = "Left blank, as a draft or withdrawn:"
 LOCKED = "Left alone, as the platform has locked or excused the grade:"
-LATE = "Late (only penalties in the gradebook have been applied):"
 UNMATCHED = "Left out, with no row of their own in the worksheet:"
 CAPPED = "Capped at the maximum:"
+
+
+@dataclass(frozen=True)
+class Given:
+    """A mark put into one row of Moodle's worksheet."""
+
+    who: str
+    student: str  # whose submission it is for
+    prefix: str  # of a feedback file for this person alone
+    mark: str
+    modified: str  # when, by that row, Moodle's record had last changed
 
 
 @dataclass
@@ -23,6 +36,12 @@ class Filled:
     rows: list[list[str]] = field(default_factory=list)
     exported: dict[str, Result] = field(default_factory=dict)  # by student
     lists: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    given: dict[str, Given] = field(default_factory=dict)  # by participant
+    needs_attention: bool = False
+
+    def fault(self, heading: str, item: str) -> None:
+        self.lists[heading].append(item)
+        self.needs_attention = True
 
     def mark_for(self, who: str, result: Result | None, maximum: float) -> str | None:
         """Return the rescaled mark, or list the reason for giving none."""
@@ -31,44 +50,45 @@ class Filled:
                 f"{who}: {result.reason}" if result else who
             )
             return None
+        if result.lateness.undecided:
+            self.fault(UNDECIDED, who)
+            return None
         self.exported[result.submission.student] = result
         points = result.submission.coursework.points
         if result.total > points:
             self.lists[CAPPED].append(who)
-        mark = Decimal(f"{min(result.total, points):.6f}") * Decimal(str(maximum)) / Decimal(points)
-        return str(mark.quantize(Decimal("0.01"), ROUND_HALF_UP))
+        mark = Decimal(f"{min(result.total, points):.6f}") * Decimal(str(maximum))
+        return str((mark / Decimal(points or 1)).quantize(Decimal("0.01"), ROUND_HALF_UP))
+
+    def list_unmatched(self, results: list[Result], matched: Collection[str]) -> None:
+        for result in results:
+            if result.submission.student not in matched:
+                self.fault(UNMATCHED, result.label)
 
 
-class Matcher:
-    """Pairs rows with submissions, and never guesses between two."""
+def key_of(student: str, receipt: Receipt | None, platform: str) -> str:
+    """Work put there by hand is in a folder named after the platform's number."""
+    if not receipt:
+        return student.removeprefix(f"{platform}-")
+    return receipt.key if receipt.platform == platform else ""
 
-    def __init__(self, sheet: Sheet, results: list[Result], platform: str, by_name: bool) -> None:
-        self._sheet, self._results, self._seen = sheet, results, set[str]()
-        self._taken: set[str] = set()
-        keys = [folded(self._key(result, platform, by_name)) for result in results]
-        counts = Counter(keys)
-        self._by_key = {key: r for key, r in zip(keys, results) if key and counts[key] == 1}
 
-    @staticmethod
-    def _key(result: Result, platform: str, by_name: bool) -> str:
-        receipt = result.submission.receipt
-        if not receipt:  # put there by hand, in a folder named after the platform's number
-            return result.submission.student.removeprefix(f"{platform}-")
-        if receipt.platform != platform:
-            return ""
-        return receipt.name if by_name else receipt.key
+def require_once(sheet: Sheet, keys: dict[int, str]) -> None:
+    first: dict[str, int] = {}
+    for number, key in keys.items():
+        if first.setdefault(key, number) != number:
+            raise CourseError(f"{sheet.name}, row {number} repeats the student {key}.")
 
-    def take(self, number: int, person: str, key: str) -> Result | None:
-        if person in self._seen:
-            raise CourseError(f"{self._sheet.name}, row {number} repeats the student {person}.")
-        self._seen.add(person)
-        if result := self._by_key.get(folded(key)):
-            self._taken.add(result.submission.student)
-        return result
 
-    def left_over(self) -> list[str]:
-        if not self._taken:
-            raise CourseError(
-                f"No row of {self._sheet.name} matches a submission. Is it for another assignment?"
-            )
-        return [r.label for r in self._results if r.submission.student not in self._taken]
+def no_match(sheet: Sheet) -> CourseError:
+    return CourseError(
+        f"No row of {sheet.name} matches a submission. Is it for another assignment?"
+    )
+
+
+def sole(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    """As a dictionary, without the keys that come twice: a match is never a guess."""
+    found = defaultdict(list)
+    for key, value in pairs:
+        found[key].append(value)
+    return {key: values[0] for key, values in found.items() if key and len(values) == 1}

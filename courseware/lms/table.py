@@ -16,6 +16,7 @@ def plain(coursework: Coursework, results: list[Result]) -> Filled:
         marks = [""] * (len(exercises) + 2)
         if total := filled.mark_for(result.label, result, coursework.points):
             marks = [*(f"{result.score(e):g}" for e in exercises), f"{result.penalty:g}", total]
+        state = "lateness unclear" if result.lateness.undecided else result.reason
         texts = [result.submission.student, receipt.name if receipt else ""]
-        filled.rows.append([*map(as_text, texts), *marks, as_text(result.reason)])
+        filled.rows.append([*map(as_text, texts), *marks, as_text(state)])
     return filled

@@ -1,0 +1,134 @@
+"""A record of each export, so that a correction reaches the gradebook as well as the page."""
+
+import hashlib
+import itertools
+import os
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from courseware import files
+from courseware.console import say
+from courseware.course import Course
+from courseware.lms.filling import Filled
+from courseware.marks.gradebook import Gradebook, open_gradebook
+from courseware.marks.results import Result
+from courseware.model.coursework import Coursework, Json, digest
+
+FRESH_WORKSHEET = """\
+Next: if you uploaded an earlier export, download a fresh worksheet and export again. With this one
+Moodle would skip those marks and still take the zip. (Or upload it with Moodle's option "Allow
+updating records that have been modified more recently in Moodle than in the spreadsheet".)"""
+NEWER_RECORDS = """\
+If Moodle skips a changed mark, tick "Allow updating records that have been modified more recently
+in Moodle than in the spreadsheet"."""
+
+
+class History:
+    """Nothing tells us which exports were uploaded, so any of them may have been."""
+
+    def __init__(self, gradebook: Gradebook, coursework: Coursework) -> None:
+        self.gradebook, self.root, self.name = gradebook, gradebook.course.root, coursework.name
+        stored = (gradebook.get(f"export/{n}/{self.name}") for n in itertools.count())
+        self.exports: list[Json] = [e for e in itertools.takewhile(bool, stored) if e]
+
+    def add(self, filled: Filled, pages: dict[str, str], written: list[Path]) -> None:
+        students = {
+            student: {"total": result.total, "basis": _basis(result), "page": pages[student]}
+            for student, result in filled.exported.items()
+        }
+        export = {
+            "when": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+            "students": students,
+            "rows": {key: [given.modified, given.mark] for key, given in filled.given.items()},
+            "files": {os.path.relpath(path.resolve(), self.root): _hash(path) for path in written},
+        }
+        self.gradebook.put(f"export/{len(self.exports)}/{self.name}", export)
+        self.gradebook.commit()
+        for path in written:
+            _retired(path).unlink(missing_ok=True)
+
+    def changes(self, results: list[Result], pages: dict[str, str]) -> list[str]:
+        """Against the last export that had each student. `pages` holds a digest of each page."""
+        last = {s: sent for export in self.exports for s, sent in export["students"].items()}
+        changes = []
+        for result in results:
+            before, page = last.get(student := result.submission.student), pages.get(student)
+            if not before:
+                change = "not exported before" if page and self.exports else ""
+            elif not page:
+                change = f"was {before['total']:g}, and is left out this time"
+            elif f"{before['total']:g}" != f"{result.total:g}":
+                change = f"{before['total']:g} to {result.total:g}"
+            else:
+                change = "feedback only" if page != before["page"] else ""
+            changes += [f"{result.label}: {change}"] * bool(change)
+        return changes
+
+    def stale_rows(self, filled: Filled) -> list[str]:
+        """Rows that are as old as in an earlier export, since which another mark has gone out."""
+        stale = []
+        for key, given in filled.given.items():
+            sent = [export["rows"][key] for export in self.exports if key in export["rows"]]
+            stamps = [modified for modified, _ in sent]
+            since = sent[stamps.index(given.modified) :] if given.modified in stamps else []
+            stale += [given.who] * any(mark != given.mark for _, mark in since)
+        return stale
+
+    def flag(self, results: Iterable[Result]) -> list[str]:
+        """Put a notice beside each export that no longer holds, and return their folders."""
+        outdated = {path.parent for path in self._outdated(results)}
+        notice = f"Marks or feedback for {self.name} have changed. Export again before uploading.\n"
+        for folder in {path.parent for path in self._latest()}:
+            if folder in outdated:
+                files.write(folder / f"{self.name}-OUT-OF-DATE.txt", notice.encode())
+            else:
+                (folder / f"{self.name}-OUT-OF-DATE.txt").unlink(missing_ok=True)
+        return sorted(os.path.relpath(folder, self.root) for folder in outdated)
+
+    def retire(self, results: list[Result], pages: Path) -> None:
+        """Before any new file is written beside them, rename the old zip and outdated marks."""
+        beside = [path for path in self._outdated(results) if path.parent == pages.parent.resolve()]
+        for path in [*beside, pages]:
+            if path.exists():
+                path.replace(_retired(path))
+
+    def _latest(self) -> dict[Path, tuple[Json, str]]:
+        """By file, the export that last wrote it and its digest then."""
+        return {
+            (self.root / name).resolve(): (export, was)
+            for export in self.exports
+            for name, was in export["files"].items()
+        }
+
+    def _outdated(self, results: Iterable[Result]) -> list[Path]:
+        """A file that somebody has since edited or replaced is theirs."""
+        now = {result.submission.student: _basis(result) for result in results}
+        return [
+            path
+            for path, (export, was) in self._latest().items()
+            if any(now.get(s) != sent["basis"] for s, sent in export["students"].items())
+            if path.is_file() and _hash(path) == was
+        ]
+
+
+def flag_outdated(course: Course, coursework: Coursework, results: Iterable[Result]) -> None:
+    with open_gradebook(course) as gradebook:
+        folders = History(gradebook, coursework).flag(results)
+    say("The export in each of these folders is out of date, and has a notice to say so:", folders)
+
+
+def _basis(result: Result) -> str:
+    """Changes with anything that a page is made from, and costs less than making it."""
+    ticks = {name: list(map(repr, items)) for name, items in result.ticks.items()}
+    found = [result.record.get("exercises"), result.submission.digest, result.state.name]
+    return digest([result.scores, result.comments, result.lateness.account, ticks, found])
+
+
+def _retired(path: Path) -> Path:
+    return path.with_name(f"{path.name}.out-of-date")
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

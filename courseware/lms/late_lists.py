@@ -1,0 +1,66 @@
+"""What `export` says about penalties and extensions."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from courseware.console import say
+from courseware.marks import delays, late_table, lateness, times
+from courseware.marks.late_table import LATE, Entry, Status
+from courseware.marks.results import Result
+
+STILL_OPEN = (
+    "Warning: these extensions may still be open, and feedback gives answers away. "
+    "Hold the feedback back until they end:"
+)
+
+
+def announce(
+    results: list[Result], due: datetime | None, worksheet: Mapping[str, tuple[str, Status]]
+) -> None:
+    course, name = results[0].submission.course, results[0].submission.coursework.name
+    table, file = dict(late_table.read(course, name)), late_table.path_of(course, name).name
+    for student, (who, status) in worksheet.items():  # which may be newer than the table
+        entry = table.get(student.casefold(), Entry(student=student, name=who))
+        table[student.casefold()] = replace(entry, status=status)
+    late, unknown, extensions = [], [], {}
+    for result in results:
+        standing, receipt = result.lateness, result.submission.receipt
+        status = table.pop(result.submission.student.casefold(), Entry()).status
+        if standing.delay or standing.penalty or standing.by_hand:
+            late.append(f"{result.label}: {_summary(result)}")
+        elif standing.delay is None and (
+            status.delay or status.late == LATE or receipt and receipt.late
+        ):
+            unknown.append(f"{result.label}: {status.late or LATE}")
+        extensions[result.label] = standing.extension
+        if status.extension not in standing.extension.words:
+            extensions[result.label] = delays.extension(Entry(status=status), due)
+    for entry in table.values():  # those who have not submitted
+        with suppress(ValueError, OverflowError):  # the row is listed below in any case
+            extensions[f"{entry.name} ({entry.student})"] = delays.extension(entry, due)
+    say("Late:", late)
+    say(
+        "Late on the platform, with no penalty. For one, give `collect` Moodle's --worksheet, "
+        f"or fill in Late by in {file}:",
+        unknown,
+    )
+    say(
+        lateness.UNCLEAR,
+        [f"{r.label}: {r.lateness.problem}" for r in results if r.lateness.problem],
+    )
+    say(
+        f"These rows of {file} have entries, but no submission by that student:",
+        [f"row {entry.row}: {entry.student}" for entry in table.values() if entry.edited],
+    )
+    say("Extensions:", [f"{who}: {e.words}" for who, e in extensions.items() if e.words])
+    say(STILL_OPEN, [who for who, extension in extensions.items() if extension.is_open])
+
+
+def _summary(result: Result) -> str:
+    standing, before = result.lateness, sum(result.scores.values())
+    parts = [f"{times.in_words(standing.delay)} late"] if standing.delay else []
+    change = f"penalty {standing.penalty:g}, from {before:g} to {result.total:g}"
+    parts += [change if standing.penalty else "no penalty", *["set by hand"] * standing.by_hand]
+    return ", ".join(parts)

@@ -1,0 +1,124 @@
+"""Who is in Moodle's worksheet, and which submission is whose."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from courseware import files
+from courseware.course import Course
+from courseware.errors import CourseError
+from courseware.lms import filling
+from courseware.lms.spreadsheet import Sheet, folded
+from courseware.marks.late_table import Status
+from courseware.submissions.submission import RECEIPT, Receipt
+
+DROPPED = re.compile(r"""[&<>"`|':\\/]""")  # by Moodle, from the names of people and teams
+ALIKE = "Refused, as Moodle's download gives these teams one name (rename one, and download again):"
+
+
+@dataclass(frozen=True)
+class Person:
+    key: str  # the participant's number
+    name: str  # empty under blind marking
+    label: str
+    team: str
+    status: str
+
+
+def as_in_zip(name: str) -> str:
+    return folded(unicodedata.normalize("NFC", DROPPED.sub("", name)))
+
+
+class Roster:
+    def __init__(self, sheet: Sheet, receipts: Mapping[str, Receipt | None]) -> None:
+        self.sheet, self.receipts = sheet, receipts
+        self.has_teams = sheet.column("Group") is not None
+        self.people = {number: self._person(number) for number in sheet.rows}  # by row
+        filling.require_once(sheet, {number: p.key for number, p in self.people.items()})
+        if not self.has_teams and any(receipt and receipt.team for receipt in receipts.values()):
+            raise CourseError(
+                f"These are teams' submissions, but {sheet.name} has no Group column."
+            )
+        self._by_key = filling.sole(
+            [(filling.key_of(s, receipt, "moodle"), s) for s, receipt in receipts.items()]
+        )
+        self._by_name = filling.sole([(as_in_zip(self._name_of(s)), s) for s in receipts])
+        spellings = defaultdict(set)
+        for person in self.people.values():
+            spellings[as_in_zip(person.team)].add(person.team)
+        self._alike = {name: sorted(teams) for name, teams in spellings.items() if len(teams) > 1}
+        found = {person: self._match(person) for person in self.people.values()}
+        self.students = {person: student for person, student in found.items() if student}
+        self.refused = [
+            " and ".join(map(repr, teams))
+            for teams in self._alike.values()
+            if any(person.team in teams and not student for person, student in found.items())
+        ]
+        if not self.students:
+            cause = f"{ALIKE} {'; '.join(self.refused)}."
+            raise CourseError(cause) if self.refused else filling.no_match(sheet)
+
+    def _person(self, number: int) -> Person:
+        cells, sheet = self.sheet.rows[number], self.sheet
+        identifier, status = (cells[sheet.require(h)].strip() for h in ("Identifier", "Status"))
+        columns = sheet.column("Full name"), sheet.column("Group")
+        name, team = ("" if column is None else cells[column].strip() for column in columns)
+        if not (key := re.search(r"\d+$", identifier)):
+            raise CourseError(
+                f"{sheet.name}, row {number}: the Identifier does not end in a number."
+            )
+        if not folded(status).startswith(("submitted", "draft", "no submission", "reopened")):
+            raise CourseError(f"{sheet.name}, row {number}: {status!r} is no known Status.")
+        return Person(key[0], name, f"{name} ({identifier})" if name else identifier, team, status)
+
+    def _name_of(self, student: str) -> str:
+        if receipt := self.receipts[student]:
+            return receipt.name if receipt.platform == "moodle" else ""
+        return student.removeprefix("moodle-")
+
+    def _match(self, person: Person) -> str | None:
+        student = self._by_key.get(person.key)
+        if not self.has_teams or student and self.is_own_copy(person, student):
+            return student
+        # A team's number is not a participant's, so teams can be matched only by name.
+        return None if self.is_refused(person) else self._by_name.get(as_in_zip(person.team))
+
+    def is_own_copy(self, person: Person, student: str) -> bool:
+        """An older Moodle gives each member a copy, as TEAM-NAME with the member's number."""
+        own = f"{person.team}-{person.name or 'Participant'}"
+        return as_in_zip(self._name_of(student)) == as_in_zip(own)
+
+    def is_refused(self, person: Person) -> bool:
+        return as_in_zip(person.team) in self._alike
+
+    def statuses(self) -> dict[str, tuple[str, Status]]:
+        """A name and status by student, absentees too. A team gets its members' most lenient."""
+        groups = defaultdict(list)
+        for person in self.people.values():
+            if student := self.students.get(person):
+                groups[student].append(person)
+            elif not self.has_teams or Status.parse(person.status).extension:
+                groups[f"{'member' if self.has_teams else 'moodle'}-{person.key}"].append(person)
+        found = {}
+        for student, people in groups.items():
+            said = [Status.parse(person.status) for person in people]
+            try:
+                least = min(said, key=lambda status: status.delay or timedelta())
+            except ValueError as error:
+                raise CourseError(f"{self.sheet.name}, {people[0].label}: {error}") from None
+            longest = max(said, key=lambda status: status.until or datetime.min)
+            name = people[0].team if people[0] in self.students else ""
+            found[student] = name or people[0].name, Status(least.late, longest.extension)
+        return found
+
+    def respell(self, course: Course, name: str) -> None:
+        """Put the worksheet's spelling into the receipts, and whether they are teams'."""
+        for person, student in self.students.items():
+            if receipt := self.receipts[student]:
+                spellings = [person.name, person.team, f"{person.team}-{person.name}"]
+                alike = (s for s in spellings if as_in_zip(s) == as_in_zip(receipt.name))
+                receipt = replace(receipt, name=next(alike, receipt.name), team=self.has_teams)
+                files.write(course.submitted / student / name / RECEIPT, receipt.encode())

@@ -1,0 +1,67 @@
+"""Worksheets and downloads laid out as Moodle 4.1 gives them, and its importers' rules."""
+
+import csv
+import io
+import zipfile
+
+from courseware.collect import collect
+from courseware.export import export
+from tests.tiny import zipped
+
+SENT, WHEN = "Submitted for grading", "Monday, 2 March 2026, 4:05 PM"
+
+
+def person(key, name="", status=SENT, team=None, graded="-"):
+    row = {"Identifier": f"Participant {key}"}
+    row |= {"Full name": name, "Email address": f"{key}@example.invalid"} if name else {}
+    row |= {"Status": status} | ({"Group": team} if team else {})
+    row |= {"Grade": "", "Maximum Grade": "19.00", "Grade can be changed": "Yes"}
+    row["Last modified (submission)"] = WHEN if status.startswith(SENT) else "-"
+    return row | {"Last modified (grade)": graded, "Feedback comments": ""}
+
+
+def write_rows(path, rows):
+    with open(path, "w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def read_rows(path):
+    return list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"))))
+
+
+def bring_in(tiny, uploads, people=None):
+    """`uploads` is by the name and number that begin an entry."""
+    entries = {f"{who}_assignsubmission_file/tiny.ipynb": data for who, data in uploads.items()}
+    worksheet = people and write_rows(tiny.root / "grades.csv", people)
+    return collect(tiny.course, "tiny", zipped(tiny.root / "download.zip", entries), worksheet)
+
+
+def send_out(tiny, people, name="grades.csv", out="out", **options):
+    """Return the grades in order, and note whether all was handled."""
+    worksheet = write_rows(tiny.root / name, people)
+    tiny.handled = export(tiny.course, "tiny", tiny.root / out, worksheet, **options)
+    return [row["Grade"] for row in read_rows(tiny.root / out / name)]
+
+
+def feedback_zip(tiny):
+    with zipfile.ZipFile(tiny.root / "out/tiny-feedback.zip") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def by_number(tiny):
+    """Moodle reads the second field of a feedback file's name, and ignores the first."""
+    return {name.split("_")[1]: page.decode() for name, page in feedback_zip(tiny).items()}
+
+
+def edit_table(tiny, student, **cells):
+    rows = read_rows(path := tiny.root / "tiny-lateness.csv")
+    row = next(row for row in rows if row["Student"] == student)
+    row.update({heading.capitalize().replace("_", " "): text for heading, text in cells.items()})
+    write_rows(path, [dict.fromkeys(row, "") | other for other in rows])
+
+
+def said(capsys):
+    return " ".join(capsys.readouterr().out.split())

@@ -1,0 +1,107 @@
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from courseware import files
+from courseware.lms import history
+from courseware.marks.gradebook import open_gradebook
+from tests.lms.platform_files import WHEN, by_number, person, said, send_out, write_rows
+from tests.tiny import zipped
+
+ORIGINAL = [person(key) for key in (1, 2, 3)]
+FRESH = [person(key, graded=WHEN) for key in (1, 2, 3)]
+
+
+def names_in(tiny, folder):
+    return sorted(path.name for path in (tiny.root / folder).iterdir())
+
+
+def test_a_correction_is_listed_and_asks_for_a_fresh_worksheet(stored, capsys):
+    send_out(stored, ORIGINAL)
+    send_out(stored, ORIGINAL)
+    assert "Changed since" not in (out := said(capsys)) and "fresh worksheet" not in out
+
+    stored.enter("moodle-1", why=2)
+    stored.enter("moodle-2", comment="Clearer than I first thought.")
+    assert send_out(stored, ORIGINAL)[0] == "16.00"
+    out = said(capsys)
+    assert "(moodle-1): 19 to 16" in out and "(moodle-2): feedback only" in out
+    assert "other marks for: Participant 1 " in out and "Participant 2" not in out
+    assert "download a fresh worksheet" in out and "modified more recently in Moodle" in out
+    send_out(stored, ORIGINAL)
+    assert "download a fresh worksheet" in said(capsys)  # for as long as it is given
+
+    send_out(stored, FRESH)
+    assert "fresh worksheet" not in said(capsys)
+    stored.enter("moodle-1", why=5)  # back as it was, but Moodle may hold the 16
+    send_out(stored, ORIGINAL)
+    assert "download a fresh worksheet" in said(capsys)
+
+
+def test_nothing_out_of_date_looks_current(stored, capsys):
+    send_out(stored, ORIGINAL, out="first")
+    send_out(stored, ORIGINAL)
+    stored.submit(stored.notebook(double=None), "moodle-1")
+    history.flag_outdated(stored.course, stored.coursework, stored.results().values())
+    assert "tiny-OUT-OF-DATE.txt" in names_in(stored, "out")
+
+    send_out(stored, FRESH, name="fresh.csv")
+    assert "(moodle-1): was 19, and is left out this time" in said(capsys)
+    assert names_in(stored, "out") == ["fresh.csv", "grades.csv.out-of-date", "tiny-feedback.zip"]
+    assert names_in(stored, "first") == ["grades.csv", "tiny-OUT-OF-DATE.txt", "tiny-feedback.zip"]
+    assert list(by_number(stored)) == ["2", "3"]
+    assert not list(stored.root.glob("feedback/moodle-1/tiny/*.html"))
+
+
+def test_emailed_work_is_exported_though_moodle_has_no_submission(stored):
+    assert send_out(stored, [person(8, status="No submission")]) == ["13.00"]
+    assert list(by_number(stored)) == ["8"]
+
+
+def run(tiny, arguments, before="", **options):
+    code = f"import os, sys\n{before}\nfrom courseware import cli\nsys.exit(cli.main())"
+    command = [sys.executable, "-c", code, *arguments.split()]
+    return subprocess.run(command, cwd=tiny.root, capture_output=True, text=True, **options)
+
+
+def hidden(tiny):
+    return [path.name for path in tiny.root.rglob(".*") if path.name != ".courseware-lock"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the next run tidies up")
+def test_a_kill_leaves_no_hidden_file(stored):
+    write_rows(stored.root / "grades.csv", ORIGINAL)
+    die = "import zipfile\nzipfile.ZipFile.writestr = lambda *_: os.kill(os.getpid(), 9)"
+    assert run(stored, "export tiny --worksheet grades.csv", die).returncode == -signal.SIGKILL
+    assert not hidden(stored) and not list(stored.root.glob("upload/*.zip"))
+
+    zipped(stored.root / "new.zip", {"S_9_assignsubmission_file/a.ipynb": stored.notebook()})
+    die = "os.link = lambda *_, **__: os.kill(os.getpid(), 9)"
+    assert run(stored, "collect tiny new.zip", die).returncode == -signal.SIGKILL
+    assert not hidden(stored) and "moodle-9" not in stored.results()
+
+
+def test_without_nameless_files_the_next_write_tidies_up(tmp_path, monkeypatch):
+    monkeypatch.delattr("os.O_TMPFILE", raising=False)
+    (tmp_path / f"{files.PARTIAL}{2**30}-1").write_text("half")
+    files.write(tmp_path / "a", b"whole")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "whole"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("arguments", ["collect tiny new.zip", "export tiny"])
+def test_no_room_is_a_fault_of_the_machine(stored, arguments):
+    zipped(stored.root / "new.zip", {"S_9_assignsubmission_file/a.ipynb": stored.notebook()})
+    with open_gradebook(stored.course) as gradebook:
+        gradebook.add_indexes()
+    done = run(
+        stored,
+        arguments,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+    )
+    assert done.returncode == 3 and len(done.stderr.splitlines()) == 1
+    assert not hidden(stored) and not list(stored.root.glob("submitted/moodle-9/*"))

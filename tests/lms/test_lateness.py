@@ -1,0 +1,207 @@
+from datetime import datetime
+
+import pytest
+from sqlalchemy import text
+
+from courseware.collect import collect
+from courseware.errors import CourseError
+from courseware.export import export
+from courseware.marks import late_table
+from courseware.marks.gradebook import open_gradebook
+from tests.lms.platform_files import (
+    SENT,
+    bring_in,
+    by_number,
+    edit_table,
+    person,
+    read_rows,
+    said,
+    send_out,
+    write_rows,
+)
+from tests.tiny import zipped
+
+LATE = "moodle-3"  # by 17 hours, with 16 marks of 19 before the penalty
+PER_DAY = "c.Lateness.per_day = 0.05\nc.Lateness.zero_after_days = 7"
+
+
+def settled(tiny, student=LATE):
+    """The total that is exported, having checked that formgrader shows the same."""
+    tiny.handled = export(tiny.course, "tiny", tiny.root / "out")
+    row = next(r for r in read_rows(tiny.root / "out/tiny-marks.csv") if r["Student"] == student)
+    if not row["Total"]:
+        return None
+    with open_gradebook(tiny.course) as gradebook:
+        found = gradebook.book.find_submission("tiny", student)
+        assert found.score - found.late_submission_penalty == pytest.approx(float(row["Total"]))
+    return float(row["Total"])
+
+
+def stamp(tiny, written, student=LATE):
+    tiny.submit(written.encode(), student, "timestamp.txt")
+
+
+def run_sql(tiny, statement):
+    with open_gradebook(tiny.course) as gradebook:
+        gradebook.db.execute(text(statement))
+        gradebook.commit()
+
+
+def uploads(tiny, *keys):
+    """The stored submissions, as Moodle would give them again."""
+    found = {key: next(tiny.root.glob(f"submitted/moodle-{key}/tiny/upload/*")) for key in keys}
+    return {f"S{k}_{k}_assignsubmission_file/{p.name}": p.read_bytes() for k, p in found.items()}
+
+
+def collect_again(tiny, people):
+    download = zipped(tiny.root / "download.zip", uploads(tiny, 1, 2, 3))
+    return collect(tiny.course, "tiny", download, write_rows(tiny.root / "grades.csv", people))
+
+
+def test_stored_penalties_stand_and_reading_writes_nothing(stored):
+    settled(stored)
+    before = (stored.root / "gradebook.db").read_bytes()
+    assert [stored.results()[s].total for s in (LATE, "moodle-6")] == [0, 9.5]
+    stamp(stored, "2026-03-02 16:30:00 +0100")
+    assert stored.results()[LATE].total == 16
+    assert (stored.root / "gradebook.db").read_bytes() == before
+
+
+@pytest.mark.parametrize("by_nbgrader", [False, True])
+@pytest.mark.parametrize(
+    "remove",
+    [
+        lambda tiny: stamp(tiny, "2026-03-02 16:30:00 BST"),
+        lambda tiny: (tiny.root / f"submitted/{LATE}/tiny/timestamp.txt").unlink(),
+        lambda tiny: run_sql(tiny, "update assignment set duedate = null"),
+        lambda tiny: run_sql(
+            tiny, "update submitted_assignment set extension = '1970-01-02 00:00:00'"
+        ),
+        lambda tiny: tiny.configure("c.LateSubmissionPlugin.penalty_method = 'none'"),
+    ],
+)
+def test_a_penalty_goes_with_its_cause_unless_a_person_set_it(stored, remove, by_nbgrader):
+    if by_nbgrader:
+        run_sql(stored, "delete from courseware_record where key like 'penalty/%'")
+        assert settled(stored) == 0
+    remove(stored)
+    assert (settled(stored), stored.results()["moodle-6"].total) == (16, 9.5)
+
+
+def test_a_penalty_that_nbgrader_set_before_the_written_marks_does_not_grow(stored):
+    run_sql(stored, "delete from courseware_record where key like 'penalty/%'")
+    run_sql(
+        stored,
+        "update submitted_notebook set late_submission_penalty = min(late_submission_penalty, 12)",
+    )
+    assert settled(stored) == settled(stored) == 4
+    edit_table(stored, LATE, extension="1 day")
+    assert settled(stored) == 16
+
+
+def test_a_time_that_is_only_in_the_gradebook_counts(stored):
+    with open_gradebook(stored.course) as gradebook:
+        gradebook.book.find_submission("tiny", "moodle-2").timestamp = datetime(2026, 3, 3)
+        gradebook.commit()
+    assert settled(stored, "moodle-2") == settled(stored, "moodle-2") == 0
+
+
+def test_an_unreadable_time_holds_back_that_student_alone(stored, capsys):
+    stamp(stored, "02/06/2026 15:00")
+    assert settled(stored) is None and not stored.handled
+    assert "timestamp.txt: '02/06/2026 15:00' does not say which is the day" in said(capsys)
+    assert settled(stored, "moodle-1") == 19
+    stored.configure("c.LateSubmissionPlugin.penalty_method = 'none'")  # so it cannot matter
+    assert settled(stored) == 16 and "02/06/2026" in said(capsys)
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"),
+    [
+        ({}, 15.05),
+        ({"late_by": "1 day"}, 15.05),
+        ({"late_by": "1 day 1 sec"}, 14.1),
+        ({"late_by": "7 days"}, 9.35),
+        ({"late_by": "7 days 1 min"}, 0),
+        ({"late_by": "0"}, 16),
+        ({"late_by": "3 days", "extension": "48 hours"}, 15.05),
+        ({"late_by": "3 days", "extension": "2026-03-04 17:00 +0100"}, 15.05),
+        ({"submitted": "2026-03-04 11:00 EST"}, 14.1),
+        ({"extension": "2026-03-03 09:00 UTC"}, 16),
+        ({"penalty": "Waived"}, 16),
+        ({"penalty": "2,5"}, 13.5),
+        ({"penalty": "10%"}, 14.1),
+        ({"penalty": "99"}, 0),
+        ({"penalty": "-2"}, None),
+        ({"late_by": "2"}, None),
+        ({"submitted": "2026-03-04 11:00"}, None),
+        ({"extension": "04/03/2026 16:00 UTC"}, None),
+        ({"platform_says": "2 days"}, None),
+    ],
+)
+def test_the_table_and_the_policy_by_the_day(stored, cells, total):
+    stored.configure(PER_DAY)
+    late_table.fill(stored.course, "tiny", {LATE: ""}, {})
+    edit_table(stored, LATE, **cells)
+    assert settled(stored) == total
+
+
+def test_moodles_status_decides_and_everybody_is_told(stored, capsys):
+    stored.configure(PER_DAY)
+    open_still = "Extension granted until: Monday, 2 March 2099, 4:05 PM"
+    ended = "Extension granted until: Monday, 2 March 2020, 4:05 PM"
+    people = [
+        person(1, "S1", f"{SENT} - 1 day 2 hours late - Graded"),
+        person(2, "S2", f"{SENT} - 19 secs late - {ended}"),
+        person(3, "S3"),
+        person(9, "S9", f"No submission - {open_still}"),
+    ]
+    assert collect_again(stored, people)
+    assert send_out(stored, people) == ["17.10", "11.55", "16.00", ""]
+    out, page = said(capsys), by_number(stored)["1"]
+    assert "S1 (moodle-1): 1 day 2 hours late, penalty 1.9, from 19 to 17.1" in out
+    assert "S2 (moodle-2): in Moodle, until Monday, 2 March 2020" in out
+    assert "until they end: S9 (moodle-9)" in out
+    assert "1 day 2 hours late" in page and "from 19 to 17.1" in page
+
+    people[0] = person(1, "S1", f"{SENT} - {ended}")  # granted after collecting
+    assert send_out(stored, people)[0] == "" and "was 1 day 2 hours late" in said(capsys)
+    collect_again(stored, people)
+    assert send_out(stored, people)[0] == "19.00"
+
+
+def test_collect_keeps_the_lecturers_edits_however_they_were_saved(stored):
+    table = stored.root / "tiny-lateness.csv"
+    table.write_text(
+        "Spring term\n\nPENALTY;student;Why;Name;Platform says;Submitted;Late by;Extension\n"
+        "1,5; Moodle-1 ;ill;S1;on time;;;\n;;;;;;;\n"
+    )
+    collect_again(stored, [person(1, "S1", f"{SENT} - 2 hours late"), person(9, "=S9")])
+    lines = table.read_text("utf-8-sig").splitlines()
+    assert lines[0] == "Spring term" and lines[2] == '"1,5",Moodle-1 ,ill,S1,2 hours late,,,'
+    assert ",moodle-9,,'=S9,on time,,," in lines and settled(stored, "moodle-1") == 17.5
+
+
+def test_no_entry_in_the_table_is_silently_ignored(stored, capsys):
+    settled(stored)
+    table = stored.root / "tiny-lateness.csv"
+    with open(table, "a") as file:
+        file.write(f"{LATE},,,,,,waived,\nmodle-4,,,,,2 days,,\n")
+    assert settled(stored) == 16 and "by that student: row 11: modle-4" in said(capsys)
+    edit_table(stored, LATE, penalty="3")
+    assert settled(stored) is None and "Row 4 is for the same student" in said(capsys)
+    table.write_text(table.read_text().replace("Extension", "Extention"))
+    with pytest.raises(CourseError, match="no column called Extension"):
+        settled(stored)
+
+
+def test_a_worksheet_for_another_assignment_changes_nothing(tiny):
+    with pytest.raises(CourseError, match="another assignment"):
+        bring_in(tiny, {"S1_1": tiny.notebook()}, [person(7, "S1")])
+    assert not (tiny.root / "submitted").exists()
+
+
+def test_a_percentage_for_a_share_is_refused(stored):
+    stored.configure("c.Lateness.per_day = 5")
+    with pytest.raises(CourseError, match="per_day"):
+        stored.results()
