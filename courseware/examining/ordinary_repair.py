@@ -16,6 +16,12 @@ class Restored:
     absent: set[Cell] = field(default_factory=set)  # answers that are shown as stubs, and not run
     notes: list[tuple[str, Cell]] = field(default_factory=list)
 
+    @property
+    def code(self) -> list[Piece]:
+        """The cells to run."""
+        code = [p for p in self.pieces if p.cell_type == "code" and p.cell not in self.absent]
+        return [p for p in code if not (p.cell and p.cell.role is Role.ILLUSTRATION)]
+
     def own_after(self, index: int, step: int = 1) -> list[Piece]:
         """The student's own cells that directly follow this one or, with -1, precede it."""
         side = self.pieces[index + 1 :] if step > 0 else self.pieces[:index][::-1]

@@ -2,29 +2,15 @@
 
 import ast
 import re
-from dataclasses import dataclass, field
 from itertools import takewhile
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from courseware.examining.findings import Output
+from courseware.examining.ordinary_running import Ran
 from courseware.model.coursework import Cell, Exercise, Role
 from courseware.model.pieces import Piece, is_blank
 from courseware.model.record import Judgement
 from courseware.model.statements import UNPARSABLE
-
-
-@dataclass
-class Ran:
-    """What happened when a cell was run."""
-
-    output: Output = field(default_factory=Output)
-    value: str | None = None  # as Jupyter shows it
-    stderr: str = ""
-    error: str = ""  # its kind
-    message: str = ""
-    places: list[tuple[Piece, int]] = field(default_factory=list)  # outermost first
-    stopped: str = ""  # why, if it passed a limit or crashed
 
 
 def judge(
@@ -49,7 +35,10 @@ def judge(
         diagnosis = f"The test gave {'part' if score else 'none'} of its marks."
     title = f"✗ {exercise.title}, {exercise.criterion(test)}"
     lines = "\n".join([*shown, diagnosis]).split("\n")
-    trace = [f"{_label(p)}, line {n}: {line_of(p.source, n)}" for p, n in ran.places]
+    trace = [
+        f"{p.cell.name if p.cell else 'An added cell'}, line {n}: {line_of(p.source, n)}"
+        for p, n in ran.places
+    ]
     cause = ran.error and f"{ran.error}: {ran.message}"
     value = ran.value and f"Last value: {ran.value[:200]}"
     detail = "\n".join(filter(None, [*trace, cause, ran.stopped, ran.stderr, value]))
@@ -85,7 +74,7 @@ def _explain(
     if is_students(answer) and is_blank(answer) and (is_unwritten or ran.error == "NameError"):
         return "This is not answered yet.", []
     if is_unwritten and own[-1][0] is not answer:
-        return f"It uses {_label(own[-1][0])}, which still raises NotImplementedError.", shown
+        return "It uses another answer of yours, which raises NotImplementedError.", shown
     before = takewhile(lambda piece: piece.cell is not test, runs)
     broken = [p for p in before if is_students(p) and (runs[p].error or runs[p].stopped)]
     if answer in broken:
@@ -112,13 +101,6 @@ def _is_visible(test: Cell, line: int) -> bool:
     return bool(ends) and ends[-1] <= shared and not lines[0].startswith("%%")
 
 
-def without_hidden_lines(text: str, hidden: list[str]) -> str:
-    """A student's cell can print the tests, if only by printing a traceback."""
-    for line in hidden:
-        text = text.replace(line, "[hidden]")
-    return text
-
-
 def is_students(piece: Piece) -> bool:
     return not piece.cell or piece.cell.role is Role.ANSWER
 
@@ -126,10 +108,3 @@ def is_students(piece: Piece) -> bool:
 def line_of(source: str, number: int) -> str:
     lines = source.lstrip().split("\n")  # IPython does not count leading blank lines
     return lines[number - 1].strip()[:200] if 0 < number <= len(lines) else ""
-
-
-def _label(piece: Piece) -> str:
-    if not piece.cell:
-        return "a cell of your own"
-    names = re.findall(r"(?m)^(?:def|class) (\w+)", piece.cell.released)
-    return names[0] if names and is_students(piece) else f"cell {piece.cell.grade_id}"

@@ -61,6 +61,7 @@ class Exercise:
     names: frozenset[str] = frozenset()  # what it asks the student to define
     criteria: dict[str, str] = field(default_factory=dict)  # in words, by test cell
     scheme: Cell | None = None
+    label: str = ""  # its title, where that is not simply its statement's heading
 
     @property
     def id(self) -> str:
@@ -81,11 +82,7 @@ class Exercise:
 
     @property
     def title(self) -> str:
-        headings = re.findall(r"(?m)^#+ +(.+)", self.statement.source if self.statement else "")
-        if not headings:
-            return self.id
-        heading = re.sub(r" *\([\d.]+ (mark|point)s?\)|[$`]", "", headings[-1])
-        return f"{self.answer.notebook}: {heading}" if self.answer.notebook else heading
+        return self.label or _heading(self.statement.source if self.statement else "") or self.id
 
     @cached_property
     def is_function(self) -> bool:
@@ -197,7 +194,30 @@ def _exercises_by_order(cells: list[Cell]) -> list[Exercise]:
             criteria = {**old.criteria, cell.name: f"test {len(tests)}"}
             names = old.names | read[number] if old.answer.role is Role.ANSWER else old.names
             exercises[number] = replace(old, tests=tests, names=names, criteria=criteria)
-    return exercises
+    return _labelled(exercises, cells)
+
+
+def _labelled(exercises: list[Exercise], cells: list[Cell]) -> list[Exercise]:
+    """Each takes the last heading since the one before, or else its number."""
+    labelled, start = [], 0
+    for number, exercise in enumerate(exercises, start=1):
+        answer, end = exercise.answer, cells.index(exercise.answer) + 1
+        prose = [
+            c.released
+            for c in cells[start:end]
+            if c.role is Role.PROSE or c.role is Role.SCHEME and c.points
+        ]
+        title = _heading("\n".join(prose)) or f"Question {number}"
+        labelled.append(
+            replace(exercise, label=f"{answer.notebook}: {title}" if answer.notebook else title)
+        )
+        start = end
+    return labelled
+
+
+def _heading(markdown: str) -> str:
+    headings = re.findall(r"(?m)^#+ +(.+)", re.sub(r"(?s)```.*?```", "", markdown))
+    return re.sub(r" *\([\d.]+ (mark|point)s?\)|[$`]", "", headings[-1]) if headings else ""
 
 
 def digest(value: Any) -> str:

@@ -9,6 +9,7 @@ import contextlib
 import functools
 import io
 import os
+import signal
 import subprocess
 import sys
 import traceback
@@ -83,22 +84,34 @@ class WholeCells:
         new = {name: data for name, data in found.items() if data != self._given.get(name)}
         return {name: base64.b64encode(data).decode() for name, data in new.items()}
 
-    def run(self, source: str, number: int) -> None:
+    def run(self, source: str, number: int, seconds: float) -> None:
         shell, self._server.draws = self._server.shell, True
         self._error, self._seen = None, {"value": None, "stderr": "", "error": "", "places": []}
         known = set(shell.compile._filename_map)
-        shell.run_cell(source, store_history=True)
+        self._interrupted = False
+        signal.signal(signal.SIGPROF, self._interrupt)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        try:
+            shell.run_cell(source, store_history=True)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
         self._numbers |= dict.fromkeys(shell.compile._filename_map.keys() - known, number)
         with contextlib.suppress(Exception):  # a picture that cannot be drawn fails no test
             self._server.show()
         if self._error:
             raise self._error
 
-    def seen(self) -> tuple[str | None, str, str, list[tuple[int, int]]]:
-        """The last cell's value, stderr and kind of error, and the cells and lines of the error."""
+    def seen(self) -> tuple[str | None, str, str, list[tuple[int, int]], bool]:
+        """Of the last cell: its value, stderr, kind and places of error, and if time ran out."""
         seen, numbers = self._seen, self._numbers
         places = [(numbers[file], line or 0) for file, line in seen["places"] if file in numbers]
-        return seen["value"], seen["stderr"], seen["error"], places[:1] + places[1:][-20:]
+        places = places[:1] + places[1:][-20:]
+        return seen["value"], seen["stderr"], seen["error"], places, self._interrupted
+
+    def _interrupt(self, *signal_and_frame: object) -> None:
+        """As nbgrader does, so that later cells find what this one had done."""
+        self._interrupted = True
+        raise KeyboardInterrupt
 
     # nbgrader scores a test by whichever comes first of a value, an error and stderr.
     def _gave(self, data: dict[str, Any], metadata: object = None) -> None:
