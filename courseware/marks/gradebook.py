@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, cast
-from urllib.parse import quote
 
 from nbgrader import api
 from sqlalchemy import Column, MetaData, Select, String, Table, Text, bindparam, select, text
@@ -80,9 +79,7 @@ GRADES, COMMENTS = (
 
 @contextmanager
 def open_gradebook(course: Course) -> Iterator["Gradebook"]:
-    url = course.directory.db_url
-    if url == f"sqlite:///{course.root / 'gradebook.db'}":  # nbgrader does not escape the path
-        url = f"sqlite:///{quote(str(course.root / 'gradebook.db'))}"
+    url = course.db_url
     url += f"?timeout={LOCK_SECONDS}" if url.startswith("sqlite") and "?" not in url else ""
     # To make a gradebook nbgrader runs `alembic`, which is not on PATH in an inactive environment.
     scripts, path = sysconfig.get_path("scripts"), os.get_exec_path()

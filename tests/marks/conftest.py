@@ -6,9 +6,10 @@ import json
 import re
 import shutil
 import threading
+from contextlib import contextmanager
 from http.client import HTTPConnection
 from queue import Queue
-from urllib.parse import urlencode
+from urllib.parse import quote_plus, urlencode
 
 import pytest
 from tornado.httpserver import HTTPServer
@@ -93,19 +94,27 @@ class Person:
 
     def decide(self, student, exercise, **body):
         page = self.read("case", student=student)
-        version = re.search(rf'exercise={exercise}" data-version="(\w+)"', page)[1]
+        version = re.search(
+            rf'exercise={re.escape(quote_plus(exercise))}" data-version="(\w+)"', page
+        )[1]
         body = {"version": version, "comment": ""} | body
         return self.ask("case", body, student=student, exercise=exercise)[0]
 
 
 @pytest.fixture
 def team(marked):
+    with team_of(marked.course, "tiny") as people:
+        yield people
+
+
+@contextmanager
+def team_of(course, coursework):
     """The lecturer and two markers."""
     started = Queue()
 
     async def serve():
-        with open_gradebook(marked.course) as gradebook:
-            desk, stop = Desk(gradebook, "tiny"), asyncio.Event()
+        with open_gradebook(course) as gradebook:
+            desk, stop = Desk(gradebook, coursework), asyncio.Event()
             for name in (LECTURER, "First", "Second"):
                 desk.add_link(name)
             server, sockets = HTTPServer(application(desk)), bind_sockets(0, "127.0.0.1")
@@ -119,9 +128,11 @@ def team(marked):
     thread = threading.Thread(target=asyncio.run, args=[serve()])
     thread.start()
     people, loop, stop = started.get(timeout=120)
-    yield people
-    loop.call_soon_threadsafe(stop.set)
-    thread.join()
+    try:
+        yield people
+    finally:
+        loop.call_soon_threadsafe(stop.set)
+        thread.join()
 
 
 def key_of(tiny, student):

@@ -9,7 +9,7 @@ from courseware.marks.sheet import Kind, Sheet, cells_near, earlier_key
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
 from courseware.pages import markdown
 from courseware.pages.reviewing.desk import Desk, Refusal
-from courseware.pages.work import Work, work_by_exercise
+from courseware.pages.work import Work, code_html, work_by_exercise
 from courseware.submissions.submission import Submission
 
 
@@ -42,17 +42,18 @@ def shown(desk: Desk, sheet: Sheet, exercise: Exercise, cells: list[Json]) -> Js
     }
 
 
-def question(exercise: Exercise) -> Markup:
-    cell = exercise.statement
-    return Markup(markdown.to_html(cell.released, cell.attachments) if cell else "")
-
-
 def model_answer(cell: Cell) -> Markup:
     source = re.sub(r"(?s)[^\n]*BEGIN HIDDEN TESTS.*?END HIDDEN TESTS[^\n]*", "", cell.source)
     source = re.sub(r"(?m)^.*(BEGIN|END) (SOLUTION|MARK SCHEME).*\n?", "", source)
-    if cell.cell_type == "code":
-        return Markup("<pre>{}</pre>").format(source)
-    return Markup(markdown.to_html(source, cell.attachments))
+    return code_html(source) if cell.cell_type == "code" else _prose(source, cell)
+
+
+def question(exercise: Exercise) -> Markup:
+    return _prose(cell.released, cell) if (cell := exercise.statement) else Markup()
+
+
+def _prose(source: str, cell: Cell) -> Markup:
+    return Markup(f'<div class="prose">{markdown.to_html(source, cell.attachments)}</div>')
 
 
 def _work(cells: list[Json], coursework: Coursework) -> list[Work]:

@@ -5,16 +5,15 @@ from typing import Any
 from urllib.parse import quote
 
 import jinja2
-from markupsafe import Markup
 from sqlalchemy.exc import SQLAlchemyError
 from tornado import web
 
+from courseware import pages
 from courseware.console import say
 from courseware.errors import CourseError
 from courseware.marks import rubric
 from courseware.marks.entering import BadEntry
 from courseware.model.coursework import Exercise, Json
-from courseware.pages import markdown
 from courseware.pages.reviewing import answers, listing
 from courseware.pages.reviewing.desk import LECTURER, Conflict, Desk, Refusal
 from courseware.pages.reviewing.question import Question
@@ -29,18 +28,8 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-TEMPLATES = jinja2.Environment(
-    loader=jinja2.ChoiceLoader(
-        [jinja2.PackageLoader(p) for p in (__package__, "courseware.pages")]
-    ),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=jinja2.StrictUndefined,
-)
-TEMPLATES.filters["number"] = lambda value: f"{round(value, 4):g}"
-TEMPLATES.filters["markdown"] = lambda text: Markup(markdown.to_html(text))
-TEMPLATES.globals |= {"question_of": answers.question, "model_answer": answers.model_answer}
+LOADERS = [jinja2.PackageLoader(package) for package in (__package__, "courseware.pages")]
+TEMPLATES = pages.templates().overlay(loader=jinja2.ChoiceLoader(LOADERS))
 
 
 class Page(web.RequestHandler):
@@ -97,6 +86,7 @@ class Page(web.RequestHandler):
 
     def show(self, template: str, **values: Any) -> None:
         common = {"who": self.who, "is_lecturer": self.who == LECTURER, "name": self.desk.name}
+        common |= {"question_of": answers.question, "model_answer": answers.model_answer}
         self.write(
             TEMPLATES.get_template(template).render(common | values).encode(errors="replace")
         )
