@@ -11,8 +11,10 @@ from tornado.netutil import bind_sockets
 from courseware.console import say
 from courseware.course import Course
 from courseware.errors import CourseError
+from courseware.lms.history import flag_outdated
 from courseware.marks import entering
 from courseware.marks.gradebook import open_gradebook
+from courseware.marks.results import cohort
 from courseware.marks.sheet import read_all
 from courseware.pages.reviewing.desk import LECTURER, Desk
 from courseware.pages.reviewing.routes import application
@@ -25,7 +27,7 @@ def review(
     course: Course, name: str, port: int | None = None, markers: list[str] | None = None
 ) -> None:
     """Serve until interrupted."""
-    course.coursework(name)
+    course.coursework(name)  # an unknown name must not leave a new gradebook behind
     with open_gradebook(course) as gradebook:
         desk = Desk(gradebook, name)
         if not next(read_all(desk.coursework, gradebook), None):
@@ -41,6 +43,7 @@ def review(
         say("\nEvery change is saved as it is made. Press Ctrl-C to stop.")
         with suppress(KeyboardInterrupt):
             asyncio.run(_serve(desk, sockets))
+    flag_outdated(gradebook.course, desk.coursework, cohort(gradebook.course, desk.coursework))
     say(f"\nNext: run `courseware export {name}`.")
 
 

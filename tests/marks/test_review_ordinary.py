@@ -30,7 +30,8 @@ def test_an_ordinary_assignment_is_reviewed_and_can_gain_a_notebook(tmp_path):
         source.read_text().replace("Secret scheme", r"- **3:** Deep.\n- **1:** Neat.")
     )
     (tmp_path / "nbgrader_config.py").write_text(
-        "c.Review.show_items = True\nc.Examiner.allow_unconfined = True"
+        "c.Review.show_items = True\nc.Examiner.allow_unconfined = True\n"
+        "c.Build.ways = {'week1': 'ordinary'}"
     )
     build()
     work = {path.name: json.loads(path.read_text()) for path in source.parent.iterdir()}
