@@ -1,5 +1,6 @@
 """`courseware init`: lay out the course in a new folder."""
 
+import re
 from pathlib import Path
 
 from courseware import files
@@ -9,17 +10,21 @@ from courseware.errors import CourseError
 PACKAGE = Path(__file__).parent
 # A wheel carries the course inside the package. In a checkout it lies beside it.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
+CONFIG = "nbgrader_config.py"
+SHARED = re.compile(r"source/(check\w*\.py|START-HERE\.md|requirements\.txt)")
 IGNORED = """submitted/ autograded/ feedback/ reports/ upload*/ gradebook.db* .courseware*
 /*.csv /*.zip __pycache__/ .ipynb_checkpoints/""".split()
 
 
-def init(folder: Path) -> None:
+def init(folder: Path, empty: bool = False) -> None:
     contents = {
         f"{top}/{name}": data
-        for top in ("data", "source")
+        for top in ("data", "proof", "source")
         for name, data in files.read_all(TEMPLATE / top).items()
     }
-    contents["nbgrader_config.py"] = (TEMPLATE / "nbgrader_config.py").read_bytes()
+    contents[CONFIG] = (TEMPLATE / CONFIG).read_bytes()
+    if empty:
+        contents = _with_only_the_example(contents)
     contents[".gitignore"] = "".join(f"{pattern}\n" for pattern in IGNORED).encode()
     for name in sorted({name.split("/")[0] for name in contents}):
         if (folder / name).exists() or (folder / name).is_symlink():
@@ -35,3 +40,12 @@ def init(folder: Path) -> None:
             (folder / name).write_bytes(data)
     say(f"The course is in {folder}. It holds the answers, so keep it from students.")
     say(f"Next: change to {folder} and run `courseware build`.")
+
+
+def _with_only_the_example(course: dict[str, bytes]) -> dict[str, bytes]:
+    contents = files.read_all(PACKAGE / "example")
+    for shared in filter(None, map(SHARED.fullmatch, course)):
+        contents[shared[0]] = contents[f"source/example/{shared[1]}"] = course[shared[0]]
+    config = re.sub(rb"(?<=course_id = ).*", b'"my-course"', course[CONFIG])
+    contents[CONFIG] = re.sub(rb"(?<=barred_packages = ).*", b'[]  # such as ["sklearn"]', config)
+    return contents

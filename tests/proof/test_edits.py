@@ -167,6 +167,5 @@ def test_mutants_leave_alone_what_is_given_and_what_only_shows():
         "def f(x, n=3):",
         "def f(x, n=1):",
         "return x",
-        "ys.extend(True)",
         "ys.append(False)",
     ]

@@ -54,7 +54,7 @@ MUTATIONS: list[tuple[Rule, int]] = [
     (expressions.mark_dropped, 1),
     (expressions.keyword_dropped, 2),
     (expressions.arguments_swapped, 1),
-    (names.sibling, 1),
+    (names.unlike, 3),
 ]
 
 

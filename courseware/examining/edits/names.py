@@ -11,18 +11,24 @@ import numpy as np
 from courseware.examining.edits.code import Change, Code, Node, Splice, names_in
 from courseware.examining.edits.expressions import is_result, is_value
 
-SIBLINGS = {
-    **{"sum": "mean", "mean": "sum", "average": "sum", "median": "mean", "std": "var"},
-    **{"var": "std", "max": "min argmax maximum", "min": "max argmin minimum", "amax": "amin"},
-    **{"amin": "amax", "argmax": "argmin max", "argmin": "argmax min", "sort": "argsort"},
-    **{"argsort": "sort", "maximum": "minimum", "minimum": "maximum"},
-    **{"ones": "zeros", "zeros": "ones", "empty": "zeros", "ones_like": "zeros_like"},
-    **{"zeros_like": "ones_like", "hstack": "vstack column_stack", "vstack": "hstack"},
-    **{"concatenate": "hstack", "cumsum": "cumprod", "exp": "exp2", "log": "log2 log1p"},
-    **{"log2": "log", "log10": "log", "log1p": "log", "sqrt": "abs square", "square": "sqrt"},
-    **{"abs": "square", "multiply": "dot", "dot": "multiply outer", "outer": "dot", "any": "all"},
-    **{"all": "any", "floor": "ceil", "ceil": "floor", "append": "extend", "extend": "append"},
-    **{"reversed": "list", "sorted": "list", "asarray": "array", "int": "float"},
+# For each function, those that do something else, which a test should notice.
+UNLIKE = {
+    **{"sum": "mean max", "mean": "sum max median", "average": "sum", "median": "mean"},
+    **{"std": "var", "var": "std", "max": "min", "min": "max", "amax": "amin", "amin": "amax"},
+    **{"argmax": "argmin", "argmin": "argmax", "idxmax": "idxmin", "idxmin": "idxmax"},
+    **{"maximum": "minimum", "minimum": "maximum", "sort": "argsort", "argsort": "sort"},
+    **{"ones": "zeros", "zeros": "ones", "ones_like": "zeros_like", "zeros_like": "ones_like"},
+    **{"hstack": "vstack", "vstack": "hstack", "cumsum": "cumprod", "exp": "exp2", "log": "log2"},
+    **{"log2": "log", "log10": "log", "log1p": "log", "sqrt": "abs", "square": "abs"},
+    **{"abs": "square", "multiply": "dot", "dot": "multiply", "outer": "dot", "any": "all"},
+    **{"all": "any", "floor": "ceil", "ceil": "floor", "head": "tail", "tail": "head"},
+    **{"reversed": "list", "sorted": "list"},
+}
+# Those that are often confused with it, and may well do the same.
+ALIKE = {
+    **{"max": "argmax maximum", "min": "argmin minimum", "argmax": "max", "argmin": "min"},
+    **{"empty": "zeros", "hstack": "column_stack", "concatenate": "hstack", "log": "log1p"},
+    **{"append": "extend", "extend": "append", "asarray": "array", "int": "float", "dot": "outer"},
 }
 ATTRIBUTES = sorted(
     {name for owner in (np, np.ndarray, np.linalg, math, list, dict, str) for name in dir(owner)}
@@ -58,17 +64,27 @@ def misspelt(code: Code, node: Node) -> Iterator[Splice]:
             yield from (Splice(start, start + len(name), other) for other in others)
 
 
+def unlike(code: Code, node: Node) -> Iterator[Splice]:
+    return _functions(code, node, UNLIKE)
+
+
 def sibling(code: Code, node: Node) -> Iterator[Splice]:
+    yield from (*_functions(code, node, UNLIKE), *_functions(code, node, ALIKE))
+    # NumPy's functions work on whole arrays, where Python's own do not.
+    name = getattr(node, "id", "") if code.numpy and not is_value(code, node) else ""
+    if name == "math":
+        yield code.put(node, code.numpy)
+    elif name in ("sum", "max", "min"):
+        others = [name, *UNLIKE[name].split(), *ALIKE.get(name, "").split()]
+        yield from (code.put(node, f"{code.numpy}.{other}") for other in others)
+
+
+def _functions(code: Code, node: Node, table: dict[str, str]) -> Iterator[Splice]:
     match node:
         case ast.Attribute(attr=name):
-            for other in SIBLINGS.get(name, "").split():
-                yield _last_word(code, node, name, other)
+            yield from (_last_word(code, node, name, new) for new in table.get(name, "").split())
         case ast.Name(name, ast.Load()) if name not in code.variables(node):
-            others = [other for other in SIBLINGS.get(name, "").split() if other in dir(builtins)]
-            if code.numpy and name in ("sum", "max", "min", "round"):
-                others += [f"{code.numpy}.{other}" for other in SIBLINGS.get(name, "").split()]
-                others.append(f"{code.numpy}.{name}")
-            others += [code.numpy] if code.numpy and name == "math" else []
+            others = [other for other in table.get(name, "").split() if hasattr(builtins, other)]
             yield from (code.put(node, other) for other in others)
 
 

@@ -1,0 +1,71 @@
+"""`courseware prove`: show which wrong answers a coursework's tests would let through."""
+
+from statistics import mean
+
+from courseware.console import plural, say
+from courseware.course import Course
+from courseware.errors import CourseError
+from courseware.examining import pool
+from courseware.model.pieces import words_of
+from courseware.proving import Proof, provable, prove_exercise
+from courseware.proving.bank import require_known_files
+
+
+def prove(course: Course, names: list[str] | None = None) -> bool:
+    courseworks = [course.coursework(name) for name in dict.fromkeys(names or course.names)]
+    exercises = [(cw, exercise) for cw in courseworks for exercise in provable(cw)]
+    if not exercises:
+        raise CourseError("There is no autograded answer to prove.")
+    for coursework in courseworks:
+        require_known_files(course, coursework, [e.id for e in provable(coursework)])
+    pool.require_confinement(course.settings)
+    proofs = []
+    with pool.local_pool(pool.local_jobs(None, 1024)) as (executor, _):
+        running = [executor.submit(prove_exercise, course, *pair) for pair in exercises]
+        for (coursework, exercise), future in zip(exercises, running):
+            proofs.append(proof := future.result())
+            _show(f"{coursework.name} {exercise.id}", proof)
+    _sum_up(proofs)
+    return all(proof.holds for proof in proofs)
+
+
+def _show(title: str, proof: Proof) -> None:
+    sign = "✗" if not proof.holds else "✓" if proof.mutants or proof.answers else "?"
+    say(f"{sign} {title}: {_counts([proof])}")
+    lines = []
+    for before in dict.fromkeys(edit.before for edit in proof.survivors):
+        afters = [words_of(edit.after) for edit in proof.survivors if edit.before == before]
+        lines += ["No test noticed a change of", f"  {words_of(before)}"]
+        lines += ["to" if len(afters) == 1 else "to any of", *(f"  {after}" for after in afters)]
+    lines += [f"In the bank, {complaint}." for complaint in proof.misjudged]
+    lines += [f"In the bank, {name} passes every visible check." for name in proof.unwarned]
+    lines += [f"Listed as equivalent, but is not a survivor: {line}" for line in proof.needless]
+    for line in lines:
+        say(f"    {line}")
+
+
+def _counts(proofs: list[Proof]) -> str:
+    mutants, equivalent = sum(p.mutants for p in proofs), sum(p.equivalent for p in proofs)
+    caught = mutants - equivalent - sum(len(proof.survivors) for proof in proofs)
+    rights = [answer.is_right for proof in proofs for answer in proof.answers]
+    parts = [f"{caught} of {plural(mutants, 'mutant')} caught" if mutants else "nothing to mutate"]
+    parts += [f"{equivalent} listed as equivalent"] if equivalent else []
+    parts += [f"{sum(rights)} right and {rights.count(False)} wrong in the bank"] if rights else []
+    return ", ".join(parts)
+
+
+def _sum_up(proofs: list[Proof]) -> None:
+    say(f"\nIn all: {_counts(proofs)}.")
+    if wrong := sum(not answer.is_right for proof in proofs for answer in proof.answers):
+        unwarned = sum(len(proof.unwarned) for proof in proofs)
+        say(f"Wrong answers that pass every visible check: {unwarned} of {wrong}.")
+    if differences := [difference for proof in proofs for difference in proof.differences]:
+        over = plural(len(differences), "wrong answer")
+        say(f"Mean difference from the bank's shares: {mean(differences):.2f}, over {over}.")
+    if survivors := sum(len(proof.survivors) for proof in proofs):
+        say(
+            f"{plural(survivors, 'mutant')} survived. Add a case that each fails or, if it is "
+            "still a right answer, list it with the reason in proof/equivalent.toml."
+        )
+    if misjudged := sum(len(proof.misjudged) for proof in proofs):
+        say(f"The tests misjudged {plural(misjudged, 'answer')} of the bank.")

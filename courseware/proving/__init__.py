@@ -1,0 +1,62 @@
+"""Try an exercise's tests on mutants of its model answer, and on the author's bank of answers."""
+
+from dataclasses import dataclass, field
+
+from courseware.course import Course
+from courseware.examining.edits import Edit, mutants
+from courseware.model.coursework import Coursework, Exercise, Role, Way
+from courseware.model.pieces import words_of
+from courseware.proving.bank import Answer, read_answers, read_equivalent
+from courseware.proving.judge import Judge, OrdinaryJudge
+
+
+@dataclass
+class Proof:
+    answers: list[Answer]
+    mutants: int = 0
+    equivalent: int = 0  # survivors that are listed with a reason
+    survivors: list[Edit] = field(default_factory=list)  # the others
+    needless: list[str] = field(default_factory=list)  # listed, but not survivors
+    misjudged: list[str] = field(default_factory=list)
+    differences: list[float] = field(default_factory=list)  # of our share from the bank's
+    unwarned: list[str] = field(default_factory=list)  # wrong, but passing every visible check
+
+    @property
+    def holds(self) -> bool:
+        return not (self.survivors or self.misjudged)
+
+
+def provable(coursework: Coursework) -> list[Exercise]:
+    """In an ordinary assignment, an answer with no tests of its own may be seen by later ones."""
+    return [
+        exercise
+        for exercise in coursework.exercises
+        if exercise.answer.role is Role.ANSWER and exercise.answer.cell_type == "code"
+        if exercise.tests or (coursework.way is Way.ORDINARY and not exercise.by_person)
+    ]
+
+
+def prove_exercise(course: Course, coursework: Coursework, exercise: Exercise) -> Proof:
+    proof, model = Proof(read_answers(course, coursework, exercise)), exercise.answer
+    listed = read_equivalent(course, coursework, exercise)
+    judge = (Judge if coursework.way is Way.EXAMINED else OrdinaryJudge)(
+        course, coursework, exercise
+    )
+
+    edits = {edit.source: edit for edit in mutants(model.source, model.released)}
+    surviving = [edits[source] for source in judge.survivors(list(edits))]
+    proof.survivors = [edit for edit in surviving if words_of(edit.after) not in listed]
+    proof.mutants, proof.equivalent = len(edits), len(surviving) - len(proof.survivors)
+    proof.needless = sorted(listed - {words_of(edit.after) for edit in surviving})
+
+    sources = [answer.source for answer in proof.answers]
+    for answer, (marked, is_unseen) in zip(proof.answers, judge.mark(sources)):
+        lost = {exercise.criteria.get(test, test) for test in marked.failed}
+        if complaint := answer.complaint(lost):
+            proof.misjudged.append(f"{answer.name} {complaint}")
+        if answer.share is not None and exercise.points:
+            share = sum(marked.scores[test.name] for test in exercise.tests) / exercise.points
+            proof.differences.append(abs(share - answer.share))
+        if not answer.is_right and (is_unseen or not lost):
+            proof.unwarned.append(answer.name)
+    return proof

@@ -1,0 +1,41 @@
+"""What `make proof` shows, an exercise at a time so that the workers can share it."""
+
+import pytest
+
+from courseware import proving
+from courseware.course import Course
+from courseware.proving.bank import Answer, read_answers
+from tests.tiny import ROOT
+
+COURSE = Course(ROOT)
+COURSE.settings.allow_unconfined = True
+EXERCISES = [
+    pytest.param(coursework, exercise, id=f"{coursework.name}-{exercise.id}")
+    for coursework in map(COURSE.coursework, COURSE.names)
+    for exercise in proving.provable(coursework)
+]
+
+
+def doing_nothing(exercise):
+    if exercise.is_function:
+        values = ["None", "0", "a[0]", "a[-1]", "0 * a[0]"]
+        sources = [f"def {exercise.id}(*a, **k):\n    return {value}" for value in values]
+    else:
+        sources = [" = ".join([*exercise.names, value]) for value in ("None", "0")]
+    return [
+        Answer(source, False, source, share=0) for source in [exercise.answer.released, *sources]
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("coursework", "exercise"), EXERCISES)
+def test_the_tests_judge_the_bank_the_mutants_and_doing_nothing(coursework, exercise, monkeypatch):
+    bank, lazy = read_answers(COURSE, coursework, exercise), doing_nothing(exercise)
+    kinds = [answer.is_right for answer in bank]
+    assert kinds.count(True) >= 3 and kinds.count(False) >= 5
+    monkeypatch.setattr(proving, "read_answers", lambda *_: lazy + bank)
+    proof = proving.prove_exercise(COURSE, coursework, exercise)
+    assert proof.mutants > proof.equivalent
+    assert [edit.after for edit in proof.survivors] == []
+    assert proof.misjudged == proof.needless == []
+    assert proof.differences[: len(lazy)] == [0] * len(lazy)
