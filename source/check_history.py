@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import check_hints as hints
+from check_rules import global_names
 
 RUN_ABOVE = "Choose Run > Run All Above Selected Cell (in Colab, Runtime > Run before)."
 
@@ -27,6 +28,20 @@ class Definition(NamedTuple):
         return (
             [part for part in ast.walk(self.node) if isinstance(part, kinds)] if self.node else []
         )
+
+    @property
+    def reads(self) -> frozenset[str]:
+        """The notebook's names that it uses, without its own parameters and variables."""
+        try:
+            code = compile(ast.Module([self.node] if self.node else [], []), "<cell>", "exec")
+        except SyntaxError:  # such as `return` outside a function
+            return frozenset()
+        return global_names(code, ("LOAD_GLOBAL", "LOAD_NAME"))
+
+    @property
+    def follows_placeholder(self) -> bool:
+        above = self.cell.split("\n")[: self.node.lineno if self.node else 0]
+        return any(line.startswith("raise NotImplementedError") for line in above)
 
     @property
     def is_stub(self) -> bool:
@@ -52,8 +67,7 @@ class History:
         while waiting:
             if (name := waiting.pop()) not in used:
                 used.add(name)
-                read = definitions[name].parts(ast.Name) if name in definitions else []
-                waiting += {part.id for part in read} & functions
+                waiting += functions & definitions[name].reads if name in definitions else ()
         return used
 
     def has_changed(self, names: Iterable[str], since: int) -> bool:
@@ -73,13 +87,12 @@ class History:
             return [f"The cells above have not been run since the kernel started. {RUN_ABOVE}"]
         if found and found.error:
             return [_syntax_error(name), *_where(found.error)]
-        if found and re.search(r"(?m)^raise NotImplementedError", found.cell) and self.in_jupyter:
+        if found and found.follows_placeholder and self.in_jupyter:
             return [hints.LEFTOVER_RAISE]
         if found:
             return [f"The code that should define `{name}` stopped before it had done so."]
-        alike = [n for n in definitions if n not in others and abs(len(n) - len(name)) < 3]
-        if near := difflib.get_close_matches(name, alike, 1, cutoff=0.85):
-            return [f"`{name}` is not defined, but `{near[0]}` is. Keep the name as it was given."]
+        for near in (n for n in definitions if n not in others and _is_alike(n, name)):
+            return [f"`{name}` is not defined, but `{near}` is. Keep the name as it was given."]
         mentions = [cell for cell in self.cells if name in cell and "checks." not in cell]
         if not self.in_jupyter or (mentions and _is_blank(mentions[-1])):
             return [hints.NOT_ANSWERED]
@@ -97,6 +110,11 @@ class History:
         if any(map(_is_placeholder, definitions[name].parts(ast.Raise))):
             return hints.LEFTOVER_RAISE
         return "A function that it calls still has the line `raise NotImplementedError()`."
+
+
+def _is_alike(one: str, other: str) -> bool:
+    likeness = difflib.SequenceMatcher(None, one.lower(), other.lower()).ratio()
+    return likeness > 0.85 and abs(len(one) - len(other)) < 3
 
 
 def _syntax_error(name: str) -> str:

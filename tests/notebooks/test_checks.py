@@ -1,13 +1,16 @@
 """The messages that students see, tested with tiny broken answers named after their faults."""
 
+import warnings
+
+import check_calls
 import check_hints as hints
 import check_rules
 import checks
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from IPython.core.interactiveshell import InteractiveShell
 
 X = np.array([[1, 2, 7], [3, 5, 4], [9, 6, 2], [8, 1, 3]])
 
@@ -16,15 +19,25 @@ def shares(x):
     return x / x.sum(axis=1, keepdims=True)
 
 
+@pytest.fixture(autouse=True)
+def no_earlier_checks(monkeypatch):
+    monkeypatch.setattr(checks, "_outcomes", {})
+    monkeypatch.setattr(checks, "_names_used", {})
+
+
+def failing(test, criterion="values"):
+    with pytest.raises(checks.CheckFailed) as caught:
+        checks.criterion("f", criterion)(test)
+    return caught.value
+
+
 def failure(function, expected, *arguments, hidden=False):
     def test(check):
         if hidden:
             check.hide()
         check.call(function, *arguments).equals(expected)
 
-    with pytest.raises(checks.CheckFailed) as caught:
-        checks.criterion("f")(test)
-    return caught.value
+    return failing(test)
 
 
 def unanswered(x):
@@ -70,9 +83,25 @@ def integer_buffer_then_more(x):
         (integer_buffer, X / 2, hints.TRUNCATED),
         (integer_buffer_then_more, X / 2 + 0.25, hints.ONLY_FLOATS),
         (in_place, shares(X), hints.CHANGED_ARGUMENT),
+        (lambda x: x[:-1, 0], X[:, 0], hints.LAST_MISSING),
+        (lambda x: [0, *x[:, 0]], X[:, 0], hints.ONE_TOO_MANY),
+        (lambda x: x / 7, X.sum() / 7, hints.NOT_SUMMED),
+        (lambda x: x / 7, X.mean() / 7, hints.NOT_AVERAGED),
+        (lambda x: x**2, X, hints.SQUARED),
+        (lambda x: x, X**2, hints.ROOTED),
+        (lambda x: x[::-1], X, hints.REVERSED),
+        (lambda x: np.roll(x, 1), X, hints.REORDERED),
+        (lambda x: shares(x).round(3), shares(X), hints.ROUNDED),
+        (lambda x: shares(x) + 1e-5, shares(X), hints.NEARLY),
+        (lambda x: x + 1, X, hints.ONE_TOO_HIGH),
+        (lambda x: x - 2.5, X, hints.CONSTANT_OFFSET),
+        (lambda x: x.clip(2, 7), X, hints.CLIPPED),
+        (lambda x: shares(x) * [0, 1, 1], shares(X), "Only the first column is wrong."),
         # These fit a pattern only by chance, so must get no hint.
         (lambda x: 0.9, 0.3, hints.WRONG_VALUES),
         (lambda x: 4, 1, hints.WRONG_VALUES),
+        (lambda x: 4, 2, hints.WRONG_VALUES),
+        (lambda x: [0, 1, 2], [2, 1, 0], hints.WRONG_VALUES),
         (lambda x: [2, 0, 2], [1, 0, 1], hints.WRONG_VALUES),
         (lambda x: 0 * x, shares(X) / 2, hints.WRONG_VALUES),
     ],
@@ -100,33 +129,159 @@ def test_the_tolerance_is_the_stated_one():
     assert hints.diagnose(1 + 1.9e-6, 1) is None and hints.diagnose(1 + 2.1e-6, 1)
 
 
-def test_a_visible_failure_shows_the_call_and_a_hidden_one_only_the_diagnosis():
-    assert str(failure(lambda x: -x, [31.5, 2], np.array([31.5, 2]))).splitlines() == [
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_failure_shows_the_call_and_what_was_printed(hidden):
+    def noisy(x):
+        print("here", len(x))
+        return -x
+
+    failed = failure(noisy, [31.5, 2], np.array([31.5, 2]), hidden=hidden)
+    lines = [
         "✗ f (values)",
-        "  Called:   f([31.5, 2])",
+        "  Called:   f(np.array([31.5, 2.0]))",
         "  Got:      [-31.5, -2], shape (2,)",
         "  Expected: [31.5, 2], shape (2,)",
+        "  Printed:  here 2",
         f"  {hints.WRONG_SIGN}",
     ]
-    hidden = failure(lambda x: -x, [31.5, 2], np.array([31.5, 2]), hidden=True)
-    assert str(hidden) == f"✗ f (values)\n  A hidden case failed.\n  {hints.WRONG_SIGN}"
+    assert str(failed).splitlines() == failed.detail.splitlines() == lines
+    assert failed.guarded.splitlines() == [lines[n] for n in (0, 1, 3, 5)]
 
 
-def test_in_ipython_an_error_shows_the_students_line_and_no_traceback(capsys, tmp_path):
-    shell = InteractiveShell(ipython_dir=str(tmp_path), user_module=None)
-    shell.run_cell("import checks\ndef g(x):\n    return x[7]", store_history=True)
-    shell.run_cell("@checks.criterion('g')\ndef _t(check):\n    check.call(g, [1])", True)
-    shown = capsys.readouterr().out
-    assert "Your line: return x[7]" in shown and "IndexError" in shown
-    assert len(shown.strip().splitlines()) == 5
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda check: check.call(lambda: np.full(20, 31337)).equals(np.ones(20)),
+        lambda check: check.call(lambda: {}[31337]).equals(1),
+        lambda check: check.call(lambda: {}[31337]),
+        lambda check: check.call(lambda x: x.fill(31337), np.ones(2)),
+        lambda check: check.call(lambda: print(31337)).prints_progress([1, 2], every=1),
+        lambda check: check.call(lambda: [0] * 31337).parts("a", "b"),
+        lambda check: check.call(lambda: [31337]).includes("a", 1),
+    ],
+)
+def test_the_guarded_message_holds_nothing_from_the_students_code(test):
+    failed = failing(test)
+    assert "31337" in str(failed) and "31337" not in failed.guarded + failed.diagnosis
+    assert all(f"  {label}:" in str(failed) for label in ("Called", "Got", "Expected"))
 
 
-def test_a_pass_says_what_is_to_come_and_the_summary_counts(capsys):
+def test_a_hidden_result_is_shown_to_staff_only():
+    def test(check):
+        check.hide()
+        check.value("weights", np.arange(12.0)).equals(np.full(12, 1459.5))
+
+    failed = failing(test)
+    assert "1459.5" in failed.detail and "1459.5" not in str(failed) + failed.guarded
+
+
+@pytest.mark.parametrize(
+    "argument",
+    [
+        np.random.RandomState(0).randn(60, 40),
+        np.array([[1], [2]]),
+        np.array([np.inf, 1]),
+        np.zeros((0, 3)),
+        np.ones(2, np.float32),
+        [np.int64(3), (1.5,), {"a": None}],
+        checks.layers(np.ones((3, 2)), np.arange(3).reshape(3, 1)),
+    ],
+)
+def test_a_failing_call_can_be_pasted_and_run(argument):
+    def test(check):
+        check.call(lambda *a, **k: 0, argument, check.written("lambda w: 2 * w"), n=3).equals(1)
+
+    with np.printoptions(threshold=2, precision=1):
+        called = str(failing(test)).splitlines()[1].removeprefix("  Called:")
+    names = {"np": np, "checks": checks, "f": lambda *a, **k: (*a, k)}
+    again, function, keywords = eval(called, names)
+    assert check_calls.same(argument, again) and (function(4), keywords) == (8, {"n": 3})
+    assert np.asarray(again, object).shape == np.asarray(argument, object).shape
+    assert getattr(again, "dtype", None) == getattr(argument, "dtype", None)
+
+
+def test_a_condition_is_named_only_if_ordinary_inputs_pass():
+    def special(check):
+        for draw, s, d in check.hidden_special(1, "one row", "one feature"):
+            x = draw(s, d)
+            check.call(integer_buffer, x).equals(x / 2)
+
+    failure(lambda: 1, 2)
+    assert "integer arrays" not in failing(special, "special cases").diagnosis
+    checks.criterion("f")(lambda check: None)
+    diagnosis = failing(special, "special cases").diagnosis
+    assert diagnosis.endswith("Ordinary inputs pass: it fails with integer arrays.")
+
+
+def test_a_changed_argument_is_charged_once_and_not_to_ordinary_inputs():
+    def test(check):
+        check.call(in_place, X).equals(shares(X))
+
+    checks.criterion("f", ordinary=True)(test)
+    assert failing(test, "special cases").diagnosis == hints.CHANGED_ARGUMENT
+    checks.criterion("f", "large scores")(test)
+    checks.criterion("f", "special cases")(lambda check: None)
+    assert failing(test, "large scores").diagnosis == hints.CHANGED_ARGUMENT
+
+
+def test_a_known_mistake_is_named_only_if_it_alone_fits():
+    def diagnosis(**mistakes):
+        return failing(lambda check: check.value("x", 4).equals(1, mistakes=mistakes)).diagnosis
+
+    assert diagnosis(position=4, value=3) == "position"
+    assert diagnosis(position=4, value=4) == diagnosis(value=3) == hints.WRONG_VALUES
+
+
+@pytest.mark.parametrize("rows", [2, 3])
+def test_one_array_is_not_counted_as_several_items(rows):
+    def test(check):
+        check.call(lambda: np.ones((rows, 2))).parts("a", "b", "c")[0].equals(np.ones((rows, 2)))
+
+    assert failing(test).diagnosis == hints.ONE_ARRAY
+
+
+def test_a_data_frame_is_accepted_for_an_array():
+    checks.criterion("f")(lambda check: check.call(pd.DataFrame, X).equals(X))
+
+
+def test_a_quick_test_makes_no_extra_call_and_leaves_no_trace(capsys):
+    calls = []
+    names = {"checks": checks, "X": X, "f": lambda x: calls.append(x) or x % 5, "__quick__": True}
+    with pytest.raises(checks.CheckFailed):
+        exec("checks.criterion('f')(lambda check: check.call(f, X).equals(X))", names)
+    checks.summary({"f": 1})
+    assert len(calls) == 1 and "1 of 1 not run yet" in capsys.readouterr().out
+
+
+def test_calls_run_in_a_known_state():
+    def test(check):
+        check.call(lambda z: 1 / (1 + np.exp(-z)), np.array([-1000.0])).equals([0])
+        check.call(lambda: warnings.warn("old", stacklevel=1) or 1).equals(1)
+
+    with np.errstate(all="raise"), warnings.catch_warnings(action="error"):
+        checks.criterion("f")(test)
+        assert np.geterr()["over"] == "raise"
+
+
+def test_a_fault_of_the_machine_is_not_taken_for_the_students():
+    class Fault(BaseException):
+        pass
+
+    def broken(x):
+        if x.dtype == float:  # also in the extra call that looks for a hint
+            raise Fault
+        return x % 5
+
+    for argument in (X, 1.0 * X):
+        with pytest.raises(Fault):
+            failure(broken, X, argument)
+
+
+def test_a_pass_says_what_is_to_come_and_a_summary_takes_counts(capsys):
     checks.criterion("sums")(lambda check: check.value("x", 1).equals(1))
     checks.criterion("sums", "size")(lambda check: check.value("x", 1).is_between(0, 2))
     failure(lambda: 1, 2)
-    with pytest.raises(checks.CheckFailed):
-        checks.criterion("f", "size")(lambda check: check.fail("Too large."))
+    failing(lambda check: check.fail("Too large."), "size")
     checks.summary({"sums": 2, "f": 2, "never": 2})
     shown = " ".join(capsys.readouterr().out.split())
     assert "Hidden cases follow at marking" in shown and "(size): plausible" in shown

@@ -1,0 +1,142 @@
+"""What the checks say in a student's own IPython, where cells are run and changed in any order."""
+
+import json
+import re
+import sys
+import zipfile
+
+import check_hints as hints
+import check_summary
+import checks
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from tests.tiny import ROOT, cell, graded
+
+IMPORTS = "import checks\nimport numpy as np"
+RIGHT = "def double(x):\n    return 2 * x"
+STUB = 'def {}(x):\n    """Twice x."""\n    raise NotImplementedError()'
+USES_HELP = "def double(x):\n    return add(x)"
+CHECK = """import checks
+@checks.criterion("{0}")
+def _test(check):
+    check.call({0}, np.array([1, 2])).equals([2, 4])"""
+CHECK_DOUBLE = CHECK.format("double")
+CHECK_TOTAL = "@checks.criterion('total')\ndef _test(check):\n    check.value('total', total)"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run cells, and return what the last one showed."""
+    monkeypatch.setattr(checks, "_outcomes", {})
+    monkeypatch.setattr(checks, "_names_used", {})
+    monkeypatch.setattr(check_summary, "__file__", str(tmp_path / "check_summary.py"))
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it
+    config = Config({"HistoryManager": {"enabled": False}})
+    shell = InteractiveShell(ipython_dir=str(tmp_path), config=config)
+
+    def run(*cells):
+        for source in cells:
+            capsys.readouterr()
+            shell.run_cell(source, store_history=True)
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("cells", "verdict"),
+    [
+        ([STUB.format("double")], hints.NOT_ANSWERED),
+        (["def double(x)\n    return 2 * x"], "has a syntax error"),
+        ([STUB.format("double"), "def double(x):\n    y = x\n  return y"], "has a syntax error"),
+        (["def Double(x):\n    return 2 * x"], "but `Double` is"),
+        (["def twice(x):\n    return 2 * x"], "`double` is not defined. Run the cell"),
+        ([STUB.format("add"), USES_HELP], "It calls `add`, which is not answered yet"),
+        ([CHECK.format("add"), USES_HELP], "It calls `add`, an earlier exercise"),
+        (["def add(x):\n    return x", CHECK.format("add"), USES_HELP], "`add`, whose own check"),
+        (["def double(x):\n    y = 2 * x\n    raise NotImplementedError()"], hints.LEFTOVER_RAISE),
+        (["def double(x):\n    2 * x"], hints.RETURNED_NONE),
+        (["def double(x):\n    return print(2 * x)"], hints.RETURN_GAVE_NONE),
+        (["def double(x):\n    return x[7]"], "Your line: return x[7]"),
+    ],
+)
+def test_the_verdict_on_a_function_is_true(run, cells, verdict):
+    shown = run(IMPORTS, *cells, CHECK_DOUBLE)
+    assert verdict in shown and "Traceback" not in shown
+    assert (hints.NOT_ANSWERED in shown) == (verdict == hints.NOT_ANSWERED)
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("# Compute total.\nraise NotImplementedError()", hints.NOT_ANSWERED),
+        ("raise NotImplementedError()\ntotal = 1", hints.LEFTOVER_RAISE),
+        ("total = 1 / 0", "stopped before"),
+        ("total = 1 / 0\nraise NotImplementedError()", "stopped before"),
+        ("total = (1", "has a syntax error"),
+    ],
+)
+def test_the_verdict_on_a_missing_result_is_true(run, answer, verdict):
+    assert verdict in run(IMPORTS, answer, CHECK_TOTAL)
+
+
+def test_a_check_after_a_restart_says_what_to_do(run):
+    assert "Run All Above" in run(CHECK_DOUBLE)
+
+
+def save(folder, answer):
+    cells = [
+        cell("ask", "### Exercise 1: doubling (2.5 marks)", "markdown", locked=True),
+        cell("double", answer, solution=True),
+        graded("test_double", 2.5, CHECK_DOUBLE),
+        cell("ask-why", "### Exercise 2: why? (1 mark)", "markdown", locked=True),
+        cell("why", "Because.", "markdown", solution=True, grade=True, points=1),
+    ]
+    (folder / "work.ipynb").write_text(json.dumps({"cells": cells}))
+
+
+def test_the_summary_lists_the_notebooks_exercises(run, tmp_path):
+    save(tmp_path, RIGHT)
+    (tmp_path / "broken.ipynb").write_text("{")
+    assert "1 of 1 not run yet" in run(IMPORTS, RIGHT, "checks.summary()")
+    shown = " ".join(run(CHECK_DOUBLE, "checks.summary()").split())
+    assert "✓ Exercise 1: doubling 2.5 marks passes • Exercise 2: why? 1 mark marked by" in shown
+    assert shown.endswith("see that you have done them: Exercise 2: why?")
+
+
+@pytest.mark.parametrize(
+    ("later", "saved", "passes"),
+    [
+        (USES_HELP, USES_HELP, True),
+        ("x = 1", USES_HELP, True),
+        ("def x():\n    return 'only named like a parameter'", USES_HELP, True),
+        ("def double(x):\n    return x", USES_HELP, False),
+        ("def double(x)\n    return x", USES_HELP, False),
+        ("def add(x):\n    return x", USES_HELP, False),
+        ("x = 1", "def double(x):\n    return x", False),
+    ],
+)
+def test_the_summary_never_passes_code_that_has_changed(run, tmp_path, later, saved, passes):
+    save(tmp_path, saved)
+    run(IMPORTS, "def add(x):\n    return x + x", USES_HELP, CHECK_DOUBLE, later)
+    assert ("marks  passes" in run("checks.summary()")) == passes
+
+
+def test_without_the_notebooks_file_the_summary_lists_what_was_run(run):
+    shown = run(IMPORTS, RIGHT, CHECK_DOUBLE, "checks.summary()")
+    assert "lists only checks run" in shown and "✓ double passes" in shown
+
+
+def test_the_cell_for_colab_takes_several_zips_and_spares_notebooks(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "coursework9.ipynb").write_text("mine")
+    for archive, name in [("9", "9"), ("9 (1)", "9"), ("10", "10")]:
+        with zipfile.ZipFile(f"coursework{archive}.zip", "w") as made:
+            for path in ("checks.py", f"data/{name}.csv", f"coursework{name}.ipynb"):
+                made.writestr(f"coursework{name}/{path}", "theirs")
+    notes = (ROOT / "source" / "START-HERE.md").read_text(encoding="utf-8")
+    exec(re.search(r"(?s)```python\n(.*?)```", notes)[1], {})
+    assert all((tmp_path / path).exists() for path in ("checks.py", "data/9.csv", "data/10.csv"))
+    assert (tmp_path / "coursework9.ipynb").read_text() == "mine"
