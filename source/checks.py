@@ -105,7 +105,7 @@ class Check:
         self.history = History(test.__globals__)
         # The marker's search for a slip wants only a pass or a failure.
         self.quick = bool(test.__globals__.get("__quick__"))
-        self._test_file = test.__code__.co_filename
+        self._name, self._test_file = name, test.__code__.co_filename
         self._written: list[tuple[Any, str]] = []
         self._raised: Result | None = None
         passed = {key: outcome.passed for key, outcome in _outcomes.get(exercise, {}).items()}
@@ -203,17 +203,20 @@ class Check:
             diagnosis += f" Ordinary inputs pass: it fails {condition}."
         lines = [labelled("Checked", subject), *lines] if subject else lines
         lines += [diagnosis, *([f"Your line: {code}"] if code else [])]
-        raise CheckFailed([f"✗ {self.title}", *lines, *self._earlier_faults()], diagnosis) from None
+        lines += self._earlier_fault(diagnosis)
+        raise CheckFailed([f"✗ {self.title}", *lines], diagnosis) from None
 
-    def _earlier_faults(self) -> list[str]:
+    def _earlier_fault(self, diagnosis: str) -> list[str]:
+        """Name an exercise that this one uses, if it fails ordinary inputs or this criterion."""
         if not self.history.in_jupyter:  # the marker replaces them, and says so itself
             return []
         used = self.history.functions_used([self.exercise]) - {self.exercise}
-        return [
-            f"It uses `{name}`, whose own check fails. Start there."
-            for name, outcomes in _outcomes.items()
-            if name in used and not all(outcome.passed for outcome in outcomes.values())
-        ][:1]
+        for name, outcomes in _outcomes.items():
+            failed = {key for key, outcome in outcomes.items() if not outcome.passed}
+            if name in used and failed & {"values", self._name}:
+                note = f"It uses `{name}`, whose own check fails. Start there."
+                return [] if f"`{name}`" in diagnosis else [note]
+        return []
 
     def _explain(self, error: BaseException, call: Call) -> tuple[str, str, str]:
         """Return the diagnosis of an error, its text and the student's line that raised it."""

@@ -15,31 +15,37 @@ UNANSWERED = {
 # A plain kernel has no follow-through, so here a slip also fails what depends on it.
 MISTAKES = {
     "coursework9": """
-        test_nearest_neighbour_classification-tied-votes test_binary_prediction_function
+        test_nearest_neighbour_classification-tied-votes
+        test_binary_prediction_function-special-cases
         test_binary_logistic_regression_cost_function-large-scores
         test_binary_logistic_regression_gradient
+        test_binary_logistic_regression_gradient-special-cases
         test_binary_logistic_regression_gradient-large-scores
-        test_titanic_optimal_weights test_titanic_optimal_weights-predictions""",
+        test_titanic_optimal_weights test_titanic_optimal_weights-training
+        test_titanic_optimal_weights-predictions""",
     "coursework10": """
         test_softmax_function-large-scores test_gradient_descent-progress
-        test_one_hot_vector_encoding test_multinomial_logistic_regression_gradient-large-scores
+        test_one_hot_vector_encoding-special-cases
+        test_multinomial_logistic_regression_gradient-large-scores
         test_nn_forward_propagation-large-scores test_nn_back_propagation
-        test_nn_back_propagation-large-scores test_nn_cost_function-large-scores
-        test_nn_prediction_function-large-scores test_nn_optimal_weights-functions
+        test_nn_back_propagation-special-cases test_nn_back_propagation-large-scores
+        test_nn_cost_function-large-scores test_nn_prediction_function-large-scores
+        test_nn_optimal_weights-functions test_nn_optimal_weights-training
         test_nn_optimal_weights test_nn_optimal_weights-accuracy""",
 }
+# Exercises, all of whose tests pass.
 UNFINISHED_BUT_PASSING = {
     "coursework9": "test_classification_accuracy test_grid_search",
     "coursework10": """
-        test_standardise test_de_standardise test_softmax_function
-        test_softmax_function-large-scores test_model_function""",
+        test_standardise test_de_standardise test_softmax_function test_model_function""",
 }
 
 
 def must_raise(folder, coursework, cell):
     if folder == "common-mistakes":
         return cell.id in MISTAKES[coursework].split()
-    if folder == "unfinished" and cell.id in UNFINISHED_BUT_PASSING[coursework].split():
+    main_test = cell.id.partition("-")[0]
+    if folder == "unfinished" and main_test in UNFINISHED_BUT_PASSING[coursework].split():
         return False
     return folder in ("release", "unfinished") and (
         cell.id.startswith("test_")

@@ -82,6 +82,11 @@ def test_the_verdict_on_a_missing_result_is_true(run, answer, verdict):
     assert verdict in run(IMPORTS, answer, CHECK_TOTAL)
 
 
+def test_an_earlier_exercise_is_not_blamed_for_another_kind_of_fault(run):
+    large = CHECK.format("add").replace('("add")', '("add", "large scores")')
+    assert "`add`" not in run(IMPORTS, "def add(x):\n    return x", large, USES_HELP, CHECK_DOUBLE)
+
+
 def test_a_check_after_a_restart_says_what_to_do(run):
     assert "Run All Above" in run(CHECK_DOUBLE)
 
