@@ -3,11 +3,17 @@ import subprocess
 
 import pytest
 
-from courseware import files
+from courseware import cli, files
 from courseware.build import build
+from courseware.course import Course, history
 from courseware.errors import CourseError
-from courseware.marks.results import State
-from tests.tiny import FULL, automatic, cell, graded, source_cells, write_source
+from courseware.marks.gradebook import RECORDS, open_gradebook
+from courseware.marks.results import State, cohort
+from courseware.model.coursework import Way
+from tests.course import ordinary
+from tests.tiny import FULL, automatic, cell, graded, source_cells, write_source, zipped
+
+pytestmark = pytest.mark.slow
 
 
 def generated(tiny):
@@ -32,24 +38,102 @@ def test_a_rebuild_changes_nothing_and_matches_plain_nbgrader(tiny, command):
     assert json.loads(path.read_bytes())["cells"] == ours
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "complaint"),
-    [
-        ("62676", "62677", "cell test_double_sum fails with the model answers"),
-        ("2 * x", "2 * z", "cell test_double fails"),
-        ("print('illustrated')", "1 / 0", "cell show fails in the solutions: ZeroDivisionError"),
-        ("print('illustrated')", "shown = 1", "cell show is not run in marking"),
-        ("HIDDEN TESTS", "HIDDEN TEST", "cell test_double has a misspelt marker"),
-        ("test_double_sum", "test_sum", "cell test_sum is not named test_ID"),
-        ("END SOLUTION", "", "is not valid: no end solution"),
-    ],
-)
-def test_a_failed_build_names_the_cell_and_changes_nothing(tiny, old, new, complaint):
+def test_a_failed_build_names_every_problem_and_changes_nothing(tiny):
     before = generated(tiny), (tiny.root / "gradebook.db").read_bytes()
-    tiny.edit_source(old, new)
-    with pytest.raises(CourseError, match=complaint):
-        rebuild(tiny)
+    tiny.edit_source("62676", "62677")
+    tiny.edit_source("print('illustrated')", "shown = 1 / 0")
+    tiny.edit_source("test_grand_total", "test_total")
+    tiny.edit_source("=== END SOLUTION", "")
+    tiny.edit_source("MARK SCHEME", "MARKS")
+    write_source(tiny.root, source_cells(), "cw+1")
+    ordinary.write_notebook(tiny.root / "source/r/a.ipynb", [], {"language": "R", "name": "ir"})
+    cells = [cell("a", "a = 1 +", solution=True), graded("t", 1, "a"), graded("u", 1, "1 / 0")]
+    write_source(tiny.root, cells, "plain")
+    with pytest.raises(CourseError, match="because of 12 problems") as error:
+        build(tiny.course, ["tiny", "cw+1", "r", "plain"])
+    for complaint in [
+        "cell test_double_sum fails with the model answers",
+        "cell show fails in the solutions: ZeroDivisionError",
+        "cell show is not run in marking",
+        "cell test_total is not named test_ID",
+        "cell grand_total has no test cell, called test_grand_total",
+        "cell why is not valid: no end solution",
+        "cell scheme_why has a misspelt marker",
+        "Rename source/cw+1",
+        "source/r/a.ipynb is in R, and courseware can run only Python",
+        "In plain, cell a fails with the model answers:\nSyntaxError",
+        "In plain, cell t fails",
+        "In plain, cell u fails",
+    ]:
+        assert complaint in str(error.value)
     assert (generated(tiny), (tiny.root / "gradebook.db").read_bytes()) == before
+
+
+def test_the_first_build_settles_the_way(tiny, capsys):
+    def way():
+        return tiny.course.coursework("other").way
+
+    assert way() is Way.EXAMINED  # it imports no checks, but keeps the examiner's rules
+    answer = cell("triple", "triple = 3 * one", solution=True)
+    cells = [
+        cell("given", "one = int('1')"),
+        answer,
+        graded("test_triple", 1, "assert triple == 3 * one"),
+    ]
+    write_source(tiny.root, cells, "new")
+    build(tiny.course, ["new"])
+    assert "new is ordinary: its tests run inside" in capsys.readouterr().out
+
+    write_source(tiny.root, [*cells[:2], graded("tset_triple", 1, "assert triple")], "other")
+    with pytest.raises(CourseError, match="tset_triple is not named"):
+        way()
+    tiny.configure("c.Build.ways = {'other': 'ordinary'}")
+    build(tiny.course, ["other"])
+    tiny.configure("c.Build.ways = {}")
+    assert way() is Way.ORDINARY
+
+
+def test_what_the_examiner_cannot_test_is_refused_unless_release_1_built_it(tiny, capsys):
+    answer = cell("box", "class Box: pass\nbox = Box()", solution=True)
+    write_source(tiny.root, [answer, graded("test_box", 1, "box\n### AUTOTEST box")], "other")
+    with pytest.raises(CourseError, match="(?s)test_box uses AUTOTEST.*a Box, which cannot leave"):
+        build(tiny.course, ["other"])
+    with open_gradebook(tiny.course) as gradebook:
+        gradebook.db.execute(RECORDS.delete().where(RECORDS.c.key == history.key("other")))
+        gradebook.commit()
+    build(tiny.course, ["other"])
+    assert "Warnings:\n  In other, cell test_box uses AUTOTEST" in capsys.readouterr().out
+    assert history.read(tiny.course.db_url, "other").from_release_1
+
+
+def test_a_build_waits_for_marking_to_end(tiny):
+    with tiny.course.lock(), pytest.raises(CourseError, match="`courseware mark` is running"):
+        rebuild(tiny)
+
+
+def test_an_existing_course_works_in_an_oddly_named_folder(tmp_path, monkeypatch):
+    root = tmp_path / "ml [2026] ML%20course what?"
+    ordinary.lay_out(root)
+    files.write(root / "solutions/week1/mine.txt", b"The lecturer's own.")
+    monkeypatch.chdir(root)
+    assert cli.main(["build"]) == 0
+    sent = ordinary.answered(root)
+    zipped(root / "all.zip", {f"A B_7_assignsubmission_file_{k}": v for k, v in sent.items()})
+    for words in [
+        "collect week1 all.zip",
+        "mark week1 --allow-unconfined",
+        "feedback week1",
+        "report week1",
+        "explain week1 moodle-7",
+        "export week1",
+    ]:
+        assert cli.main(words.split()) == 0, words
+    course = Course(root)
+    assert [result.total for result in cohort(course, course.coursework("week1"))] == [6]
+    page = (root / "feedback/moodle-7/week1/week1.html").read_text()
+    assert "centre" in page and "31337" not in page and "Secret scheme" not in page
+    assert list(tmp_path.iterdir()) == [root]
+    assert list(files.read_all(root / "solutions")) == ["week1/mine.txt"]
 
 
 def test_a_test_that_cannot_fail_is_refused(tiny):

@@ -21,6 +21,7 @@ for step in sys.argv[1:]:
     name, _, student = step.partition("/")
     result = api.autograde(name, student) if student else api.generate_assignment(name)
     assert result["success"], result
+    print(result.get("log", ""))
 """
 
 
@@ -30,7 +31,7 @@ def run(root, *steps):
     words, env = [sys.executable, "-c", SCRIPT, *steps], {**os.environ, "PATH": path}
     done = subprocess.run(words, cwd=root, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
-    return done.stderr
+    return done.stdout
 
 
 def marks(root, name):
