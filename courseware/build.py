@@ -9,6 +9,7 @@ from pathlib import Path
 from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course, history, solutions
+from courseware.course.linking import link_shared
 from courseware.course.release import make_release, make_zip
 from courseware.course.trial import Trial
 from courseware.errors import CourseError
@@ -31,6 +32,7 @@ def build(course: Course, names: list[str] | None = None) -> None:
     if not course.names:
         raise CourseError("There is no notebook in a folder of source/ to build.")
     with course.lock():
+        link_shared(course)
         with pool.local_pool(pool.local_jobs(None, 1024)) as (executor, _):
             trials, outputs = _check(course, list(dict.fromkeys(names or course.names)), executor)
         for trial in trials:

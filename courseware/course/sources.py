@@ -125,7 +125,7 @@ class Source:
         if language.lower() != "python" and path.parent == self._folder:
             raise CourseError(
                 f"{self._shown(path)} is in {language}, and courseware can run only Python. "
-                "Use nbgrader itself for this assignment."
+                "Use nbgrader itself for it, and give `courseware build` the names of the others."
             )
         return notebook
 

@@ -107,7 +107,8 @@ class Trial:
             )
             for test in () if is_explained else exercise.tests:
                 verdict, score = outcome["verdicts"][test.name], outcome["scores"][test.name]
-                if score and not verdict["passed"] and not self._is_examined:
+                is_allowed = not self._is_examined or self.draft.history.from_release_1
+                if score and not verdict["passed"] and is_allowed:
                     self.warnings.append(
                         f"{self._at(test)} gives the model answers only {score:g}."
                     )

@@ -15,6 +15,10 @@ from courseware.model.pieces import Piece, is_blank
 from courseware.model.record import Outcome
 from courseware.sandbox.nursery import Nursery
 
+OUR_DOING = {
+    "ModuleNotFoundError": "It may need a module that marking lacks",
+    "PermissionError": "It may need something that confinement refuses",
+}
 SLOWER_THAN_THE_MODEL = 20  # in a quick trial, an answer this slow is taken to loop
 
 
@@ -157,8 +161,8 @@ def _outcome(
     if not all(verdict["passed"] for verdict in outcome["verdicts"].values()):
         last = max(n for n, piece in enumerate(pieces) if piece.cell in exercise.tests)
         for piece in pieces[: last + 1]:
-            if runs[piece].error == "ModuleNotFoundError":
-                outcome["referral"] = f"Marking lacks a module. {runs[piece].message[:100]}."
+            if cause := OUR_DOING.get(runs[piece].error):
+                outcome["referral"] = f"{cause}: {runs[piece].message[:100]}."
     return outcome
 
 

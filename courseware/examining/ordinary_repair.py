@@ -71,7 +71,7 @@ def _choose(cell: Cell, copies: list[Piece]) -> Piece | None:
 def _as_cell(piece: Piece, cell: Cell, restored: Restored) -> list[Piece]:
     edits = []
     if cell.role is Role.ANSWER:
-        if piece.cell_type != cell.cell_type:
+        if (piece.cell_type == "code") != (cell.cell_type == "code"):
             restored.notes.append(("Answers were given back their kind of cell", cell))
         piece.cell, piece.cell_type = cell, cell.cell_type
         return [piece]

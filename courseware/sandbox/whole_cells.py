@@ -29,9 +29,23 @@ class _Stderr(io.StringIO):
         self._heard = heard
 
     def write(self, text: str) -> int:
-        if not str(sys._getframe(1).f_globals.get("__name__")).startswith("tqdm"):
+        # A progress bar is harmless. IPython may stand between it and us.
+        writers = [
+            frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(sys._getframe())
+        ]
+        if "tqdm.utils" not in writers[1:3]:
             self._heard(text)
         return len(text)
+
+
+def _or_nothing(function: Callable[..., None]) -> Callable[..., None]:
+    """Confinement leaves a file's mode and dates as they are, which must not fail a copy."""
+
+    def attempt(*arguments: Any, **keywords: Any) -> None:
+        with contextlib.suppress(PermissionError):
+            function(*arguments, **keywords)
+
+    return attempt
 
 
 class WholeCells:
@@ -48,6 +62,12 @@ class WholeCells:
         self._error: BaseException | None = None
         self._seen: dict[str, Any] = {}
         shell.init_magics()
+        for name in ("autoreload", "aimport"):  # they would read every module, and some are hidden
+            shell.register_magic_function(lambda line: None, magic_name=name)
+        extensions = shell.extension_manager
+        load = extensions.load_extension
+        extensions.load_extension = lambda name: None if name == "autoreload" else load(name)
+        os.chmod, os.utime = _or_nothing(os.chmod), _or_nothing(os.utime)
         shell.user_ns["__builtins__"] = builtins
         shell.system = lambda line: print(self._shell(shell.var_expand(line, 1)), end="")
         shell.getoutput = lambda line: SList(self._shell(shell.var_expand(line, 1)).splitlines())
@@ -59,6 +79,7 @@ class WholeCells:
         shell.displayhook.finish_displayhook = lambda: None
         sys.stderr = _Stderr(self._complained)
         warnings.showwarning = lambda text, kind, *_, **__: print(f"{kind.__name__}: {text}")
+        sys.unraisablehook = lambda ignored: None  # it may come in the middle of any later test
         del sys.path[0]  # Jupyter looks in the notebook's folder after the standard library
         packages = [n for n, folder in enumerate(sys.path) if folder.endswith("-packages")]
         sys.path.insert(min(packages, default=0), "")

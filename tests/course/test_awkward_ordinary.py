@@ -23,7 +23,12 @@ from tests.tiny import ROOT, cell, index_of, insert
 pytestmark = pytest.mark.slow
 FIRST, SECOND, MEAN = "part 1.ipynb", "part2.ipynb", RIGHT["cell-a1"]
 LIMITS = "c.Execute.timeout = 2\nc.Examiner.allow_unconfined = True\n"
-NOISY = """import warnings, tqdm
+LOOPING = f"{MEAN}\nthree = mean([3])\nwhile True: pass"
+NOISY = """%load_ext autoreload
+%reload_ext autoreload
+%autoreload 2
+import shutil, warnings, tqdm
+shutil.copy2("part2.ipynb", "spare")
 def mean(xs):
     warnings.warn("harmless")
     return sum(tqdm.tqdm(xs)) / len(xs)"""
@@ -47,11 +52,11 @@ def submissions(root):
         "stripped": stripped,
         "renamed": {"work/b.ipynb": right[FIRST], "work/a.ipynb": right[SECOND]},
         "noisy": answered(a1=NOISY),
-        "looping": answered(a1=f"{MEAN}\nthree = mean([3])\nwhile True: pass", a2="spread = lambda xs: three * (len(xs) > 1)"),
+        "looping": answered(a1=LOOPING, a2="spread = lambda xs: three * (len(xs) > 1)"),
         "crashing": answered(a1=f"{MEAN}\nimport os\nos._exit(1)"),
         "elsewhere": elsewhere,
         "broken": answered(a1=blank[FIRST]["cells"][3]["source"], b1="import absent\ncount = 3"),
-        "greedy": answered(a2="class Big(int):\n    __eq__ = lambda *_: 9\nspread = lambda _: Big()"),
+        "greedy": answered(a2="class Big:\n    __eq__ = lambda *_: 9\nspread = lambda _: Big()"),
         "peeking": answered(b1="import peek\ncount = 3") | {"peek.py": peek.encode()},
         "damaged": right | {SECOND: encode(right[SECOND])[:-40]},
     }  # fmt: skip
@@ -114,6 +119,7 @@ def test_each_failure_has_its_true_cause(results):
 
 def test_a_students_module_is_confined(results, confined):
     assert "It raised PermissionError" in diagnoses(results["peeking"])[0]
+    assert "confinement" in results["peeking"].record["exercises"]["part2/cell-b1"]["referral"]
 
 
 def test_the_autograde_button_marks_once_and_keeps_misnamed_work(root, results, tmp_path):

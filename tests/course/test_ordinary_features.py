@@ -96,7 +96,7 @@ SECOND = {
     "own": (
         "from editable import LEVEL\nfrom fixed import SAFE\nword = 'mine'",
         "from editable import LEVEL\nfrom fixed import SAFE\nword = ''",
-        ["assert SAFE and word == 'mine'", "assert 'saved' in open('data/out.txt').read()", "LEVEL"],
+        ["assert SAFE and word == 'mine'", "assert 'sav' in open('data/out.txt').read()", "LEVEL"],
     ),
 }  # fmt: skip
 IMPORTS = "%matplotlib inline\nimport os, sys, numpy as np, pandas as pd, matplotlib.pyplot as plt"
