@@ -9,6 +9,7 @@ from courseware.errors import CourseError, MarkerFault, Unmarkable
 from courseware.examining import pool
 from courseware.examining.job import examine
 from courseware.examining.marked_notebook import unmarked_notebook
+from courseware.lms import history
 from courseware.marks import attention, lateness
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result, State, result_of
@@ -53,6 +54,7 @@ def mark(
                 say(f"The free memory allows only {plural(here, 'job')} at once.")
             with pool.dask_pool(scheduler) if scheduler else pool.local_pool(here) as workers:
                 faults = _mark_all([old.submission for old in todo], gradebook, results, *workers)
+    history.flag_outdated(course, coursework, list(results.values()))
     return _summarise(coursework, todo, results, faults)
 
 

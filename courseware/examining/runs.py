@@ -68,7 +68,9 @@ class Run:
             notice = CUT
 
         output = self.session.run(piece.source, skipping, turn_of, on_cut)
-        output.text += "\n" * bool(notice and output.text[-1:].strip()) + notice
+        if notice:
+            output.text += "\n" * bool(output.text[-1:].strip()) + notice
+            output.pictures = []  # they would be half drawn
         return output
 
     def was_cut(self, step: Step) -> bool:
