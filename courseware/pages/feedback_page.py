@@ -38,10 +38,10 @@ def withdraw(result: Result) -> bool:
 def as_notebook(result: Result) -> bytes:
     """The page, with a Markdown cell for each part, for a platform that calls it a notebook."""
     body = _render(result).decode().partition("<body>")[2].rpartition("</body>")[0]
-    # Jupyter looks for formulas everywhere but in code, so a dollar in our text is set apart.
-    body = re.sub(r"(?s)(<math\b.*?</math>|<[^>]*>)|\$|&#36;", _lone_dollar, body)
-    parts = (markdown.on_one_line(part) for part in re.split(r"(?=<h2\b)", body))
-    sources = (f"<div>{formulas.for_jupyter(part)}</div>" for part in parts)
+    # Jupyter would find formulas in our text too, so what could open one is set apart.
+    body = re.sub(r"(?s)(<math\b.*?</math>|<[^>]*>)|[$\\]|&#(36|92);", _set_apart, body)
+    parts = re.split(r"(?=<h2 id=)", formulas.for_jupyter(body))
+    sources = (f"<div>{markdown.on_one_line(part)}</div>" for part in parts)
     cells = [
         {"cell_type": "markdown", "id": f"part-{number}", "metadata": {}, "source": source}
         for number, source in enumerate(sources)
@@ -51,8 +51,8 @@ def as_notebook(result: Result) -> bytes:
     return json.dumps(notebook, indent=1).encode()
 
 
-def _lone_dollar(found: re.Match[str]) -> str:
-    return found[1] or "<span>$</span>"
+def _set_apart(found: re.Match[str]) -> str:
+    return found[1] or f"<span>{found[0]}</span>"
 
 
 def _path(result: Result) -> Path:

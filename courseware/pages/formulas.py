@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import accumulate
 
 from math_core import LatexError, LatexToMathML
 
@@ -58,6 +59,8 @@ def typeset(source: str) -> str:
     ends = 0 if source.startswith(r"\begin") else 3 if source[0] == "\\" else 1 + is_block
     latex = NUMBERED.sub(r"\1*}", source[ends : len(source) - ends])  # Jupyter numbers nothing
     latex = latex.replace("{split}", "{aligned}")
+    if _has_bare_break(latex):  # which the converter would pass over
+        latex = rf"\begin{{gathered}}{latex}\end{{gathered}}"
     if ends and r"\tag" in latex:
         latex = rf"\begin{{equation*}}{latex}\end{{equation*}}"
     drops_text = re.search(r"(?<!\\)%", latex)
@@ -73,6 +76,12 @@ def typeset(source: str) -> str:
     return maths.replace("<math", f'<math alttext="{html.escape(source)}"', 1)
 
 
+def _has_bare_break(latex: str) -> bool:
+    tokens = re.findall(r"\\(\\|begin|end)", latex)
+    depths = accumulate((token == "begin") - (token == "end") for token in tokens)
+    return ("\\", 0) in zip(tokens, depths)
+
+
 def as_typed(source: str) -> str:
     return f"<code>{html.escape(source)}</code>".replace("\n", "<br>")
 
@@ -81,10 +90,9 @@ def for_jupyter(page: str) -> str:
     """Put each formula of a page back as LaTeX, for a reader that has no MathML."""
 
     def latex(maths: re.Match[str]) -> str:
-        source = re.search(r'alttext="([^"]*)"', maths[0])
-        if not source:  # marked by release 1
+        if not maths[1]:  # marked by release 1
             return "[a formula: see your own notebook]"
-        # As entities, which Markdown leaves alone and MathJax reads as the characters.
-        return re.sub(r"^(&#92;)&#92;|(&#92;)&#92;(?=[)\]]$)", r"\1\2", source[1])
+        # Markdown would have halved the backslashes of a bracket that opens or closes it.
+        return html.escape(re.sub(r"^\\(?=\\)|\\(?=\\[)\]]$)", "", html.unescape(maths[1])))
 
-    return re.sub(r"(?s)<math\b.*?</math>", latex, page)
+    return re.sub(r'(?s)<math\b(?: alttext="([^"]*)")?.*?</math>', latex, page)

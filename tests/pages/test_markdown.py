@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from courseware.pages.formulas import for_jupyter
 from courseware.pages.markdown import clean, comment_to_html, to_html
 from tests.pages.test_pages import PIXEL
 from tests.tiny import ROOT
@@ -32,6 +33,7 @@ def words(page):
         ("$a*b$ and $c*d$", "</math> and <math>"),
         ("$$\na\n=\nb\n+ c\n$$", "<mi>a</mi><mo>=</mo><mi>b</mi><mo>+</mo><mi>c</mi>"),
         (r"$$x \tag{3}$$", "(3)"),
+        (r"$$a \\ b$$", "<mi>a</mi></mtd></mtr><mtr>"),
         (r"$\boxed{x}$", "border"),
         ("| a |\n|---|\n| $|x|$ |", "<td><math>"),
         ("`$x$` and $y$", "<code>$x$</code> and <math>"),
@@ -119,6 +121,11 @@ def test_a_picture_cannot_be_repeated_without_end():
 def test_a_comment_keeps_its_lines_and_stars():
     page = comment_to_html("Use w_1*x_1 + w_2*x_2,\r\n  not <b> or $x^2$")
     assert page.startswith("<p>Use w_1*x_1 + w_2*x_2,<br>&nbsp;&nbsp;not &lt;b&gt; or <math")
+
+
+def test_a_formula_goes_back_to_the_latex_that_mathjax_reads():
+    page = for_jupyter(to_html(r"$a<b$, \\(\text{</math>}\\) and $$x$$"))
+    assert page.count("<") == 2 and words(page).strip() == r"$a<b$, \(\text{</math>}\) and $$x$$"
 
 
 def test_every_formula_of_the_course_is_typeset():
