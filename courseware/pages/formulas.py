@@ -19,6 +19,8 @@ CLOSERS = {"$": "$", "$$": "$$", "\\\\(": "\\\\)", "\\\\[": "\\\\]"}
 # A definition changes other formulas, and can be made to expand without end.
 DEFINITION = re.compile(r"\\(?:[gex]?def|let|(?:re)?new[a-z]+|providecommand|Declare)(?![a-z])")
 NUMBERED = re.compile(r"(\\(?:begin|end)\{(?:align|alignat|equation|eqnarray|gather|multline))\}")
+SPACED_BREAK = re.compile(r"(\\\\)\[-?[\d.]+ *[a-z]{2}\]")
+INNER_BREAK = re.compile(r"\\\\(?!\s*(?:\\hline\s*)?\\end)")
 _converter = LatexToMathML(
     macros={"mbox": r"\text{#1}"}, allow_unreliable_rendering=True, unicode_substitution="never"
 )
@@ -58,7 +60,7 @@ def typeset(source: str) -> str:
     is_block = not re.match(r"\$[^$]|\\\\\(", source)
     ends = 0 if source.startswith(r"\begin") else 3 if source[0] == "\\" else 1 + is_block
     latex = NUMBERED.sub(r"\1*}", source[ends : len(source) - ends])  # Jupyter numbers nothing
-    latex = latex.replace("{split}", "{aligned}")
+    latex = SPACED_BREAK.sub(r"\1 ", latex.replace("{split}", "{aligned}"))
     if _has_bare_break(latex):  # which the converter would pass over
         latex = rf"\begin{{gathered}}{latex}\end{{gathered}}"
     if ends and r"\tag" in latex:
@@ -71,7 +73,8 @@ def typeset(source: str) -> str:
     except LatexError:
         return as_typed(source)
     maths = maths.replace('<menclose notation="box"', '<menclose style="border: 1px solid"')
-    if re.search(r"<\w+ [^>]*\b(class|notation)=", maths):  # a browser alone would not draw these
+    needs_styles = re.search(r"<\w+ [^>]*\b(class|notation)=", maths)
+    if needs_styles or maths.count("</mtr><mtr") < len(INNER_BREAK.findall(latex)):
         return as_typed(source)
     return maths.replace("<math", f'<math alttext="{html.escape(source)}"', 1)
 
