@@ -1,5 +1,6 @@
 """Put many answers in the place of one model answer, and mark each as a student's would be."""
 
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,8 @@ from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, 
 from courseware.model.pieces import Piece
 from courseware.model.record import Outcome
 from courseware.model.statements import reads, statements
+
+LOOP = re.compile(r"(?m)^\s*(for|while) .*:")
 
 
 @dataclass(frozen=True)
@@ -42,33 +45,22 @@ class Judge:
             )
 
     def _not_caught_early(self, sources: list[str]) -> list[str]:
-        """A result may be slow to make, so first try the tests of its quick steps on those alone.
-
-        The clock decides only how much is tried early, and never a verdict.
-        """
+        """A result may be slow to make, so first try its quick steps alone, on their own tests."""
         model = self.exercise.answer.source
         steps = list(enumerate(statements(model), start=1))
         needs = {
             test: max((n for n, step in steps if step.binds & reads(test.source)), default=0)
             for test in self.exercise.tests
         }
-        ends, best, times = sorted(set(needs.values()) - {0})[:-1], None, list[float]()
-        for end in [0, *ends] if ends else []:
-            cells = tuple(
-                cell for cell in self.coursework.cells if needs.get(cell, 0) <= (end or ends[0])
-            )
-            early, started = replace(self.coursework, cells=cells), time.monotonic()
-            (opening,) = self._mark(early, [_opening(model, end)], True)
-            times.append(time.monotonic() - started)
-            if times[-1] > 2 * min(times):  # it has reached the slow step
-                break
-            best = (early, end) if end and not opening.failed else best
-        if not best:
+        quick = _quick_steps(self.coursework, self.exercise)
+        end = max((n for n in needs.values() if n <= quick), default=0)
+        if end in (0, max(needs.values())):
             return sources
-        early, end = best
+        cells = tuple(cell for cell in self.coursework.cells if needs.get(cell, 0) <= end)
         due = [source for source in sources if _opening(source, end) != _opening(model, end)]
-        marked = self._mark(early, [_opening(source, end) for source in due], True)
-        caught = {source for source, one in zip(due, marked) if one.failed}
+        openings = [_opening(source, end) for source in [model, *due]]
+        baseline, *marked = self._mark(replace(self.coursework, cells=cells), openings, True)
+        caught = {source for source, one in zip(due, marked) if one.failed and not baseline.failed}
         return [source for source in sources if source not in caught]
 
     def mark(self, sources: list[str]) -> list[tuple[Marked, bool]]:
@@ -135,6 +127,19 @@ class OrdinaryJudge(Judge):
         if record["problem"]:
             raise CourseError(f"{self.exercise.id} cannot be proved. {record['problem']}")
         return _merged(record["exercises"].values())
+
+
+def _quick_steps(coursework: Coursework, exercise: Exercise) -> int:
+    """How many of the model answer's statements come before one that runs a loop."""
+    looping: set[str] = set()
+    for cell in coursework.cells:
+        for number, step in enumerate(statements(cell.source) if cell.cell_type == "code" else ()):
+            loops = LOOP.search(step.text) or step.reads & looping
+            if loops and step.is_definition:
+                looping |= step.binds
+            elif loops and cell is exercise.answer:
+                return number
+    return len(statements(exercise.answer.source))
 
 
 def _opening(source: str, steps: int) -> str:
