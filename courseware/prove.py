@@ -7,7 +7,7 @@ from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.examining import pool
 from courseware.model.pieces import words_of
-from courseware.proving import Proof, provable, prove_exercise
+from courseware.proving import Proof, changed_line, provable, prove_exercise
 from courseware.proving.bank import require_known_files
 
 
@@ -34,7 +34,7 @@ def _show(title: str, proof: Proof) -> None:
     say(f"{sign} {title}: {_counts([proof])}")
     lines = []
     for before in dict.fromkeys(edit.before for edit in proof.survivors):
-        afters = [words_of(edit.after) for edit in proof.survivors if edit.before == before]
+        afters = [changed_line(edit) for edit in proof.survivors if edit.before == before]
         lines += ["No test noticed a change of", f"  {words_of(before)}"]
         lines += ["to" if len(afters) == 1 else "to any of", *(f"  {after}" for after in afters)]
     lines += [f"In the bank, {complaint}." for complaint in proof.misjudged]

@@ -26,6 +26,11 @@ class Proof:
         return not (self.survivors or self.misjudged)
 
 
+def changed_line(edit: Edit) -> str:
+    """A mutant as it is shown, and as the list of equivalent ones gives it."""
+    return words_of(edit.after) or f"# dropped: {words_of(edit.before)}"
+
+
 def provable(coursework: Coursework) -> list[Exercise]:
     """In an ordinary assignment, an answer with no tests of its own may be seen by later ones."""
     return [
@@ -45,9 +50,9 @@ def prove_exercise(course: Course, coursework: Coursework, exercise: Exercise) -
 
     edits = {edit.source: edit for edit in mutants(model.source, model.released)}
     surviving = [edits[source] for source in judge.survivors(list(edits))]
-    proof.survivors = [edit for edit in surviving if words_of(edit.after) not in listed]
+    proof.survivors = [edit for edit in surviving if changed_line(edit) not in listed]
     proof.mutants, proof.equivalent = len(edits), len(surviving) - len(proof.survivors)
-    proof.needless = sorted(listed - {words_of(edit.after) for edit in surviving})
+    proof.needless = sorted(listed - {changed_line(edit) for edit in surviving})
 
     sources = [answer.source for answer in proof.answers]
     for answer, (marked, is_unseen) in zip(proof.answers, judge.mark(sources)):
