@@ -1,5 +1,6 @@
 """Store what marking found, one whole submission to a transaction."""
 
+import math
 import re
 
 from courseware.errors import CourseError
@@ -7,7 +8,7 @@ from courseware.marks import marked_files
 from courseware.marks.gradebook import Gradebook, by_a_person
 from courseware.marks.sheet import Kind, Sheet, answer_digest, cells_near, earlier_key, editing
 from courseware.model.coursework import Exercise, Json
-from courseware.model.record import Record
+from courseware.model.record import Outcome, Record
 from courseware.submissions.submission import VERSION, Submission
 
 
@@ -48,37 +49,43 @@ def save(
 
 def _save_exercise(sheet: Sheet, exercise: Exercise, record: Record) -> None:
     now, before = (r.get("exercises", {}).get(exercise.id) for r in (record, sheet.record))
-    grades = {cell.name: sheet.grades[cell.name] for cell in exercise.graded_cells}
-    given = [name for name, grade in grades.items() if by_a_person(grade)]
-    changed, retested = _answer_changed(sheet, exercise, record), []
     referral = now.get("referral", "") if now else ""
-    was_referred = sheet.doubts.get(exercise.id, {}).get("kind") == Kind.REFERRED.name
-    if was_referred:
+    given = [c.name for c in exercise.graded_cells if by_a_person(sheet.grades[c.name])]
+    changed, was = _answer_changed(sheet, exercise, record), sheet.kind_of_doubt(exercise)
+    if was is Kind.REFERRED:
         del sheet.doubts[exercise.id]  # and raised again below, if it still holds
-    held = sheet.awaiting & set(sheet.doubts.get(exercise.id, {}).get("cells", []))
-    for name, grade in grades.items():
-        score = now["scores"][name] if now else None
-        scores = (grade.auto_score, score, grade.manual_score)
-        if before and name in given and None not in scores[:2] and scores.count(score) == 1:
-            retested.append(name)
-        grade.auto_score = score
-        if grade.manual_score is None:
-            grade.needs_manual_grade = score is None or name in held
-        elif not sheet.record:  # nbgrader asks again for every mark, whenever it autogrades
-            grade.needs_manual_grade = False
+    elif sheet.record and "version" not in sheet.record and (held := sheet.awaiting & set(given)):
+        sheet.doubt(exercise, was or Kind.CHANGED, sorted(held))  # release 1 kept only the flag
+    retested = _set_scores(sheet, exercise, now)
     if comment := sheet.comments.get(exercise.id):
         comment.auto_comment = "No response." if now and now["blank"] and not referral else None
 
-    first, detail = list(grades)[:1], "" if before else "It was marked by hand, from the files."
-    is_news = (
-        not before or not now or (before["answer"], "referral" in before) != (now["answer"], True)
-    )
+    first = [cell.name for cell in exercise.graded_cells[:1]]
+    is_settled = given or (before and before.get("referral") and not changed)
     if changed and (given or sheet.is_commented(exercise)):
+        detail = "" if before else "It was marked by hand, from the files."
         sheet.doubt(exercise, Kind.CHANGED, given or first, detail)
-    elif retested:
+    elif before and retested:
         sheet.doubt(exercise, Kind.RETESTED, retested)
-    elif referral and (was_referred or is_news and not given):
+    elif referral and (was is Kind.REFERRED or not is_settled):
         sheet.doubt(exercise, Kind.REFERRED, first, referral)
+
+
+def _set_scores(sheet: Sheet, exercise: Exercise, outcome: Outcome | None) -> list[str]:
+    """Return the overridden cells whose tests give neither their old mark nor the person's."""
+    held, retested = sheet.awaiting & set(sheet.doubts.get(exercise.id, {}).get("cells", [])), []
+    for cell in exercise.graded_cells:
+        grade, score = sheet.grades[cell.name], outcome["scores"][cell.name] if outcome else None
+        if by_a_person(grade) and score is not None and grade.auto_score is not None:
+            known = (grade.auto_score, grade.manual_score)
+            if not any(mark is not None and math.isclose(mark, score) for mark in known):
+                retested.append(cell.name)
+        grade.auto_score = score
+        if grade.manual_score is None:
+            grade.needs_manual_grade = score is None or cell.name in held
+        elif cell.name not in held and not sheet.entry(exercise):
+            grade.needs_manual_grade = False  # nbgrader's own autograde asks again for every mark
+    return retested
 
 
 def _answer_changed(sheet: Sheet, exercise: Exercise, record: Record) -> bool:
@@ -89,7 +96,7 @@ def _answer_changed(sheet: Sheet, exercise: Exercise, record: Record) -> bool:
 def _is_first_change(sheet: Sheet, exercise: Exercise) -> bool:
     """The answer that a person saw is kept, however often it changes before they look again."""
     is_marked = any(by_a_person(sheet.grades[cell.name]) for cell in exercise.graded_cells)
-    is_kept = sheet.doubts.get(exercise.id, {}).get("kind") == Kind.CHANGED.name
+    is_kept = sheet.kind_of_doubt(exercise) is Kind.CHANGED
     return (is_marked or sheet.is_commented(exercise)) and not is_kept
 
 

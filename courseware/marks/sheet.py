@@ -93,6 +93,9 @@ class Sheet:
         answer, entry = answer_digest(self.record, exercise), self.entry(exercise)
         return digest([answer, marks, self.comment(exercise.answer), entry, repr(more)])
 
+    def kind_of_doubt(self, exercise: Exercise) -> Kind | None:
+        return Kind[doubt["kind"]] if (doubt := self.doubts.get(exercise.id)) else None
+
     def matter(self, exercise: Exercise) -> Matter | None:
         if doubt := self.doubts.get(exercise.id):
             return Matter(Kind[doubt["kind"]], exercise.id, doubt["detail"])

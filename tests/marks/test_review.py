@@ -252,6 +252,15 @@ def test_an_upgrade_opens_nothing_but_moved_points_do(release_1, capsys):
     assert after["moodle-1"] == before["moodle-1"]
 
 
+def test_a_mark_that_release_1_flagged_stays_on_the_list(release_1):
+    with open_gradebook(release_1.course) as book:
+        book.book.find_grade("why", "tiny", "tiny", "moodle-2").needs_manual_grade = True
+        book.commit()
+    assert kinds(release_1.results()["moodle-2"]) == {"why": Kind.CHANGED}
+    for _ in range(2):
+        assert kinds(remark(release_1, "moodle-2", "why")) == {"why": Kind.CHANGED}
+
+
 def test_a_late_penalty_follows_a_new_mark_into_formgrader(release_1):
     with open_gradebook(release_1.course) as book:
         desk = Desk(book, "tiny")
@@ -268,6 +277,7 @@ def test_marks_from_nbgrader_alone_are_kept_unflagged(marked):
         db.execute("DELETE FROM courseware_record WHERE key LIKE ?", [f"%{key_of(marked, 's1')}"])
         db.execute("UPDATE grade SET manual_score = 2.5, needs_manual_grade = 1")
     db.close()
+    assert remark(marked, "s2", "why").matters == []  # as after a later `nbgrader autograde`
     result = marked.mark()
     assert (result.state, result.scores["test_double"], result.matters) == (State.COMPLETE, 2.5, [])
 

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from functools import cached_property
 from typing import Any
 
 from nbgrader import api
@@ -24,12 +25,19 @@ class Question:
         self.desk, self.exercise, self.who, self.gradebook = desk, exercise, who, desk.gradebook
         cells = self.gradebook.cell_ids(desk.coursework)
         self.cell_ids = [id_ for id_, name in cells.items() if name == exercise.id]
-        self.rows = {row.notebook_id: row for row in self.gradebook.grade_rows(self.cell_ids)}
         self.items = desk.items(exercise)
+
+    @cached_property
+    def marks(self) -> dict[str, tuple[float | None, bool]]:
+        """A person's mark and whether one is still needed, by key and in the order of the keys."""
+        grade = api.Grade.__table__.c
+        query = select(grade.notebook_id, grade.manual_score, grade.needs_manual_grade)
+        query = query.where(grade.cell_id.in_(self.cell_ids)).order_by(grade.notebook_id)
+        return {key: (mark, waits) for key, mark, waits in self.gradebook.db.execute(query).all()}
 
     @property
     def waiting(self) -> list[str]:
-        return [key for key, row in self.rows.items() if row.needs_manual_grade]
+        return [key for key, (_, waits) in self.marks.items() if waits]
 
     def next(self, after: str = "") -> Json | None:
         """The next answer that nobody has marked or has open. With none named, one's own."""
@@ -50,7 +58,7 @@ class Question:
         cells, holder = answers.cells_of(submission), self._hold(key)
         return answers.shown(self.desk, sheet, self.exercise, cells) | {
             "key": key,
-            "number": list(self.rows).index(key) + 1,
+            "number": list(self.marks).index(key) + 1,
             "version": self.desk.version(sheet, self.exercise),
             "grade": sheet.grades[self.exercise.id],
             "entry": sheet.entry(self.exercise),
@@ -80,9 +88,9 @@ class Question:
         return [comment for comment, _ in counts.most_common(MOST_COMMENTS)]
 
     def _student(self, key: str) -> str:
-        if key not in self.rows:
-            raise Refusal("There is no such answer.")
-        return str(self.rows[key].student_id)
+        for row in self.gradebook.grade_rows(self.cell_ids, api.Grade.notebook_id == key):
+            return str(row.student_id)
+        raise Refusal("There is no such answer.")
 
     def _require_markable(self, sheet: Sheet) -> None:
         matter = sheet.matter(self.exercise)
