@@ -129,7 +129,8 @@ class Sheet:
             self.grades[name].needs_manual_grade = True
 
     def give(self, cell: Cell, score: float | None) -> None:
-        self.grades[cell.name].manual_score = self.given[cell.name] = score
+        stored = None if score is None else float(score)  # or `version` would tell 0 from 0.0
+        self.grades[cell.name].manual_score = self.given[cell.name] = stored
 
     def log(self, who: str, exercise: Exercise, what: str) -> None:
         self.changes.append({"when": _time(), "who": who, "cell": exercise.id, "what": what})

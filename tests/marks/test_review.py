@@ -98,6 +98,7 @@ def test_an_adjustment_needs_a_reason_and_bad_input_changes_nothing(marked, team
     ]:
         assert team[1].save(answer, [1], **bad) == 400
     assert marked.results()["s1"].changes == []
+    assert [team[1].save(answer, [], finish=done) for done in (False, True)] == [200, 200]
     assert team[1].save(answer, [1], adjustment=-0.5) == 200 and not answer["finished"]
     assert marked.results()["s1"].state is State.AWAITING
     for typed in ("Va", "Vague."):
