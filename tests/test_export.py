@@ -126,6 +126,7 @@ def test_late_penalties_follow_the_gradebook(tiny):
         lambda text: "\ufeffMarks,,\r\n\r\n" + text.replace("\n", ",,\r\n,,\r\n"),
         lambda text: text.upper().replace(",", "\t"),
         lambda text: text.replace(",", ", "),
+        lambda text: "," + text.strip().replace("\n", "\n7,"),
         lambda text: text.replace("Participant ", "Participante"),
     ],
 )

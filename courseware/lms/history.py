@@ -87,9 +87,10 @@ class History:
         return sorted(os.path.relpath(folder, self.root) for folder in outdated)
 
     def retire(self, results: list[Result], pages: Path) -> None:
-        """Before any new file is written beside them, rename the old zip and outdated marks."""
-        beside = [path for path in self._outdated(results) if path.parent == pages.parent.resolve()]
-        for path in [*beside, pages]:
+        """Rename the old zip, outdated marks and Moodle's earlier worksheets."""
+        sheets = [p for p, (e, was) in self._latest().items() if e["rows"] and _is_intact(p, was)]
+        old = [p for p in [*self._outdated(results), *sheets] if p.parent == pages.parent.resolve()]
+        for path in [*old, pages]:
             if path.exists():
                 path.replace(_retired(path))
 
@@ -102,13 +103,12 @@ class History:
         }
 
     def _outdated(self, results: Iterable[Result]) -> list[Path]:
-        """A file that somebody has since edited or replaced is theirs."""
-        now = {result.submission.student: _basis(result) for result in results}
+        now = {result.submission.student: _basis(result) for result in results if self.exports}
         return [
             path
             for path, (export, was) in self._latest().items()
             if any(now.get(s) != sent["basis"] for s, sent in export["students"].items())
-            if path.is_file() and _hash(path) == was
+            if _is_intact(path, was)
         ]
 
 
@@ -127,6 +127,11 @@ def _basis(result: Result) -> str:
 
 def _retired(path: Path) -> Path:
     return path.with_name(f"{path.name}.out-of-date")
+
+
+def _is_intact(path: Path, was: str) -> bool:
+    """A file that somebody has since edited or replaced is theirs."""
+    return path.is_file() and _hash(path) == was
 
 
 def _hash(path: Path) -> str:

@@ -39,7 +39,10 @@ def announce(
             extensions[result.label] = delays.extension(Entry(status=status), due)
     for entry in table.values():  # those who have not submitted
         with suppress(ValueError, OverflowError):  # the row is listed below in any case
-            extensions[f"{entry.name} ({entry.student})"] = delays.extension(entry, due)
+            granted = delays.extension(entry, due)
+            if granted.words and not granted.until:  # there is no due date to count it from
+                granted = replace(granted, until=datetime.max)
+            extensions[f"{entry.name} ({entry.student})"] = granted
     say("Late:", late)
     say(
         "Late on the platform, with no penalty. For one, give `collect` Moodle's --worksheet, "

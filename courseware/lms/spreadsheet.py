@@ -45,7 +45,10 @@ class Sheet:
 
 
 def read(
-    path: Path, signatures: Iterable[Sequence[str]], otherwise: str = NOT_A_WORKSHEET
+    path: Path,
+    signatures: Iterable[Sequence[str]],
+    otherwise: str = NOT_A_WORKSHEET,
+    keep_unnamed: bool = False,
 ) -> Sheet:
     """Find the first row that has all the headings of one signature."""
     if not path.is_file():
@@ -65,16 +68,16 @@ def read(
         rows = {n: row for n, row in enumerate(reader, start=1) if any(map(str.strip, row))}
         for number, row in list(rows.items())[:30]:
             if any(signature <= set(map(folded, row)) for signature in wanted):
-                sheet = _sheet(path.name, row, {n: r for n, r in rows.items() if n > number})
+                below = {n: r for n, r in rows.items() if n > number}
+                sheet = _sheet(path.name, row, below, keep_unnamed)
                 sheet.above.extend(r for n, r in rows.items() if n < number)
                 return sheet
     raise CourseError(f"{path} {otherwise}")
 
 
-def _sheet(name: str, headings: list[str], rows: dict[int, list[str]]) -> Sheet:
-    filled = {n for row in [headings, *rows.values()] for n, cell in enumerate(row) if cell.strip()}
-    named = sorted(filled)
+def _sheet(name: str, headings: list[str], rows: dict[int, list[str]], keep_unnamed: bool) -> Sheet:
     last = max(n for n, heading in enumerate(headings) if heading.strip())
+    named = [n for n in range(last + 1) if keep_unnamed or headings[n].strip()]
     for number, row in rows.items():
         if any(map(str.strip, row[last + 1 :])):
             raise CourseError(f"{name}, row {number} has more cells than there are headings.")

@@ -116,7 +116,9 @@ def _sheet(path: Path) -> Sheet:
     if not path.exists():
         return Sheet(path.name, HEADINGS, {})
     try:
-        sheet = spreadsheet.read(path, [[STUDENT]], f"has no column called {STUDENT}.")
+        sheet = spreadsheet.read(
+            path, [[STUDENT]], f"has no column called {STUDENT}.", keep_unnamed=True
+        )
         list(map(sheet.require, HEADINGS[:-1]))
     except CourseError as error:
         raise CourseError(

@@ -1,4 +1,3 @@
-import resource
 import signal
 import subprocess
 import sys
@@ -7,12 +6,18 @@ import pytest
 
 from courseware import files
 from courseware.lms import history
-from courseware.marks.gradebook import open_gradebook
 from tests.lms.platform_files import WHEN, by_number, person, said, send_out, write_rows
 from tests.tiny import zipped
 
 ORIGINAL = [person(key) for key in (1, 2, 3)]
 FRESH = [person(key, graded=WHEN) for key in (1, 2, 3)]
+FULL_ONCE_A_ZIP_OPENS = """
+import resource, zipfile
+def enter(archive):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+    return archive
+zipfile.ZipFile.__enter__ = enter
+"""
 
 
 def names_in(tiny, folder):
@@ -34,7 +39,8 @@ def test_a_correction_is_listed_and_asks_for_a_fresh_worksheet(stored, capsys):
     send_out(stored, ORIGINAL)
     assert "download a fresh worksheet" in said(capsys)  # for as long as it is given
 
-    send_out(stored, FRESH)
+    send_out(stored, FRESH, name="fresh.csv")
+    assert names_in(stored, "out") == ["fresh.csv", "grades.csv.out-of-date", "tiny-feedback.zip"]
     assert "fresh worksheet" not in said(capsys)
     stored.enter("moodle-1", why=5)  # back as it was, but Moodle may hold the 16
     send_out(stored, ORIGINAL)
@@ -61,10 +67,10 @@ def test_emailed_work_is_exported_though_moodle_has_no_submission(stored):
     assert list(by_number(stored)) == ["8"]
 
 
-def run(tiny, arguments, before="", **options):
+def run(tiny, arguments, before=""):
     code = f"import os, sys\n{before}\nfrom courseware import cli\nsys.exit(cli.main())"
     command = [sys.executable, "-c", code, *arguments.split()]
-    return subprocess.run(command, cwd=tiny.root, capture_output=True, text=True, **options)
+    return subprocess.run(command, cwd=tiny.root, capture_output=True, text=True)
 
 
 def hidden(tiny):
@@ -96,12 +102,7 @@ def test_without_nameless_files_the_next_write_tidies_up(tmp_path, monkeypatch):
 @pytest.mark.parametrize("arguments", ["collect tiny new.zip", "export tiny"])
 def test_no_room_is_a_fault_of_the_machine(stored, arguments):
     zipped(stored.root / "new.zip", {"S_9_assignsubmission_file/a.ipynb": stored.notebook()})
-    with open_gradebook(stored.course) as gradebook:
-        gradebook.add_indexes()
-    done = run(
-        stored,
-        arguments,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
-    )
+    done = run(stored, arguments, FULL_ONCE_A_ZIP_OPENS)
     assert done.returncode == 3 and len(done.stderr.splitlines()) == 1
+    assert "File too large" in done.stderr and "tiny" in done.stderr
     assert not hidden(stored) and not list(stored.root.glob("submitted/moodle-9/*"))
