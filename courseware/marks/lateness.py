@@ -66,7 +66,7 @@ class Policy:
             return sum(scores), f"Work that is {limit}late gets 0."
         if share := self.ours.per_day:
             cost = share * submission.coursework.points
-            rule = f"Each day or part of one costs {cost:g} of the marks."
+            rule = f"Each day or part of one costs {100 * share:g}% of the available marks."
             return min(round(days * cost, 6), sum(scores)), rule
         return sum(self.nbgraders(submission.student, score, delay) for score in scores), ""
 
