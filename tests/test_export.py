@@ -76,7 +76,7 @@ def test_moodle(tiny, capsys):
     ]
     said = " ".join(capsys.readouterr().out.split())
     for listed in [
-        "lateness.csv: Ana (moodle-1): 2 hours late",
+        "lateness.csv: ana (canvas-21): late Ana (moodle-1): 2 hours late",
         "marked: Awaiting (Participant 3): awaiting a person's marks: why Unreadable",
         "withdrawn: Draft (Participant 5)",
         "no submission: Absent (Participant 6)",

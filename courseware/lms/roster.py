@@ -120,5 +120,6 @@ class Roster:
             if receipt := self.receipts[student]:
                 spellings = [person.name, person.team, f"{person.team}-{person.name}"]
                 alike = (s for s in spellings if as_in_zip(s) == as_in_zip(receipt.name))
-                receipt = replace(receipt, name=next(alike, receipt.name), team=self.has_teams)
-                files.write(course.submitted / student / name / RECEIPT, receipt.encode())
+                new = replace(receipt, name=next(alike, receipt.name), team=self.has_teams)
+                if new != receipt:
+                    files.write(course.submitted / student / name / RECEIPT, new.encode())
