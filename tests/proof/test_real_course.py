@@ -9,11 +9,17 @@ from tests.tiny import ROOT
 
 COURSE = Course(ROOT)
 COURSE.settings.allow_unconfined = True
-EXERCISES = [
-    pytest.param(coursework, exercise, id=f"{coursework.name}-{exercise.id}")
-    for coursework in map(COURSE.coursework, COURSE.names)
-    for exercise in proving.provable(coursework)
-]
+
+
+def distinct_exercises():
+    """One that is word for word the same in both courseworks is tried once."""
+    found = {}
+    for coursework in map(COURSE.coursework, COURSE.names):
+        for exercise in proving.provable(coursework):
+            code = tuple(cell.source for cell in (exercise.answer, *exercise.tests))
+            name = f"{coursework.name}-{exercise.id}"
+            found.setdefault(code, pytest.param(coursework, exercise, id=name))
+    return list(found.values())
 
 
 def doing_nothing(exercise):
@@ -28,7 +34,7 @@ def doing_nothing(exercise):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("coursework", "exercise"), EXERCISES)
+@pytest.mark.parametrize(("coursework", "exercise"), distinct_exercises())
 def test_the_tests_judge_the_bank_the_mutants_and_doing_nothing(coursework, exercise, monkeypatch):
     bank, lazy = read_answers(COURSE, coursework, exercise), doing_nothing(exercise)
     kinds = [answer.is_right for answer in bank]
