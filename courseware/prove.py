@@ -38,7 +38,9 @@ def _show(title: str, proof: Proof) -> None:
         lines += ["No test noticed a change of", f"  {words_of(before)}"]
         lines += ["to" if len(afters) == 1 else "to any of", *(f"  {after}" for after in afters)]
     lines += [f"In the bank, {complaint}." for complaint in proof.misjudged]
-    lines += [f"In the bank, {name} passes every visible check." for name in proof.unwarned]
+    lines += [
+        f"In the bank, {name} passes the visible part of every test." for name in proof.unwarned
+    ]
     lines += [f"Listed as equivalent, but is not a survivor: {line}" for line in proof.needless]
     for line in lines:
         say(f"    {line}")
@@ -58,7 +60,7 @@ def _sum_up(proofs: list[Proof]) -> None:
     say(f"\nIn all: {_counts(proofs)}.")
     if wrong := sum(not answer.is_right for proof in proofs for answer in proof.answers):
         unwarned = sum(len(proof.unwarned) for proof in proofs)
-        say(f"Wrong answers that pass every visible check: {unwarned} of {wrong}.")
+        say(f"Wrong answers that pass the visible part of every test: {unwarned} of {wrong}.")
     if differences := [difference for proof in proofs for difference in proof.differences]:
         over = plural(len(differences), "wrong answer")
         say(f"Mean difference from the bank's shares: {mean(differences):.2f}, over {over}.")

@@ -19,7 +19,7 @@ class Proof:
     needless: list[str] = field(default_factory=list)  # listed, but not survivors
     misjudged: list[str] = field(default_factory=list)
     differences: list[float] = field(default_factory=list)  # of our share from the bank's
-    unwarned: list[str] = field(default_factory=list)  # wrong, but passing every visible check
+    unwarned: list[str] = field(default_factory=list)  # wrong, but passing the visible tests
 
     @property
     def holds(self) -> bool:

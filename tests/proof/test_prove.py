@@ -61,7 +61,7 @@ def test_a_strong_test_holds_and_the_bank_is_measured(course, capsys):
     course(STRONG, {"bank/both/mean.txt": BANK})
     code, said = prove(capsys, "tiny")
     assert code == 0 and "3 of 3 mutants caught, 1 right and 2 wrong in the bank" in said
-    assert "largest passes every visible check" in said and "visible check: 1 of 2." in said
+    assert "largest passes the visible part of every test" in said and "test: 1 of 2." in said
     # The first earns nothing, and the second is one slip from right.
     assert "the bank's shares: 0.20, over 2 wrong answers" in said
 
@@ -96,7 +96,7 @@ def test_the_first_steps_of_a_result_are_tried_alone_only_where_that_is_sound(co
     course(test, {"bank/tiny/mean.txt": wrong}, tiny.solution(answer), more)
     code, said = prove(capsys)
     assert code == 1 and "2 of 5 mutants caught" in said and "unused = 6 unused = 4" in said
-    assert "late passes every visible check" in said and "misjudged" not in said
+    assert "late passes the visible part of every test" in said and "misjudged" not in said
 
 
 @pytest.mark.slow
@@ -120,7 +120,7 @@ def test_an_ordinary_assignment_is_proved_by_all_its_tests(tmp_path, monkeypatch
     files.write(tmp_path / "proof/bank/week1/part 1/a2.txt", wrong)
     code, said = prove(capsys)
     assert code == 1 and "part 1/a1: 1 of 2 mutants caught" in said and "to limit = 9" in said
-    assert "none passes every visible check" in said and "shares: 0.25" in said
+    assert "none passes the visible part of every test" in said and "shares: 0.25" in said
     assert "while n >= 1" not in said and "misjudged" not in said
     assert not (tmp_path / "gradebook.db").exists()
 
