@@ -94,7 +94,7 @@ def for_jupyter(page: str) -> str:
 
     def latex(maths: re.Match[str]) -> str:
         if not maths[1]:  # marked by release 1
-            return "[a formula: see your own notebook]"
+            return "[a formula: see the submitted notebook]"
         # Markdown would have halved the backslashes of a bracket that opens or closes it.
         return html.escape(re.sub(r"^\\(?=\\)|\\(?=\\[)\]]$)", "", html.unescape(maths[1])))
 
