@@ -54,8 +54,10 @@ def build(course: Course, names: list[str] | None = None) -> None:
             path = course.release / f"{name}.zip"
             files.write(path, make_zip(name, outputs[course.release / name]))
             shown = os.path.relpath(path, course.root)
-            say(f"{name}: {coursework.points:g} marks. Give students {shown}.")
-    say("Next: after the deadline, run `courseware collect COURSEWORK ZIP`.")
+            worth = f"{coursework.points:g} marks. Give students {shown}."
+            say(f"{name}: {worth if coursework.points else f'no marks yet. It is in {shown}.'}")
+    if any(trial.coursework.points for trial in trials):
+        say("Next: after the deadline, run `courseware collect COURSEWORK ZIP`.")
 
 
 def _check(

@@ -41,6 +41,7 @@ def test_a_rebuild_changes_nothing_and_matches_plain_nbgrader(tiny, command):
 def test_a_failed_build_names_every_problem_and_changes_nothing(tiny):
     before = generated(tiny), (tiny.root / "gradebook.db").read_bytes()
     tiny.edit_source("62676", "62677")
+    tiny.edit_source("assert double(-1) == -2", "assert double(numbers)[0] == 2000")
     tiny.edit_source("print('illustrated')", "shown = 1 / 0")
     tiny.edit_source("test_grand_total", "test_total")
     tiny.edit_source("=== END SOLUTION", "")
@@ -49,11 +50,12 @@ def test_a_failed_build_names_every_problem_and_changes_nothing(tiny):
     ordinary.write_notebook(tiny.root / "source/r/a.ipynb", [], {"language": "R", "name": "ir"})
     cells = [cell("a", "a = 1 +", solution=True), graded("t", 1, "a"), graded("u", 1, "1 / 0")]
     write_source(tiny.root, cells, "plain")
-    with pytest.raises(CourseError, match="because of 12 problems") as error:
+    with pytest.raises(CourseError, match="because of 13 problems") as error:
         build(tiny.course, ["tiny", "cw+1", "r", "plain"])
     for complaint in [
         "cell test_double_sum fails with the model answers",
         "cell show fails in the solutions: ZeroDivisionError",
+        "cell test_double-negative fails with the model answers:\nIt reads numbers, but",
         "cell show is not run in marking",
         "cell test_total is not named test_ID",
         "cell grand_total has no test cell, called test_grand_total",

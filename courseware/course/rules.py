@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from courseware.model.coursework import Cell, Coursework, Exercise, Role, Way
-from courseware.model.statements import binds, parses
+from courseware.model.statements import binds, parses, reads, statements
 
 MARKER = re.compile(r"(?im)^\s*(#{2,}|={2,}) *(BEGIN|END) +(SOL|HID|MARK|TEST)")
 BARRED = re.compile(rb"(?m)^BARRED\b[^=\n]*= (\(.*\))")
@@ -45,6 +45,21 @@ def _when_examined(cell: Cell, exercise: Exercise | None, tests: set[Cell]) -> s
     if exercise.id not in exercise.names:
         return f"has no test cell, called test_{exercise.id}, that reads {exercise.id}"
     return None
+
+
+def out_of_reach(coursework: Coursework, exercise: Exercise, test: Cell) -> str:
+    """Why an examined test fails, if it reads a name that only the student's kernel has."""
+    code = [cell for cell in coursework.cells if cell.cell_type == "code" and cell is not test]
+    given = (s for cell in code if cell.role is Role.GIVEN for s in statements(cell.source))
+    seen = exercise.names.union(binds(test.source), *(s.binds for s in given if s.is_definition))
+    names = (reads(test.source) - seen) & set().union(*(binds(cell.source) for cell in code))
+    if not names:
+        return ""
+    return (
+        f"It reads {', '.join(sorted(names))}, but a test sees only what its own answer defines, "
+        "and the given imports, functions and constants. Load or make that in the test. "
+        + way_round(coursework.name)
+    )
 
 
 def where(coursework: Coursework, cell: Cell) -> str:

@@ -113,7 +113,10 @@ class Trial:
                         f"{self._at(test)} gives the model answers only {score:g}."
                     )
                 elif not verdict["passed"]:
-                    self._failed[test] = verdict.get("detail") or verdict["message"]
+                    cause = self._is_examined and rules.out_of_reach(
+                        self.coursework, exercise, test
+                    )
+                    self._failed[test] = cause or verdict.get("detail") or verdict["message"]
         if self._is_examined or self._failed:  # nbgrader lets other cells raise
             self._failed |= errors
         return [

@@ -3,11 +3,14 @@
 Any cell may depend on any other, so the student's cells keep their text and their order.
 """
 
+import re
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from courseware.model.coursework import Cell, Role
 from courseware.model.pieces import Piece, is_blank, words_of
+
+QUOTED = re.compile(r"""(?m)(?<== )("[^"\n]*"|'[^'\n]*') *$""")
 
 
 @dataclass
@@ -31,8 +34,12 @@ class Restored:
 def restore(cells: list[Cell], submitted: list[Piece]) -> Restored:
     pieces, restored = _with_hints(cells, submitted), Restored()
     chosen = {cell: _choose(cell, [p for p in pieces if p.hint is cell]) for cell in cells}
+    heading = list(takewhile(lambda cell: not _is_fixed_or_answer(cell), cells))
     for piece in pieces:
-        if piece.hint and piece is chosen[piece.hint]:
+        if form := next((c for c in heading if _fills_in(piece, c, chosen[c])), None):
+            piece.cell, chosen[form] = form, piece
+            restored.pieces.append(piece)
+        elif piece.hint and piece is chosen[piece.hint]:
             restored.pieces += _as_cell(piece, piece.hint, restored)
         elif piece.hint and _is_fixed_or_answer(piece.hint) and _is_as_released(piece):
             restored.notes.append(("Copies of cells were dropped", piece.hint))
@@ -66,6 +73,13 @@ def _choose(cell: Cell, copies: list[Piece]) -> Piece | None:
     """Among copies nbgrader takes the last. So do we, but a written answer beats a blank one."""
     wanted = [p for p in copies if _is_as_released(p) != (cell.role is Role.ANSWER)] or copies
     return wanted[-1] if wanted else None
+
+
+def _fills_in(piece: Piece, cell: Cell, chosen: Piece | None) -> bool:
+    """A header's `NAME = ""` is no cell of the student's own, and markers should not see it."""
+    blanked = {QUOTED.sub("", text).strip() for text in (piece.source, cell.released)}
+    is_free = chosen is piece or not (chosen or piece.hint)
+    return is_free and piece.cell_type == cell.cell_type == "code" and len(blanked) == 1
 
 
 def _as_cell(piece: Piece, cell: Cell, restored: Restored) -> list[Piece]:

@@ -76,6 +76,12 @@ def test_a_persons_marks_are_kept(example):
     assert not result.submission.job().own_files.keys() & {"timestamp.txt", "submission_secret.txt"}
 
 
+def test_a_name_in_the_header_is_not_taken_for_an_added_cell(example):
+    cells = cells_in(example[0] / "autograded/hacker/ps1")["problem1.ipynb"]
+    own = str([cell["source"] for cell in cells if cell["metadata"].get("own")])
+    assert "Alyssa" in str(cells) and "Alyssa" not in own and "hypotenuse(10)" in own
+
+
 def test_autotests_are_written_out_once_but_again_when_an_answer_changes(example, monkeypatch):
     runs = []
     monkeypatch.setattr(Autotests, "_run", lambda self, notebook, shown, _: runs.append(shown))
