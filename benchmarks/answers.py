@@ -50,7 +50,7 @@ def answers_of(coursework: Coursework, kind: str, number: int) -> dict[str, str]
         sorted(SLIPS[coursework.name].items()), count
     ):
         answers[exercise] = answers[exercise].replace(*slip)
-    return answers | (slow[number // 4 % len(slow)] if kind == "mixed" and number % 4 == 0 else {})
+    return answers | (slow[0] if kind == "mixed" and number % 4 == 0 else {})
 
 
 def notebook(coursework: Coursework, answers: dict[str, str], number: int = 0) -> bytes:

@@ -1,9 +1,12 @@
 """What one submission costs in stock nbgrader, and in bare Python."""
 
+import json
 import shutil
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from nbgrader.api import Gradebook
 
@@ -11,7 +14,7 @@ from benchmarks.answers import notebook
 from benchmarks.timing import run
 from courseware import files
 from courseware.course import Course
-from courseware.model.coursework import Coursework, Role
+from courseware.model.coursework import Coursework, Role, digest
 
 BARE = """
 import signal
@@ -22,6 +25,24 @@ for cell in {cells!r}:
     try: exec(cell)
     except Exception: pass
 """
+
+
+def measure(
+    course: Course, submissions: list[tuple[str, dict[str, str]]], jobs: int, kept: Path
+) -> dict[str, list[Any]]:
+    """Give the two baselines of each distinct submission, by its digest. `kept` saves them."""
+    found = json.loads(kept.read_bytes()) if kept.exists() else {}
+    wanted = {digest(answers): (course.coursework(name), answers) for name, answers in submissions}
+    with ThreadPoolExecutor(jobs) as pool:  # as many at once as we mark
+        running = {
+            key: [pool.submit(way, course, *wanted[key]) for way in (in_nbgrader, in_bare_python)]
+            for key in wanted
+            if key not in found
+        }
+        for key, futures in running.items():
+            found[key] = [future.result() for future in futures]
+            files.write(kept, json.dumps(found).encode())
+    return dict(found)
 
 
 def in_nbgrader(

@@ -4,7 +4,6 @@ import argparse
 import shutil
 import statistics
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks import baselines
@@ -44,29 +43,22 @@ def slow_submissions(course: Course, names: list[str], runs: int) -> None:
             row(f"{name}, {label}", f"{mark:g}", spread(seconds), f"{medians[-1] / medians[0]:.1f}")
 
 
-def cohorts(course: Course, names: list[str], size: int, runs: int) -> None:
+def cohorts(course: Course, names: list[str], size: int, runs: int, kept: Path) -> None:
     jobs = local_jobs(None, course.settings.memory_mb)
     students = {
         (name, kind): [answers_of(course.coursework(name), kind, n) for n in range(size)]
         for kind in KINDS
-        for name in names
+        for name in (names[:1] if kind == "mixed" else names)  # its baselines take 20 minutes
     }
-    distinct = {digest(a): (name, a) for (name, _), all_ in students.items() for a in all_}
-    with ThreadPoolExecutor(jobs) as pool:  # as many at once as we mark, the slowest first
-        futures = {
-            key: (
-                pool.submit(baselines.in_nbgrader, course, course.coursework(name), answers),
-                pool.submit(baselines.in_bare_python, course, course.coursework(name), answers),
-            )
-            for key, (name, answers) in reversed(distinct.items())
-        }
+    everyone = [(name, answers) for (name, _), group in students.items() for answers in group]
+    measured = baselines.measure(course, everyone, jobs, kept)
     headings = ["Ours", "Mark", "nbgrader", "Mark", "Limit", "nbgrader ÷ ours", "Ours ÷ limit"]
     row = table(f"{size} submissions", *headings)
     for (name, kind), group in students.items():
         seconds, mark = ours(course, name, group, runs)
-        stock_seconds, stock_marks = zip(*(futures[digest(a)][0].result() for a in group))
+        stock_seconds, stock_marks = zip(*(measured[digest(a)][0] for a in group))
         stock, median = sum(stock_seconds), statistics.median(seconds)
-        limit = sum(futures[digest(answers)][1].result() for answers in group) / jobs
+        limit = sum(measured[digest(answers)][1] for answers in group) / jobs
         row(
             f"{name}, {kind}",
             *(spread(seconds), f"{mark:.1f}"),
@@ -80,6 +72,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("names", nargs="*", default=["coursework9", "coursework10"], help="or tiny")
     parser.add_argument("--size", type=int, default=12, help="submissions in each cohort")
     parser.add_argument("--runs", type=int, default=3, help="of our own marking")
+    parser.add_argument("--baselines", type=Path, help="a file that keeps them for the next time")
     arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -88,8 +81,9 @@ def main(argv: list[str] | None = None) -> None:
         else:
             run(["courseware", "init", "."], root)
         run(["courseware", "build", *arguments.names], root)
+        kept = arguments.baselines or root / "baselines.json"
+        cohorts(Course(root), arguments.names, arguments.size, arguments.runs, kept)
         slow_submissions(Course(root), arguments.names, arguments.runs)
-        cohorts(Course(root), arguments.names, arguments.size, arguments.runs)
 
 
 if __name__ == "__main__":
