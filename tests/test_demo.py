@@ -20,18 +20,20 @@ def portable(folder):
         for cell in notebook["cells"]:
             cell["outputs"] = sorted({o["output_type"] for o in cell.get("outputs", [])})
         for exercise in notebook["metadata"].get("courseware", {}).get("exercises", {}).values():
+            exercise.pop("attempts", None)
             for verdict in exercise["verdicts"].values():
                 del verdict["message"]
+                verdict.pop("detail", None)
     return contents
 
 
 def test_the_demo_gives_fair_marks_and_the_committed_folders(tmp_path):
     folder = tmp_path / "course"
     subprocess.run([sys.executable, "-m", "demo", "--folder", folder], cwd=ROOT, check=True)
-    # Out of 20. The slips cost 14 and 20 of 100, and the hasty last answer 4 and 7.
+    # Out of 20. The mistakes cost 6.75 and 7.625 of 100, and the hasty last answer 5 and 8.
     expected = {
-        "coursework9": ["20.00", "16.40", "6.00", "20.00", "0.00", ""],
-        "coursework10": ["20.00", "14.60", "3.20", "20.00", "0.00", ""],
+        "coursework9": ["20.00", "17.65", "6.00", "20.00", "0.00", ""],
+        "coursework10": ["20.00", "16.88", "3.20", "20.00", "0.00", ""],
     }
     for name, grades in expected.items():
         with open(folder / f"upload/{name}-grades.csv", encoding="utf-8-sig") as worksheet:

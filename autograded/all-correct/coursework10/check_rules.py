@@ -1,4 +1,4 @@
-"""Tell whether an answer hands its work to SciPy or scikit-learn.
+"""Tell whether an answer hands its work to a barred package.
 
 This reads the code that has been run, so the verdict is the same whether or not they are
 installed. Only what an answer draws on counts: an unused import or a comparison costs nothing.
@@ -14,12 +14,20 @@ from functools import lru_cache
 from types import CodeType
 
 BARRED = ("scipy", "sklearn")
+USUAL_NAMES = {"scipy": "SciPy", "sklearn": "scikit-learn"}
 LIBRARY = "<barred library>"
 ANY_NAME = "*"
 
 
+def barred_names() -> str:
+    return " or ".join(USUAL_NAMES.get(package, package) for package in BARRED)
+
+
 def hands_over(names: Iterable[str], cells: Iterable[str], others: Collection[str]) -> bool:
     """Follow the names through the cells, stopping at `others`: they answer for themselves."""
+    cells = list(cells)
+    if not any(map(_mentions_library, cells)):
+        return False
     sources: dict[str, frozenset[str]] = {}
 
     def reaches_library(start: Iterable[str]) -> bool:
@@ -42,13 +50,19 @@ def hands_over(names: Iterable[str], cells: Iterable[str], others: Collection[st
     return reaches_library(names)
 
 
-def global_names(code: CodeType, opnames: Collection[str]) -> set[str]:
+@lru_cache(maxsize=4096)
+def global_names(code: CodeType, opnames: tuple[str, ...]) -> frozenset[str]:
     """Return the names that these instructions touch, in the code and the functions inside it."""
     names = {step.argval for step in dis.get_instructions(code) if step.opname in opnames}
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             names |= global_names(constant, opnames)
-    return names
+    return frozenset(names)
+
+
+@lru_cache(maxsize=4096)
+def _mentions_library(cell: str) -> bool:
+    return any(LIBRARY in reads for _, reads, _ in _definitions(cell))
 
 
 @lru_cache(maxsize=4096)
@@ -67,7 +81,7 @@ def _defined_by(node: ast.stmt) -> Iterator[tuple[str, frozenset[str], bool]]:
                 yield name, frozenset([LIBRARY] if barred else []), False
         return
     code = compile(ast.Module([node], []), "<cell>", "exec")
-    reads = global_names(code, ("LOAD_GLOBAL", "LOAD_NAME"))
+    reads = set(global_names(code, ("LOAD_GLOBAL", "LOAD_NAME")))
     imported = {name for inner in ast.walk(node) for name, barred in _imports(inner) if barred}
     mentioned = {
         inner.id

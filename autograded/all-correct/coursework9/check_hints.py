@@ -14,6 +14,12 @@ TOLERANCE = 1e-6
 
 NOT_ANSWERED = "This is not answered yet."
 RETURNED_NONE = "The result is None. Is a `return` missing?"
+RETURN_GAVE_NONE = "The result is None. Either no `return` was reached, or it was given None."
+IS_NONE = "The value is None."
+LEFTOVER_RAISE = "The line `raise NotImplementedError()` is still there. Delete it."
+ONE_ARRAY = "The result is one array, where a sequence of separate items is expected."
+ONE_VALUE = "The result is one value, where a sequence of separate items is expected."
+WRONG_COUNT = "The result does not hold the right number of items."
 NOT_NUMBERS = "The result is not a number or a rectangular array of numbers."
 WRONG_SHAPE = "The result has the wrong shape."
 EXTRA_AXIS = "The values are right but the shape is not: (s,) and (s, 1) are different shapes."
@@ -30,7 +36,36 @@ ONLY_FLOATS = "The result is right for float arrays, but not for the same number
 CHANGED_ARGUMENT = "An argument was changed. `x -= y` and `x[i] = y` change `x`: make a new array."
 FIRST_MISSING = "The first value is missing; the rest are right."
 ONE_MINUS = "The result is one minus the expected one."
+LAST_MISSING = "The last value is missing; the rest are right."
+ONE_TOO_MANY = "There is one value too many; the rest are right."
+NOT_SUMMED = "The result is an array whose sum is the expected number. Is a sum missing?"
+NOT_AVERAGED = "The result is an array whose mean is the expected number. Is a mean missing?"
+SQUARED = "The result is the square of the expected one. Is a square root missing?"
+ROOTED = "The result is the square root of the expected one."
+REVERSED = "The values are right, but in reverse order."
+REORDERED = "The values are right, but in another order."
+ROUNDED = "The result is the expected one, rounded. Keep all its digits."
+ONE_TOO_HIGH = "Every value is too high by 1. Python counts from 0."
+CONSTANT_OFFSET = "Every value is off by the same amount."
+CLIPPED = "The values are right, except that the largest or smallest were cut off at a limit."
+NEARLY = "The values are close, but outside the tolerance. Is a small constant added, or rounding?"
 WRONG_VALUES = "The values differ from the expected ones."
+
+# By some words of the error's own message.
+ERRORS = {
+    "Cannot cast ufunc": "`x -= y` and the like cannot store floats in an integer array.",
+    "mismatch in its core dimension": "In `a @ b`, a needs as many columns as b has rows.",
+    "not aligned": "In a matrix product, the first needs as many columns as the second has rows.",
+    "could not be broadcast together": "Two arrays' shapes do not fit: print them.",
+    "truth value of an array": "`if`, `and`, `max` and the like need one value, not an array.",
+    "is not defined": "A name is misspelt, or the cell that defines it has not been run.",
+    "positional argument": "A function was given more or fewer arguments than it takes.",
+    "unexpected keyword argument": "A parameter that has a default must keep its name.",
+}
+
+
+def about_error(message: str) -> str:
+    return next((hint for words, hint in ERRORS.items() if words in message), "")
 
 
 def as_numbers(value: Any) -> np.ndarray | None:
@@ -46,6 +81,12 @@ def as_numbers(value: Any) -> np.ndarray | None:
 
 def close(got: np.ndarray, expected: np.ndarray) -> bool:
     return got.shape == expected.shape and np.allclose(got, expected, TOLERANCE, TOLERANCE)
+
+
+def matches(got: np.ndarray | None, expected: Any) -> bool:
+    """As `close`, but one number may come in an array of any shape."""
+    want = np.asarray(expected, float)
+    return got is not None and close(got.reshape(()) if got.size == 1 > want.ndim else got, want)
 
 
 def diagnose(value: Any, expected: Any, arguments: Sequence[Any] = ()) -> str | None:
@@ -72,9 +113,10 @@ def diagnose(value: Any, expected: Any, arguments: Sequence[Any] = ()) -> str | 
     if not _whole(want) and close(1 - got, want):
         return ONE_MINUS
     has_integers = any(array.dtype.kind == "i" for array in arrays)
-    if has_integers and got.any() and got.size > 2 and close(got, np.trunc(want)):
+    if got.any() and got.size > (1 if has_integers else 3) and close(got, np.trunc(want)):
         return TRUNCATED
-    return _factor_hint(got, want, arrays) or _axis_hint(got, want) or WRONG_VALUES
+    hint = _factor_hint(got, want, arrays) or _axis_hint(got, want) or _pattern_hint(got, want)
+    return hint or _place_hint(got, want) or WRONG_VALUES
 
 
 def _whole(array: np.ndarray) -> bool:
@@ -88,6 +130,14 @@ def _shape_hint(got: np.ndarray, want: np.ndarray, arrays: list[np.ndarray]) -> 
         return TRANSPOSED if got.shape == want.shape[::-1] else EXTRA_AXIS
     if got.ndim == want.ndim == 1 and got.size > 1 and close(got, want[1:]):
         return FIRST_MISSING
+    if got.ndim == want.ndim == 1 and min(got.size, want.size) > 2:
+        if close(got, want[:-1]):
+            return LAST_MISSING
+        if close(got[1:], want) or close(got[:-1], want):
+            return ONE_TOO_MANY
+    if want.ndim == 0 and got.size and not _whole(want):
+        if close(got.sum(), want) or close(got.mean(), want):
+            return NOT_SUMMED if close(got.sum(), want) else NOT_AVERAGED
     matrices = [array for array in arrays if array.ndim == 2]
     if matrices and got.ndim == want.ndim == 1 and min(got.size, want.size) > 1:
         # The rows of the first matrix and the columns of the last are the axes of their product.
@@ -131,4 +181,44 @@ def _axis_hint(got: np.ndarray, want: np.ndarray) -> str | None:
         )
         if should and other and not does:
             return WRONG_AXIS
+    return None
+
+
+def _pattern_hint(got: np.ndarray, want: np.ndarray) -> str | None:
+    variety = len(np.unique(want.round(6)))
+    if variety < 3 and _whole(want):
+        return None
+    if want.min() >= 0 and close(got, want**2):
+        return SQUARED
+    if want.min() >= 0 and close(got, np.sqrt(want)):
+        return ROOTED
+    if any(close(got, want.round(decimals)) for decimals in range(1 if variety > 2 else 2, 6)):
+        return ROUNDED
+    if np.allclose(got, want, 1e-4, 1e-4):
+        return NEARLY
+    if variety < 3:
+        return None
+    if close(got, want + 1) and _whole(want):
+        return ONE_TOO_HIGH
+    if close(got - np.mean(got - want), want):
+        return CONSTANT_OFFSET
+    if _whole(want) and variety < 4:  # labels, which may be in another order by chance
+        return None
+    if close(got[::-1], want) or close(got[..., ::-1], want):
+        return REVERSED
+    if close(np.sort(got, axis=None), np.sort(want, axis=None)):
+        return REORDERED
+    if len(np.unique(got)) > 3 and close(got, want.clip(got.min(), got.max())):
+        return CLIPPED
+    return None
+
+
+def _place_hint(got: np.ndarray, want: np.ndarray) -> str | None:
+    """Notice a table that is wrong in its first row or column alone, where a bias goes."""
+    if want.ndim != 2 or min(want.shape) < 2 or _whole(want):
+        return None
+    wrong = ~np.isclose(got, want, TOLERANCE, TOLERANCE)
+    for lines, line in [(wrong, "row"), (wrong.T, "column")]:
+        if len(lines) > 2 and lines[0].all() and not lines[1:].any():
+            return f"Only the first {line} is wrong."
     return None
