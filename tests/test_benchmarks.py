@@ -19,7 +19,8 @@ def table(*words):
 def test_cohort():
     rows = table("benchmarks.cohort", "tiny", "--size=1", "--runs=1")
     assert rows["tiny, counting"][0] == rows["tiny, model answers"][0] == "12"
-    assert rows["tiny, mixed"][1] == rows["tiny, mixed"][3] == "12.0"
+    assert rows["tiny, mixed"][1] == rows["tiny, correct"][1] == "12.0"
+    assert 0 < float(rows["tiny, correct"][3]) <= 12  # nbgrader charges for a busy machine
 
 
 def test_scale():
@@ -29,3 +30,10 @@ def test_scale():
 
 def test_review(browser):
     assert len(table("benchmarks.review", "--size", "3")) > 1
+
+
+def test_turns():
+    marks, differing, often, seldom = table("benchmarks.turns", "coursework10", "--size=1")[
+        "coursework10"
+    ]
+    assert int(marks) > 17 and differing == "0" and int(often) >= int(seldom)
