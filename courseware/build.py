@@ -39,9 +39,8 @@ def build(course: Course, names: list[str] | None = None) -> None:
             release = make_release(course, trial.coursework, trial.draft.notebooks)
             outputs[course.release / trial.coursework.name] = release
         with open_gradebook(course) as gradebook:
-            for (
-                trial
-            ) in trials:  # first, or an interruption could leave it looking like release 1's
+            # First, or an interruption could leave it looking like release 1's.
+            for trial in trials:
                 gradebook.put(history.key(trial.coursework.name), asdict(trial.draft.history))
             define(gradebook, [trial.coursework for trial in trials])
         course.forget()

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import sysconfig
@@ -43,6 +44,24 @@ def test_only_an_unhandled_submission_is_a_failure(tiny, capsys):
     assert "\x1b" not in capsys.readouterr().out
 
 
+def test_an_error_passes_no_escape_code(tiny, capsys):
+    assert cli.main(["collect", "tiny", "\x1b[2J.zip"]) == 2
+    assert "?[2J.zip does not exist" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_a_closed_pipe_does_not_stop_marking(tiny, command):
+    tiny.submit(tiny.notebook())
+    reading, writing = os.pipe()
+    os.close(reading)
+    words = [command("courseware"), "mark", "tiny"]
+    done = subprocess.run(words, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert [result.total for result in tiny.results().values()] == [12]
+
+
+@pytest.mark.slow
 def test_a_wheel_works_in_an_inactive_environment_outside_the_checkout(tiny, tmp_path):
     """The dependencies are borrowed from this environment, so that nothing is downloaded."""
     pip = [sys.executable, "-m", "pip", "--quiet"]

@@ -6,10 +6,14 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from courseware import files
 from courseware.course import Course
 from demo.__main__ import generated_folders
 from tests.tiny import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def portable(folder):

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from courseware import cli
+from courseware.course import history
 from courseware.examining import pool
-from courseware.marks import gradebook
 from courseware.marks.results import State
 from tests.tiny import FULL, automatic, insert
 
@@ -66,6 +66,7 @@ def family_once_a_kernel_runs(pid):
         return None
 
 
+@pytest.mark.slow
 def test_every_route_and_number_of_jobs_gives_the_same_marks(tiny, command):
     expected = submit_cohort(tiny)
     tiny.submit(tiny.notebook(), "two")
@@ -113,6 +114,7 @@ def test_a_persons_mark_is_flagged_only_when_its_answer_changes(tiny):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_killed_run_leaves_nothing_behind_and_carries_on(tiny, command, tmp_path, how):
     expected, scratch = submit_cohort(tiny, pause=1), tmp_path / "scratch"
     scratch.mkdir()
@@ -133,6 +135,7 @@ def test_a_killed_run_leaves_nothing_behind_and_carries_on(tiny, command, tmp_pa
     assert totals(tiny) == expected
 
 
+@pytest.mark.slow
 def test_a_stalled_machine_costs_no_marks(tiny, command):
     """The marker and all under it are frozen for longer than any limit."""
     tiny.submit(
@@ -152,6 +155,7 @@ def test_a_stalled_machine_costs_no_marks(tiny, command):
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
+@pytest.mark.slow
 def test_time_spent_waiting_for_a_processor_is_not_charged(tiny, cold_examiners):
     work = """
 import threading, time
@@ -188,7 +192,7 @@ def test_a_fault_of_the_marker_is_reported_and_is_no_mark(
     elif fault == "full disk":
         tiny.configure("c.Examiner.scratch_mb = 10**12")
     else:
-        monkeypatch.setattr(gradebook, "LOCK_SECONDS", 0.1)
+        monkeypatch.setattr(history, "LOCK_SECONDS", 0.1)
         lock.execute("BEGIN EXCLUSIVE")
     assert cli.main(["mark", "tiny"]) == 3
     lock.close()
@@ -198,6 +202,7 @@ def test_a_fault_of_the_marker_is_reported_and_is_no_mark(
     assert tiny.results()["s1"].state is State.STALE
 
 
+@pytest.mark.slow
 def test_endless_cells_in_all_go_to_a_person(tiny):
     tiny.configure("c.Examiner.submission_seconds = 1")
     result = tiny.mark(insert(tiny.notebook(), "load", "while True: pass"))
@@ -208,6 +213,7 @@ def test_jobs_fit_in_memory():
     assert pool.local_jobs(3, memory_mb=1) == 3 and pool.local_jobs(3, memory_mb=10**9) == 1
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_marks(tiny, command, tmp_path):
     from distributed import Client
 

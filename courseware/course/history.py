@@ -12,6 +12,7 @@ from courseware.errors import MarkerFault
 from courseware.model.coursework import Way
 
 RECORDS = table("courseware_record", column("key"), column("value"))
+LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a fault
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ def read(db_url: str, name: str) -> History:
         if engine.name == "sqlite":
             if not Path(engine.url.database or "").is_file():
                 return History()
-            engine = create_engine(db_url, poolclass=NullPool, connect_args={"timeout": 60})
+            engine = create_engine(
+                db_url, poolclass=NullPool, connect_args={"timeout": LOCK_SECONDS}
+            )
         with engine.connect() as connection:
             return _read(connection, name)
     except SQLAlchemyError as error:

@@ -16,13 +16,12 @@ from sqlalchemy import Column, MetaData, Select, String, Table, Text, bindparam,
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import joinedload, load_only
 
-from courseware.course import Course
+from courseware.course import Course, history
 from courseware.errors import CourseError, MarkerFault
 from courseware.model.coursework import Coursework, Json
 from courseware.model.record import Record
 from courseware.submissions.submission import Submission
 
-LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a fault
 BATCH = 200  # records read at once
 RECORDS = Table(
     "courseware_record",
@@ -80,7 +79,8 @@ GRADES, COMMENTS = (
 @contextmanager
 def open_gradebook(course: Course) -> Iterator["Gradebook"]:
     url = course.db_url
-    url += f"?timeout={LOCK_SECONDS}" if url.startswith("sqlite") and "?" not in url else ""
+    if url.startswith("sqlite") and "?" not in url:
+        url += f"?timeout={history.LOCK_SECONDS}"
     # To make a gradebook nbgrader runs `alembic`, which is not on PATH in an inactive environment.
     scripts, path = sysconfig.get_path("scripts"), os.get_exec_path()
     os.environ["PATH"] = os.pathsep.join(dict.fromkeys([scripts, *path]))

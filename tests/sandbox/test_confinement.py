@@ -116,6 +116,7 @@ def test_what_is_refused_when_confined_succeeds_when_not(
         } == {}
         assert not (tmp_path / "new").exists()
         if abi == abis()[-1]:
+            (tmp_path / "startup/sitecustomize.py").unlink()  # it would still claim Landlock
             outputs = printed(without_landlock(lambda: tiny.mark(force=True)))[1:]
             assert dict(zip(accesses, outputs)) == dict.fromkeys(accesses, "done")
 

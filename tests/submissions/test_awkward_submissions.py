@@ -170,6 +170,7 @@ def test_handing_the_work_to_scipy_costs_that_exercise_alone(tiny):
         "import threading, os\nthreading.Timer(0.01, os._exit, [0]).start()",
     ],
 )
+@pytest.mark.slow
 def test_a_cell_of_their_own_that_kills_or_stalls_the_kernel(tiny, source):
     assert tiny.marks(insert(tiny.notebook(), "ask-sum", source)) == FULL
 
@@ -200,6 +201,7 @@ def test_cells_that_work_only_at_home(tiny):
         "return (x",
     ],
 )
+@pytest.mark.slow
 def test_a_bad_early_answer_costs_only_its_own_marks(tiny, body):
     result = tiny.mark(tiny.notebook(double=f"def double(x):\n    {body}"))
     assert automatic(result) == FULL | {"double": 0}

@@ -67,6 +67,7 @@ def mangled(notebook, seed, times):
 
 
 @pytest.mark.parametrize("name", COURSE.names)
+@pytest.mark.slow
 def test_manglings_of_the_real_notebooks_keep_every_answer(name):
     coursework = COURSE.coursework(name)
     models = samples.model_answers(coursework)
