@@ -9,7 +9,8 @@ from courseware.model.coursework import Exercise
 def earlier_faults(failed: list[Exercise]) -> list[str]:
     if not failed:
         return []
-    names = " and ".join(f"`{exercise.id}`" for exercise in failed)
+    *others, last = (f"`{exercise.id}`" for exercise in failed)
+    names = f"{', '.join(others)} and {last}" if others else last
     return [f"This draws on {names}, where you lost marks. You do not lose them again here."]
 
 
