@@ -8,7 +8,6 @@ from courseware.course import Course
 from courseware.errors import CourseError, MarkerFault, Unmarkable
 from courseware.examining import pool
 from courseware.examining.job import examine
-from courseware.examining.marked_notebook import unmarked_notebook
 from courseware.lms import history
 from courseware.marks import attention, lateness
 from courseware.marks.gradebook import Gradebook, open_gradebook
@@ -98,6 +97,9 @@ def _start(submission: Submission, executor: Executor) -> Future[Json]:
     try:
         return executor.submit(examine, submission.job())
     except Unmarkable as problem:
+        # Imported late, because it brings a second's worth of the kernel's libraries.
+        from courseware.examining.marked_notebook import unmarked_notebook
+
         finished: Future[Json] = Future()
         finished.set_result(unmarked_notebook(submission.coursework, str(problem)))
         return finished

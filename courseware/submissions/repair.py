@@ -35,8 +35,9 @@ class _Repair:
         self.pieces = [piece for piece in current if piece.source.strip()]
         self._join_fragments()
         for piece in self.pieces:  # or a line since dropped from a test would be cut loose
-            if piece.hint and is_the_courses(piece, coursework):
-                piece.source = piece.hint.released
+            hint = piece.hint
+            if hint and piece.source != hint.released and is_the_courses(piece, coursework):
+                piece.source = hint.released
         self._separate_merged_cells()
         self._recognise_course_cells()
         self._find_code_answers()
@@ -82,7 +83,10 @@ class _Repair:
         """Cut out the course's prose and tests, which would break an answer. Given code is safe."""
         cells = [c for c in self.coursework.cells if c.role in (Role.PROSE, Role.SCHEME, Role.TEST)]
         texts = {cell.released.strip() for cell in cells} - {""}
-        whole_cells = "|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)"
+        # A pattern of every cell would take longer to compile than the rest of the repair.
+        suspects = [piece.source for piece in self.pieces if piece.source not in texts]
+        inside = sorted((t for t in texts if any(t in s for s in suspects)), key=len, reverse=True)
+        whole_cells = "|".join(map(re.escape, inside)) or "(?!)"
         labels = [label for label, cell in self.labels.items() if cell.points]
         openings = "|".join(map(re.escape, labels)) or "(?!)"
         boundary = re.compile(f"(?m)^({whole_cells})$|^(?={openings})")
@@ -91,7 +95,7 @@ class _Repair:
             parts = [
                 text.strip("\n") for text in boundary.split(piece.source) if text and text.strip()
             ]
-            if len(parts) < 2:
+            if len(parts) < 2 or piece.source in texts:
                 separated.append(piece)
                 continue
             self._note("Merged cells were separated")

@@ -180,7 +180,7 @@ def _progress_problem(found: list[tuple[str, ...]], values: Sequence[float], due
         return "No line of the form `Iteration n/N, objective = o.` was printed."
     # An opening or a closing line is a harmless extra print.
     if not set(due) <= steps <= {0, *due, total}:
-        return "Progress is printed at the wrong steps. Count them from 1."
+        return "Progress is printed at the wrong steps. It is due at multiples of `print_output`."
     for step, out_of, number in (line for line in found if int(line[0]) in due):
         rounding = float(Decimal(5).scaleb(int(Decimal(number).as_tuple().exponent) - 1))
         before, after = (

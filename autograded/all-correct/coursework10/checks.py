@@ -153,7 +153,8 @@ class Check:
 
     def written(self, code: str) -> Any:
         """Make a function or a large array from its code, which a failing call can then show."""
-        self._written.append((eval(code, {"np": np}), code))
+        # A function of no module is slow to send to the kernel in marking.
+        self._written.append((eval(code, {"np": np, "__name__": "written"}), code))
         return self._written[-1][0]
 
     def value(self, name: str, value: Any) -> Result:

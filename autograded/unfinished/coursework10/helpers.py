@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -78,11 +79,7 @@ class _Table:
         except UnicodeDecodeError:
             raise ValueError(f"{self.path.name} is not UTF-8. Save it as 'CSV UTF-8'.") from None
         for separator in [mark for mark in ";\t,|" if mark in text]:
-            rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-            cells = pd.DataFrame([dict(enumerate(row)) for row in rows]).fillna("").astype(str)
-            cells = cells.apply(lambda column: column.str.strip().str.lower())
-            cells.index += 1
-            cells = cells[(cells != "").any(axis=1)]
+            cells = _cells(text, separator)
             line = _line_of_headings(cells, headings)
             if line:
                 break
@@ -97,8 +94,8 @@ class _Table:
         self.cells = body.set_axis(names, axis=1).loc[:, (names != "").to_numpy()]
         if self.cells.columns.has_duplicates:
             raise ValueError(f"{self.path.name} has two columns with the same heading.")
-        points = self.cells.apply(lambda column: column.str.fullmatch(r"-?\d*\.\d+"))
-        self.decimal_comma = separator != "," and not points.any(axis=None)
+        points = (self.cells[name].str.fullmatch(r"-?\d*\.\d+").any() for name in self.cells)
+        self.decimal_comma = separator != "," and not any(points)
 
     def numbers(self, heading: str) -> np.ndarray:
         text = self.cells[heading]
@@ -125,6 +122,16 @@ class _Table:
             raise ValueError(
                 f"{self.path.name}, line {line}: {heading} is {found!r}, not {wanted}."
             )
+
+
+@lru_cache(maxsize=4)  # the checks load the same file many times
+def _cells(text: str, separator: str) -> pd.DataFrame:
+    """Return the rows that are not empty, by line number."""
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    cells = pd.DataFrame([dict(enumerate(row)) for row in rows]).fillna("").astype(str)
+    cells = cells.apply(lambda column: column.str.strip().str.lower())
+    cells.index += 1
+    return cells[(cells != "").any(axis=1)]
 
 
 def _line_of_headings(cells: pd.DataFrame, headings: list[str]) -> int | None:
