@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from courseware.marks import attention, gradebook, rubric
+from courseware.course import history
+from courseware.marks import attention, rubric
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.marked_files import read_marked
 from courseware.marks.results import State
@@ -109,7 +110,7 @@ def test_an_adjustment_needs_a_reason_and_bad_input_changes_nothing(marked, team
 
 
 def test_a_locked_gradebook_is_reported(marked, monkeypatch, request):
-    monkeypatch.setattr(gradebook, "LOCK_SECONDS", 0.1)
+    monkeypatch.setattr(history, "LOCK_SECONDS", 0.1)
     first = request.getfixturevalue("team")[1]
     answer, lock = first.open(), sqlite3.connect(marked.root / "gradebook.db")
     lock.execute("BEGIN IMMEDIATE")
