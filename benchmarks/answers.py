@@ -53,6 +53,10 @@ def answers_of(coursework: Coursework, kind: str, number: int) -> dict[str, str]
     return answers | (slow[0] if kind == "mixed" and number % 4 == 0 else {})
 
 
+def is_slow(name: str, answers: dict[str, str]) -> bool:
+    return any(slow.items() <= answers.items() for slow in SLOW[name].values())
+
+
 def notebook(coursework: Coursework, answers: dict[str, str], number: int = 0) -> bytes:
     """A comment makes each submission's code its own."""
     code = {

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import baselines
-from benchmarks.answers import KINDS, SLOW, answers_of, notebook
+from benchmarks.answers import KINDS, SLOW, answers_of, is_slow, notebook
 from benchmarks.timing import run, spread, table
 from courseware import files
 from courseware.course import Course
@@ -51,6 +51,8 @@ def cohorts(course: Course, names: list[str], size: int, runs: int, kept: Path) 
         for name in (names[:1] if kind == "mixed" else names)  # its baselines take 20 minutes
     }
     everyone = [(name, answers) for (name, _), group in students.items() for answers in group]
+    # The slow one starts first, so that no core is left waiting for it at the end.
+    everyone.sort(key=lambda pair: not is_slow(*pair))
     measured = baselines.measure(course, everyone, jobs, kept)
     headings = ["Ours", "Mark", "nbgrader", "Mark", "Limit", "nbgrader ÷ ours", "Ours ÷ limit"]
     row = table(f"{size} submissions", *headings)
