@@ -82,6 +82,7 @@ def export(
         say(heading, items)
     late_lists.announce(results, due, roster.statuses() if roster else {})
     attention.announce(results, exporting=True)
+    say(feedback_page.ORPHANS, feedback_page.withdraw_orphans(course, coursework))
     say("Changed since the last export:", changes)
     say("This worksheet is no newer than one that was exported with other marks for:", stale)
     history.flag_outdated(course, coursework, results)
@@ -132,23 +133,18 @@ def _write_pages(results: list[Result], filled: Filled) -> dict[str, str]:
             page = feedback_page.write_page(result).read_bytes()
             digests[student] = hashlib.sha256(page).hexdigest()[:32]
         elif result.state is State.STALE:
-            feedback_page.withdraw(result)
-        elif _page_of(result).exists():
+            feedback_page.withdraw(feedback_page.page_of(result))
+        elif feedback_page.page_of(result).exists():
             feedback_page.write_page(result)
         if number % 200 == 0:
             say(f"[{number}/{len(results)}]")
     return digests
 
 
-def _page_of(result: Result) -> Path:
-    submission, name = result.submission, result.submission.coursework.name
-    return submission.course.feedback / submission.student / name / f"{name}.html"
-
-
 def _write_zip(path: Path, filled: Filled, names: dict[str, list[str]]) -> Path:
     with files.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for student, result in filled.exported.items():
-            page = _page_of(result)
+            page = feedback_page.page_of(result)
             for name in names[student]:
                 returning.add(archive, name, returning.wrapped(name, result, page.read_bytes()))
             if not names[student]:

@@ -4,18 +4,19 @@ from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.marks.results import State, cohort
-from courseware.pages.feedback_page import withdraw, write_page
+from courseware.pages.feedback_page import ORPHANS, page_of, withdraw, withdraw_orphans, write_page
 
 
 def feedback(course: Course, name: str) -> bool:
     """Return whether every submission has been marked."""
-    results = list(cohort(course, course.coursework(name)))
+    results = list(cohort(course, coursework := course.coursework(name)))
     marked = [result for result in results if result.state is not State.STALE]
-    outdated = [r.label for r in results if r.state is State.STALE and withdraw(r)]
+    outdated = [r.label for r in results if r.state is State.STALE and withdraw(page_of(r))]
     say("These pages were out of date, and have been removed:", outdated)
     if not marked:
         cause = "No marks are up to date" if outdated else "Nothing has been marked yet"
         raise CourseError(f"{cause}. Run `courseware mark {name}` first.")
+    say(ORPHANS, withdraw_orphans(course, coursework))
     for number, result in enumerate(marked, start=1):
         write_page(result)
         if number % 50 == 0:

@@ -63,7 +63,9 @@ class History:
             else:
                 change = "feedback only" if page != before["page"] else ""
             changes += [f"{result.label}: {change}"] * bool(change)
-        return changes
+        latest = self.exports[-1]["students"] if self.exports else {}
+        gone = sorted(latest.keys() - {result.submission.student for result in results})
+        return changes + [f"{s}: was {last[s]['total']:g}, and has no submission now" for s in gone]
 
     def stale_rows(self, filled: Filled) -> list[str]:
         """Rows that are as old as in an earlier export, since which another mark has gone out."""

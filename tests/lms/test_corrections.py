@@ -1,3 +1,4 @@
+import shutil
 import signal
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import sys
 import pytest
 
 from courseware import files
+from courseware.feedback import feedback
 from courseware.lms import history
 from tests.lms.platform_files import WHEN, by_number, person, said, send_out, write_rows
 from tests.tiny import zipped
@@ -60,6 +62,30 @@ def test_nothing_out_of_date_looks_current(stored, capsys):
     assert names_in(stored, "first") == ["grades.csv", "tiny-OUT-OF-DATE.txt", "tiny-feedback.zip"]
     assert list(by_number(stored)) == ["2", "3"]
     assert not list(stored.root.glob("feedback/moodle-1/tiny/*.html"))
+
+
+@pytest.mark.parametrize(
+    "command", [lambda tiny: feedback(tiny.course, "tiny"), lambda tiny: send_out(tiny, FRESH)]
+)
+def test_a_deleted_submission_loses_its_page(stored, command, capsys):
+    send_out(stored, ORIGINAL)
+    theirs = stored.root / "feedback/last-year/tiny/tiny.html"
+    files.write(theirs, b"<title>A page that nbgrader made</title>")
+    shutil.rmtree(stored.root / "submitted/moodle-1")
+    command(stored)
+    out = said(capsys)
+    assert "pages have been removed: moodle-1" in out and "last-year" not in out
+    assert not list(stored.root.glob("feedback/moodle-1/tiny/*.html"))
+    assert theirs.exists() and (stored.root / "feedback/moodle-2/tiny/tiny.html").exists()
+
+
+def test_a_deleted_submission_is_a_change_once(stored, capsys):
+    send_out(stored, ORIGINAL)
+    shutil.rmtree(stored.root / "submitted/moodle-1")
+    send_out(stored, FRESH)
+    assert "moodle-1: was 19, and has no submission now" in said(capsys)
+    send_out(stored, FRESH)
+    assert "no submission now" not in said(capsys)
 
 
 def test_emailed_work_is_exported_though_moodle_has_no_submission(stored):
