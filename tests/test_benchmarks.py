@@ -37,3 +37,8 @@ def test_turns():
         "coursework10"
     ]
     assert int(marks) > 17 and differing == "0" and int(often) >= int(seldom)
+
+
+def test_watching():
+    rows = table("benchmarks.watching", "--seconds=1", "--runs=1")
+    assert float(rows["1"][0].removesuffix(" s")) > 0
