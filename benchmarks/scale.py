@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import run, table
-from courseware.lms import spreadsheet
+from courseware.text import spreadsheet
 from tests import tiny
 
 COMMANDS = {

@@ -8,13 +8,13 @@ from pathlib import Path
 from benchmarks.answers import notebook
 from benchmarks.timing import run, table
 from courseware import files
+from courseware.authoring.proving import provable
+from courseware.authoring.proving.bank import read_answers
 from courseware.course import Course
 from courseware.marks.definition import define
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import cohort
 from courseware.model.coursework import Coursework
-from courseware.proving import provable
-from courseware.proving.bank import read_answers
 from demo import samples
 
 TURNS = (0.01, 0)  # every costly statement is cut short, or none is

@@ -4,4 +4,5 @@ import sys
 
 from courseware.moved import MovedModules
 
-sys.meta_path.append(MovedModules())
+# First, or a module of a moved package would be loaded again under its old name.
+sys.meta_path.insert(0, MovedModules())

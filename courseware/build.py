@@ -7,11 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from courseware import files
+from courseware.authoring import solutions
+from courseware.authoring.linking import link_shared
+from courseware.authoring.release import make_release, make_zip
+from courseware.authoring.trial import Trial
 from courseware.console import plural, say
-from courseware.course import Course, history, solutions
-from courseware.course.linking import link_shared
-from courseware.course.release import make_release, make_zip
-from courseware.course.trial import Trial
+from courseware.course import Course, history
 from courseware.errors import CourseError
 from courseware.examining import pool
 from courseware.marks.definition import define

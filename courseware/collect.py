@@ -12,18 +12,19 @@ from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError, Unmarkable
-from courseware.lms import spreadsheet
 from courseware.lms.canvas import CANVAS, users_of
 from courseware.lms.downloads import CANVAS_NUMBERED, Upload, parse_entry
 from courseware.lms.moodle import MOODLE
 from courseware.lms.roster import ALIKE, Roster, as_in_zip
-from courseware.lms.spreadsheet import Sheet
-from courseware.marks import late_table, lateness
-from courseware.marks.late_table import LATE, Status
+from courseware.marks import lateness
+from courseware.marks.lateness import late_table
+from courseware.marks.lateness.late_table import LATE, Status
 from courseware.model.coursework import Coursework, digest, digest_files
 from courseware.submissions import archives
 from courseware.submissions.gathering import gather
 from courseware.submissions.submission import RECEIPT, UPLOAD, Receipt, Submission, read_receipt
+from courseware.text import spreadsheet
+from courseware.text.spreadsheet import Sheet
 
 MAX_ENTRIES = 200_000
 COLLECTED, IGNORED, ATTENTION = "collected", "ignored", "needs attention"

@@ -13,10 +13,11 @@ from courseware.marks.gradebook import open_gradebook
 from courseware.marks.marked_files import read_marked
 from courseware.marks.results import State, result_of
 from courseware.model.coursework import Coursework, Exercise
-from courseware.pages import formulas, templates
+from courseware.pages import templates
 from courseware.pages.accounts import accounts_of
 from courseware.pages.work import work_by_exercise
 from courseware.submissions.submission import Submission, read_receipt
+from courseware.text import formulas
 
 
 def explain(course: Course, name: str, student: str, exercise: str | None = None) -> bool:

@@ -8,18 +8,19 @@ from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.lms import history, late_lists, returning, spreadsheet
+from courseware.lms import feedback_files, history, late_lists, returning
 from courseware.lms.canvas import CANVAS, canvas
 from courseware.lms.filling import Filled
 from courseware.lms.moodle import MOODLE, moodle
 from courseware.lms.roster import Roster
 from courseware.lms.table import plain
-from courseware.marks import attention, late_table, lateness
+from courseware.marks import attention, lateness
 from courseware.marks.gradebook import Gradebook, open_gradebook
+from courseware.marks.lateness import late_table
 from courseware.marks.results import Result, State, result_of
 from courseware.model.coursework import Coursework
-from courseware.pages import feedback_page
 from courseware.submissions.submission import Submission, read_receipt
+from courseware.text import spreadsheet
 
 
 def export(
@@ -82,7 +83,7 @@ def export(
         say(heading, items)
     late_lists.announce(results, due, roster.statuses() if roster else {})
     attention.announce(results, exporting=True)
-    say(feedback_page.ORPHANS, feedback_page.withdraw_orphans(course, coursework))
+    say(feedback_files.ORPHANS, feedback_files.withdraw_orphans(course, coursework))
     say("Changed since the last export:", changes)
     say("This worksheet is no newer than one that was exported with other marks for:", stale)
     history.flag_outdated(course, coursework, results)
@@ -130,12 +131,12 @@ def _write_pages(results: list[Result], filled: Filled) -> dict[str, str]:
     digests = {}
     for number, result in enumerate(results, start=1):
         if (student := result.submission.student) in filled.exported:
-            page = feedback_page.write_page(result).read_bytes()
+            page = feedback_files.write_page(result).read_bytes()
             digests[student] = hashlib.sha256(page).hexdigest()[:32]
         elif result.state is State.STALE:
-            feedback_page.withdraw(feedback_page.page_of(result))
-        elif feedback_page.page_of(result).exists():
-            feedback_page.write_page(result)
+            feedback_files.withdraw(feedback_files.page_of(result))
+        elif feedback_files.page_of(result).exists():
+            feedback_files.write_page(result)
         if number % 200 == 0:
             say(f"[{number}/{len(results)}]")
     return digests
@@ -144,7 +145,7 @@ def _write_pages(results: list[Result], filled: Filled) -> dict[str, str]:
 def _write_zip(path: Path, filled: Filled, names: dict[str, list[str]]) -> Path:
     with files.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for student, result in filled.exported.items():
-            page = feedback_page.page_of(result)
+            page = feedback_files.page_of(result)
             for name in names[student]:
                 returning.add(archive, name, returning.wrapped(name, result, page.read_bytes()))
             if not names[student]:

@@ -3,8 +3,8 @@
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError
+from courseware.lms.feedback_files import ORPHANS, page_of, withdraw, withdraw_orphans, write_page
 from courseware.marks.results import State, cohort
-from courseware.pages.feedback_page import ORPHANS, page_of, withdraw, withdraw_orphans, write_page
 
 
 def feedback(course: Course, name: str) -> bool:

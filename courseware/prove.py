@@ -2,13 +2,13 @@
 
 from statistics import mean
 
+from courseware.authoring.proving import Proof, changed_line, provable, prove_exercise
+from courseware.authoring.proving.bank import require_known_files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.examining import pool
 from courseware.model.pieces import words_of
-from courseware.proving import Proof, changed_line, provable, prove_exercise
-from courseware.proving.bank import require_known_files
 
 
 def prove(course: Course, names: list[str] | None = None) -> bool:

@@ -16,8 +16,8 @@ from courseware.marks import entering
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import cohort
 from courseware.marks.sheet import read_all
-from courseware.pages.reviewing.desk import LECTURER, Desk
-from courseware.pages.reviewing.routes import application
+from courseware.reviewing.desk import LECTURER, Desk
+from courseware.reviewing.routes import application
 
 HOST = "127.0.0.1"
 MAX_REQUEST = 2**20

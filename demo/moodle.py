@@ -3,8 +3,8 @@
 import zipfile
 from pathlib import Path
 
-from courseware.lms import spreadsheet
 from courseware.model.coursework import Coursework
+from courseware.text import spreadsheet
 from demo.samples import SAMPLES, encode
 
 PARTICIPANTS = {name: number for number, name in enumerate([*SAMPLES, "absent"], start=4711)}

@@ -14,8 +14,8 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbgrader.preprocessors import ClearSolutions
 
 from courseware import files
+from courseware.authoring.release import shown_in
 from courseware.course import Course
-from courseware.course.release import shown_in
 from courseware.model.coursework import Cell, Coursework, Json, Role, Way
 
 OURS = "courseware_solutions"  # tells an ordinary assignment's from any that its author made

@@ -4,7 +4,8 @@ from concurrent.futures import Executor, Future
 from dataclasses import replace
 from functools import cached_property
 
-from courseware.course import Course, rules, solutions
+from courseware.authoring import solutions
+from courseware.course import Course, rules
 from courseware.course.autotests import Autotests
 from courseware.course.sources import Draft
 from courseware.examining.job import Job, examine

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from courseware.examining.edits import expressions, lines, names, syntax
-from courseware.examining.edits.code import Change, Code, Rule, Splice, syntax_error
+from courseware.edits import expressions, lines, names, syntax
+from courseware.edits.code import Change, Code, Rule, Splice, syntax_error
 
 MAX_CHARACTERS = 20_000
 MAX_NODES = 1_500

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from courseware.examining.edits.code import Code, Node, Splice, called
+from courseware.edits.code import Code, Node, Splice, called
 
 OPERATORS = {
     **{"+": "- *", "-": "+ /", "*": "/ + @ ** -", "/": "* // -", "//": "% /", "%": "// /"},

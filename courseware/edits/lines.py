@@ -4,7 +4,7 @@ import ast
 import textwrap
 from collections.abc import Iterator
 
-from courseware.examining.edits.code import Code, Node, Splice, called
+from courseware.edits.code import Code, Node, Splice, called
 
 BLOCKS = (ast.For, ast.While, ast.If)
 

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from courseware.examining.edits.code import Change, Code, Node, Splice, names_in
-from courseware.examining.edits.expressions import is_result, is_value
+from courseware.edits.code import Change, Code, Node, Splice, names_in
+from courseware.edits.expressions import is_result, is_value
 
 # For each function, those that do something else, which a test should notice.
 UNLIKE = {

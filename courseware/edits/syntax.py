@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate, islice, takewhile
 
-from courseware.examining.edits.code import Splice
+from courseware.edits.code import Splice
 
 MAX_REPAIRS = 600
 TOKEN = re.compile(r"""#.*|"[^"]*"|'[^']*'|\w+|[<>=!]+|\S""")

@@ -13,10 +13,10 @@ import pandas  # noqa: F401  (imported once here, for the tests and for every ke
 
 from courseware.errors import MarkerFault, Unmarkable
 from courseware.examining import ordinary
-from courseware.examining.examiner import Examination
+from courseware.examining.examined.examiner import Examination
+from courseware.examining.examined.trials import trials
 from courseware.examining.job import Job
 from courseware.examining.marked_notebook import marked_notebook, unmarked_notebook
-from courseware.examining.trials import trials
 from courseware.model.coursework import Json, Way
 from courseware.sandbox import confinement
 from courseware.sandbox.connection import Connection

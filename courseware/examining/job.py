@@ -11,14 +11,13 @@ import site
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from courseware.errors import MarkerFault
-from courseware.model.coursework import Coursework, Json
-from courseware.model.pieces import Piece
+from courseware.model.coursework import Json
+from courseware.model.job import Job
 from courseware.model.record import Outcome
-from courseware.settings import Limits
 
 ONE_THREAD = [
     "OMP_NUM_THREADS",
@@ -27,20 +26,6 @@ ONE_THREAD = [
     "VECLIB_MAXIMUM_THREADS",
 ]
 INHERITED = ["TMPDIR", "LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
-
-
-@dataclass(frozen=True)
-class Job:
-    coursework: Coursework
-    limits: Limits
-    secrets: list[Path]  # hidden even where they lie among Python's own files
-    allow_unconfined: bool
-    pieces: list[Piece]
-    notes: list[str]
-    trial: tuple[str, list[str], bool] | None = None  # see `try_answers`
-    # An ordinary assignment's. With no notebooks, `pieces` are answers to put into the release.
-    notebooks: dict[str, list[Piece]] = field(default_factory=dict)
-    own_files: dict[str, bytes] = field(default_factory=dict)
 
 
 def examine(job: Job) -> Json:

@@ -10,7 +10,7 @@ from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, 
 from courseware.model.pieces import Piece, is_blank
 from courseware.model.record import FORMAT, Outcome
 from courseware.model.statements import parses, statements
-from courseware.pages.markdown import picture_address, to_html
+from courseware.text.markdown import picture_address, to_html
 
 FEWEST_WORDS = 6  # in a cell with code, fewer are hardly an answer
 FOLLOWED = "Follow-through: this was run with model answers to earlier exercises in place."

@@ -5,9 +5,9 @@ import re
 from courseware.errors import CourseError
 from courseware.lms import filling
 from courseware.lms.filling import Filled
-from courseware.lms.spreadsheet import Sheet, as_text, folded
 from courseware.marks.results import Result
 from courseware.model.coursework import Coursework
+from courseware.text.spreadsheet import Sheet, as_text, folded
 
 CANVAS = ("ID", "Section")
 CANVAS_LEADING = re.compile(

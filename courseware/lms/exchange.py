@@ -1,20 +1,15 @@
 """What nbgrader's exchange needs, to return our pages on a JupyterHub."""
 
 import secrets
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from courseware import files
-from courseware.submissions.submission import Submission
+from courseware.marks.results import Result
+from courseware.submissions.submission import SECRET, TIMESTAMP, copy_stamps
 
-if TYPE_CHECKING:
-    from courseware.marks.results import Result
-
-TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 MAX_PAGES = 20  # for notebooks under a student's own names
 
 
-def prepare(result: "Result") -> None:
+def prepare(result: Result) -> None:
     """Complete the folder of a page that has just been written, for `release_feedback`."""
     submission, coursework = result.submission, result.submission.coursework
     if submission.receipt:  # it came from a platform, and goes back there
@@ -34,11 +29,3 @@ def prepare(result: "Result") -> None:
     for name, stand_in in {TIMESTAMP: "", SECRET: secrets.token_hex(64)}.items():
         if not (folder / name).exists():
             files.write(folder / name, stand_in.encode())
-
-
-def copy_stamps(submission: Submission, folder: Path) -> None:
-    """nbgrader carries these two files through autograded/ to feedback/."""
-    for name in (TIMESTAMP, SECRET):
-        stamp = submission.folder / name
-        if stamp.is_file() and not stamp.is_symlink():
-            files.write(folder / name, stamp.read_bytes())

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 
 from courseware.errors import CourseError
-from courseware.lms.spreadsheet import Sheet
 from courseware.marks.results import Result, State
 from courseware.submissions.submission import Receipt
+from courseware.text.spreadsheet import Sheet
 
 ABSENT = "Left blank, with no submission:"
 UNFINISHED = "Left blank, not fully marked:"

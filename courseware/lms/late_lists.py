@@ -6,8 +6,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from courseware.console import say
-from courseware.marks import delays, late_table, lateness, times
-from courseware.marks.late_table import LATE, Entry, Status
+from courseware.marks import lateness
+from courseware.marks.lateness import delays, late_table, times
+from courseware.marks.lateness.late_table import LATE, Entry, Status
 from courseware.marks.results import Result
 
 STILL_OPEN = (

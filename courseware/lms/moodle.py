@@ -9,10 +9,10 @@ from courseware.lms import filling
 from courseware.lms.downloads import moodle_prefix
 from courseware.lms.filling import Filled, Given
 from courseware.lms.roster import ALIKE, Person, Roster, as_in_zip
-from courseware.lms.spreadsheet import Sheet, as_text, folded
-from courseware.marks import late_table
-from courseware.marks.late_table import Entry
+from courseware.marks.lateness import late_table
+from courseware.marks.lateness.late_table import Entry
 from courseware.marks.results import Result
+from courseware.text.spreadsheet import Sheet, as_text, folded
 
 MOODLE = ("Identifier", "Grade")
 # Moodle's importer wants these spelt exactly.

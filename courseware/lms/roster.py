@@ -11,9 +11,9 @@ from courseware import files
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.lms import filling
-from courseware.lms.spreadsheet import Sheet, folded
-from courseware.marks.late_table import Status
+from courseware.marks.lateness.late_table import Status
 from courseware.submissions.submission import RECEIPT, Receipt
+from courseware.text.spreadsheet import Sheet, folded
 
 DROPPED = re.compile(r"""[&<>"`|':\\/]""")  # by Moodle, from the names of people and teams
 ALIKE = "Refused, as Moodle's download gives these teams one name (rename one, and download again):"

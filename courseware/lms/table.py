@@ -1,9 +1,9 @@
 """A plain table of marks, for where there is no worksheet."""
 
 from courseware.lms.filling import Filled
-from courseware.lms.spreadsheet import as_text
 from courseware.marks.results import Result
 from courseware.model.coursework import Coursework
+from courseware.text.spreadsheet import as_text
 
 
 def plain(coursework: Coursework, results: list[Result]) -> Filled:

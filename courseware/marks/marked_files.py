@@ -5,9 +5,8 @@ import json
 import nbformat
 
 from courseware import files
-from courseware.lms.exchange import copy_stamps
 from courseware.model.coursework import Json
-from courseware.submissions.submission import Submission
+from courseware.submissions.submission import Submission, copy_stamps
 
 
 def write_marked(submission: Submission, notebook: Json) -> None:

@@ -1,1 +1,1 @@
-"""Plain typed data, which imports nothing else of the package."""
+"""Plain typed data."""

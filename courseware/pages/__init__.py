@@ -4,10 +4,11 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+import jinja2
 from markupsafe import Markup, escape
 
-if TYPE_CHECKING:
-    import jinja2
+from courseware.pages import work
+from courseware.text import markdown
 
 
 def render(template: str, **values: Any) -> bytes:
@@ -19,12 +20,7 @@ def number(value: float) -> str:
 
 
 @cache
-def templates() -> "jinja2.Environment":
-    """Made on first use, because the examiner needs this package only for `markdown`."""
-    import jinja2
-
-    from courseware.pages import markdown, work
-
+def templates() -> jinja2.Environment:
     made = jinja2.Environment(
         loader=jinja2.PackageLoader("courseware.pages"),
         autoescape=True,

@@ -8,7 +8,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from courseware.model.coursework import Coursework, Json, Role
-from courseware.pages import markdown
+from courseware.text import markdown
 
 _lexer, _formatter = PythonLexer(), HtmlFormatter(nowrap=True)  # content.css has the colours
 

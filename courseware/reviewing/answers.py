@@ -7,10 +7,10 @@ from markupsafe import Markup
 from courseware.marks.marked_files import read_marked
 from courseware.marks.sheet import Kind, Sheet, cells_near, earlier_key
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
-from courseware.pages import markdown
-from courseware.pages.reviewing.desk import Desk, Refusal
 from courseware.pages.work import Work, code_html, work_by_exercise
+from courseware.reviewing.desk import Desk, Refusal
 from courseware.submissions.submission import Submission
+from courseware.text import markdown
 
 
 def cells_of(submission: Submission) -> list[Json]:

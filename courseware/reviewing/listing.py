@@ -10,8 +10,8 @@ from courseware.marks.gradebook import by_a_person, score_of
 from courseware.marks.results import State, result_of
 from courseware.marks.sheet import Sheet, read_all
 from courseware.model.coursework import Exercise, Json, digest
-from courseware.pages.reviewing import answers
-from courseware.pages.reviewing.desk import LECTURER, Desk, Refusal
+from courseware.reviewing import answers
+from courseware.reviewing.desk import LECTURER, Desk, Refusal
 from courseware.submissions.submission import RECEIPT, read_receipt
 
 

@@ -11,8 +11,8 @@ from sqlalchemy import select
 from courseware.marks import entering
 from courseware.marks.sheet import Kind, Sheet
 from courseware.model.coursework import Exercise, Json
-from courseware.pages.reviewing import answers
-from courseware.pages.reviewing.desk import LECTURER, Desk, Refusal
+from courseware.reviewing import answers
+from courseware.reviewing.desk import LECTURER, Desk, Refusal
 
 HOLD_SECONDS = 20 * 60  # after which an answer that was left open can go to another marker
 MOST_COMMENTS = 50

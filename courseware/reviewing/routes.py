@@ -14,9 +14,9 @@ from courseware.errors import CourseError
 from courseware.marks import rubric
 from courseware.marks.entering import BadEntry
 from courseware.model.coursework import Exercise, Json
-from courseware.pages.reviewing import answers, listing
-from courseware.pages.reviewing.desk import LECTURER, Conflict, Desk, Refusal
-from courseware.pages.reviewing.question import Question
+from courseware.reviewing import answers, listing
+from courseware.reviewing.desk import LECTURER, Conflict, Desk, Refusal
+from courseware.reviewing.question import Question
 
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 NUMBER = int | float

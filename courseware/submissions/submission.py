@@ -8,13 +8,15 @@ from pathlib import Path
 
 from courseware.course import Course
 from courseware.errors import Unmarkable
-from courseware.examining.job import Job
+from courseware.files import write
 from courseware.model.coursework import Coursework, Way, digest, digest_files
+from courseware.model.job import Job
 from courseware.submissions import archives
 from courseware.submissions.gathering import Work, gather
 from courseware.submissions.locating import Found
 
 RECEIPT = "receipt.json"
+TIMESTAMP = "timestamp.txt"
 SECRET = "submission_secret.txt"  # the exchange's: in the digest, as ever, but not work
 UPLOAD = "upload"  # the student's files lie apart, so that none can pose as a receipt or timestamp
 VERSION = version("courseware")
@@ -112,4 +114,12 @@ class Submission:
 
     def _files(self) -> dict[str, bytes]:
         files = archives.read_folder(self.folder)
-        return {k: v for k, v in files.items() if k not in (RECEIPT, "timestamp.txt")}
+        return {k: v for k, v in files.items() if k not in (RECEIPT, TIMESTAMP)}
+
+
+def copy_stamps(submission: Submission, folder: Path) -> None:
+    """nbgrader carries these two files through autograded/ to feedback/."""
+    for name in (TIMESTAMP, SECRET):
+        stamp = submission.folder / name
+        if stamp.is_file() and not stamp.is_symlink():
+            write(folder / name, stamp.read_bytes())

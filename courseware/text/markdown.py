@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import cmarkgfm
 import nh3
 
-from courseware.pages import formulas
+from courseware.text import formulas
 
 # Past these the text is shown as typed, since making a page of it could be slow.
 MAX_MARKDOWN, MAX_TAG = 20_000, 300  # characters

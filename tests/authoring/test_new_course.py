@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from courseware import cli, files
+from courseware.authoring.linking import link_shared
 from courseware.course import Course
-from courseware.course.linking import link_shared
 from courseware.init import init
 from tests import tiny
 

@@ -1,9 +1,9 @@
 import pytest
 
 from courseware import cli, files
+from courseware.authoring.proving import bank
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.proving import bank
 from tests import tiny
 from tests.course import ordinary
 

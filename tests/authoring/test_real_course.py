@@ -2,9 +2,9 @@
 
 import pytest
 
-from courseware import proving
+from courseware.authoring import proving
+from courseware.authoring.proving.bank import Answer, read_answers
 from courseware.course import Course
-from courseware.proving.bank import Answer, read_answers
 from tests.tiny import ROOT
 
 COURSE = Course(ROOT)

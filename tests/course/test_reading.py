@@ -6,8 +6,9 @@ import zipfile
 import pytest
 
 from courseware import files
+from courseware.authoring import solutions
 from courseware.build import make_release
-from courseware.course import Course, solutions
+from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.model.coursework import Way
 from tests import tiny as tiny_course

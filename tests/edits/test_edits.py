@@ -4,8 +4,8 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from courseware.examining import edits
-from courseware.examining.edits import mends, mutants
+from courseware import edits
+from courseware.edits import mends, mutants
 
 RIGHT = '''def centre(data, scale):
     """Rows of data, less their means."""

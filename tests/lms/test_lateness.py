@@ -6,8 +6,8 @@ from sqlalchemy import text
 from courseware.collect import collect
 from courseware.errors import CourseError
 from courseware.export import export
-from courseware.marks import late_table
 from courseware.marks.gradebook import open_gradebook
+from courseware.marks.lateness import late_table
 from tests.lms.platform_files import (
     SENT,
     bring_in,

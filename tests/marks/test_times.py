@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from courseware.marks import times
-from courseware.marks.late_table import Status
+from courseware.marks.lateness import times
+from courseware.marks.lateness.late_table import Status
 
 
 @pytest.mark.parametrize(

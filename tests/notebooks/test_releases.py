@@ -10,7 +10,8 @@ import zipfile
 import pytest
 
 from courseware import build, files
-from courseware.course import Course, solutions
+from courseware.authoring import solutions
+from courseware.course import Course
 from courseware.model.coursework import Role
 from demo.samples import model_answers
 from tests.tiny import ROOT

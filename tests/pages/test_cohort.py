@@ -16,11 +16,12 @@ from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.explain import explain
 from courseware.feedback import feedback
+from courseware.lms.feedback_files import write_page
 from courseware.mark import mark
 from courseware.marks import entering, rubric, sheet
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.lateness import Standing
-from courseware.pages.feedback_page import as_notebook, write_page
+from courseware.pages.feedback_page import as_notebook
 from courseware.report import report
 from tests.course import ordinary
 from tests.pages.test_pages import PIXEL

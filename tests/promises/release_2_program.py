@@ -7,6 +7,8 @@ import inspect
 from dataclasses import replace
 from pathlib import Path
 
+from courseware.lms.spreadsheet import encode
+
 from courseware import cli, files
 from courseware.build import build
 from courseware.collect import collect
@@ -18,7 +20,6 @@ from courseware.explain import explain
 from courseware.export import export
 from courseware.feedback import feedback
 from courseware.init import init
-from courseware.lms.spreadsheet import encode
 from courseware.mark import mark
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.marked_files import read_marked

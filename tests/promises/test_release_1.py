@@ -39,7 +39,7 @@ def test_the_old_names_still_import():
         else:
             assert set(public.split()) <= set(vars(importlib.import_module(f"courseware.{name}")))
     from courseware import sheets
-    from courseware.lms import spreadsheet
+    from courseware.text import spreadsheet
 
     assert sheets is spreadsheet
     with pytest.raises(ModuleNotFoundError):

@@ -12,7 +12,7 @@ from courseware import cli, files
 from courseware.course import Course
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State
-from courseware.pages.reviewing.desk import Desk
+from courseware.reviewing.desk import Desk
 from tests.promises.test_release_1 import rows
 from tests.tiny import ROOT, Tiny
 

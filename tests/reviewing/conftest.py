@@ -17,8 +17,8 @@ from tornado.netutil import bind_sockets
 
 from courseware.marks.definition import define
 from courseware.marks.gradebook import open_gradebook
-from courseware.pages.reviewing.desk import LECTURER, Desk
-from courseware.pages.reviewing.routes import application
+from courseware.reviewing.desk import LECTURER, Desk
+from courseware.reviewing.routes import application
 from tests.tiny import Tiny, insert
 
 SCHEME = (

@@ -16,11 +16,11 @@ from courseware.marks.marked_files import read_marked
 from courseware.marks.results import State
 from courseware.marks.saving import store
 from courseware.marks.sheet import Kind
-from courseware.pages.reviewing.desk import Desk
-from courseware.pages.reviewing.question import Question
 from courseware.review import enter
+from courseware.reviewing.desk import Desk
+from courseware.reviewing.question import Question
 from tests import tiny as tiny_course
-from tests.marks.conftest import WRONG, Person, edit, key_of
+from tests.reviewing.conftest import WRONG, Person, edit, key_of
 
 pytestmark = pytest.mark.slow
 

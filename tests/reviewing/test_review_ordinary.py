@@ -11,7 +11,7 @@ from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State, Tick, cohort
 from tests import tiny
 from tests.course import ordinary
-from tests.marks.conftest import team_of
+from tests.reviewing.conftest import team_of
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from courseware.marks.results import State
-from tests.marks.conftest import key_of
+from tests.reviewing.conftest import key_of
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)

@@ -6,7 +6,7 @@ from courseware.marks import attention, rubric
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State, Tick
 from courseware.review import enter
-from tests.marks.conftest import SCHEME, edit
+from tests.reviewing.conftest import SCHEME, edit
 
 pytestmark = pytest.mark.slow
 

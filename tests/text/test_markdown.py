@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from courseware.pages.formulas import for_jupyter
-from courseware.pages.markdown import clean, comment_to_html, to_html
+from courseware.text.formulas import for_jupyter
+from courseware.text.markdown import clean, comment_to_html, to_html
 from tests.pages.test_pages import PIXEL
 from tests.tiny import ROOT
 
@@ -152,6 +152,6 @@ def test_nothing_active_comes_out(bits):
 
 @pytest.mark.slow
 def test_the_examiner_loads_little_for_it():
-    code = "import sys, courseware.pages.markdown; print(*sys.modules)"
+    code = "import sys, courseware.text.markdown; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "nh3" in loaded and not {"nbgrader", "nbformat", "jinja2", "pygments"} & set(loaded)

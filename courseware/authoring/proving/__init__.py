@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from courseware.authoring.proving.bank import Answer, read_answers, read_equivalent
+from courseware.authoring.proving.judge import Judge, OrdinaryJudge
 from courseware.course import Course
-from courseware.examining.edits import Edit, mutants
+from courseware.edits import Edit, mutants
 from courseware.model.coursework import Coursework, Exercise, Role, Way
 from courseware.model.pieces import words_of
-from courseware.proving.bank import Answer, read_answers, read_equivalent
-from courseware.proving.judge import Judge, OrdinaryJudge
 
 
 @dataclass

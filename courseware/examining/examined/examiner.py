@@ -10,11 +10,11 @@ from dataclasses import replace
 from itertools import accumulate
 from operator import or_
 
-from courseware.examining import remarks, slips
+from courseware.examining.examined import remarks, slips
+from courseware.examining.examined.runs import Cut, Run
+from courseware.examining.examined.steps import Flow, Step, steps_of
+from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt, Findings
-from courseware.examining.runs import Cut, Run
-from courseware.examining.steps import Flow, Step, steps_of
-from courseware.examining.tester import Tester
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.pieces import Piece, is_blank
 from courseware.model.statements import Statement, binds, free_names, statements

@@ -2,7 +2,7 @@
 
 import math
 
-from courseware.examining.runs import Cut
+from courseware.examining.examined.runs import Cut
 from courseware.model.coursework import Exercise
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from courseware.examining.steps import Flow, Step
+from courseware.examining.examined.steps import Flow, Step
 from courseware.model.coursework import Coursework, Exercise, Role
 from courseware.model.pieces import Piece
 from courseware.model.statements import Statement

@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from courseware.examining import causes
-from courseware.examining.edits import Edit, mends
+from courseware.edits import Edit, mends
+from courseware.examining.examined import causes
+from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt, Mend
-from courseware.examining.tester import Tester
 from courseware.sandbox.session import Proxy, Session
 from courseware.sandbox.watchdog import Stopped
 

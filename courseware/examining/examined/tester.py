@@ -15,7 +15,7 @@ from types import CodeType
 from typing import Any
 
 from courseware.errors import MarkerFault, Unmarkable
-from courseware.examining import causes
+from courseware.examining.examined import causes
 from courseware.examining.findings import Attempt, Verdict
 from courseware.model.coursework import Cell, Coursework, Role
 from courseware.model.record import TEST_CRASHED

@@ -2,9 +2,9 @@
 
 import contextlib
 
-from courseware.examining import slips
+from courseware.examining.examined import slips
+from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt, Findings
-from courseware.examining.tester import Tester
 from courseware.model.coursework import Cell, Coursework, Exercise, Role, digest
 from courseware.model.record import Outcome
 from courseware.model.statements import binds, reads

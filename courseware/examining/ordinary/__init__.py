@@ -7,9 +7,9 @@ from courseware.errors import Unmarkable
 from courseware.examining.findings import Findings, Output, StudentError
 from courseware.examining.job import Job
 from courseware.examining.marked_notebook import assemble, unmarked_notebook
-from courseware.examining.ordinary_repair import Restored, restore
-from courseware.examining.ordinary_running import Ran, Runner
-from courseware.examining.ordinary_scoring import is_students, judge, line_of
+from courseware.examining.ordinary.repair import Restored, restore
+from courseware.examining.ordinary.running import Ran, Runner
+from courseware.examining.ordinary.scoring import is_students, judge, line_of
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, digest
 from courseware.model.pieces import Piece, is_blank
 from courseware.model.record import Outcome

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from courseware.examining.ordinary_running import Ran
+from courseware.examining.ordinary.running import Ran
 from courseware.model.coursework import Cell, Exercise, Role
 from courseware.model.pieces import Piece, is_blank
 from courseware.model.record import Judgement

@@ -14,10 +14,10 @@ from traitlets.config import Configurable
 
 from courseware.course import CONFIG_FILE, Course
 from courseware.errors import CourseError
-from courseware.marks import delays, late_table, times
-from courseware.marks.delays import Extension
 from courseware.marks.gradebook import Gradebook, score_of
-from courseware.marks.late_table import LATE, Entry
+from courseware.marks.lateness import delays, late_table, times
+from courseware.marks.lateness.delays import Extension
+from courseware.marks.lateness.late_table import LATE, Entry
 from courseware.model.coursework import Way
 from courseware.submissions.submission import Submission
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from courseware.marks import times
-from courseware.marks.late_table import Entry
+from courseware.marks.lateness import times
+from courseware.marks.lateness.late_table import Entry
 from courseware.submissions.submission import Submission
 
 NO_TIME = timedelta()

@@ -10,9 +10,9 @@ from pathlib import Path
 from courseware import files
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.lms import spreadsheet
-from courseware.lms.spreadsheet import Sheet, as_text
-from courseware.marks import times
+from courseware.marks.lateness import times
+from courseware.text import spreadsheet
+from courseware.text.spreadsheet import Sheet, as_text
 
 STUDENT, NAME, STATUS = "Student", "Name", "Platform says"
 EDITABLE = ["Submitted", "Late by", "Extension", "Penalty"]

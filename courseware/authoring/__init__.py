@@ -1,0 +1,1 @@
+"""Make releases and solutions, and prove a coursework's tests."""

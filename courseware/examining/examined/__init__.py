@@ -1,0 +1,1 @@
+"""Mark an examined coursework, whose tests run outside the student's kernel."""

@@ -1,0 +1,1 @@
+"""Markdown, formulas and CSV files: nothing about marks."""
