@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from courseware.console import write
-from courseware.errors import CourseError, MarkerFault
+from courseware.errors import CourseError, MachineFault
 
 EPILOGUE = """\
 a term's marking, in the course's folder:
@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1 if _run(**vars(arguments)) is False else 0
     except CourseError as error:
         return _stop(str(error), 2)
-    except (MarkerFault, OSError) as error:
+    except (MachineFault, OSError) as error:
         return _stop(f"{error} (This is a fault of the machine, and has cost no marks.)", 3)
     except KeyboardInterrupt:
         return _stop("Stopped. Nothing is half-written: run the command again to carry on.", 130)

@@ -24,7 +24,7 @@ from courseware.submissions import archives
 from courseware.submissions.gathering import gather
 from courseware.submissions.submission import RECEIPT, UPLOAD, Receipt, Submission, read_receipt
 from courseware.text import spreadsheet
-from courseware.text.spreadsheet import Sheet
+from courseware.text.spreadsheet import Spreadsheet
 
 MAX_ENTRIES = 200_000
 COLLECTED, IGNORED, ATTENTION = "collected", "ignored", "needs attention"
@@ -33,7 +33,7 @@ Entries = list[tuple[zipfile.ZipInfo, Upload]]
 
 
 @dataclass(frozen=True)
-class Line:
+class LoggedFile:
     entry: str
     student: str
     outcome: str
@@ -95,7 +95,7 @@ def collect(course: Course, name: str, download: Path, worksheet: Path | None = 
 
 
 def _note_lateness(
-    course: Course, coursework: Coursework, worksheet: Sheet | None
+    course: Course, coursework: Coursework, worksheet: Spreadsheet | None
 ) -> tuple[list[str], list[str]]:
     """Fill in the table. Return the teams that cannot be told apart, and what changed."""
     name, students = coursework.name, course.students(coursework)
@@ -120,7 +120,7 @@ def _counted(counts: Counter[str]) -> str:
 
 def _sort_entries(
     archive: zipfile.ZipFile, users: dict[int, str]
-) -> tuple[dict[str, Entries], list[Line]]:
+) -> tuple[dict[str, Entries], list[LoggedFile]]:
     if len(archive.infolist()) > MAX_ENTRIES:
         raise CourseError(f"The download has more than {MAX_ENTRIES:,} entries.")
     students: dict[str, Entries] = {}
@@ -131,7 +131,7 @@ def _sort_entries(
             continue
         upload = parse_entry(name, known) if len(name) < 2000 else None
         if archives.LITTER.search(name) or (upload and archives.LITTER.search(upload.path or "")):
-            lines.append(Line(name, "", IGNORED, "Left by an operating system or a tool."))
+            lines.append(LoggedFile(name, "", IGNORED, "Left by an operating system or a tool."))
         elif upload:
             students.setdefault(upload.student, []).append((entry, upload))
         else:
@@ -139,7 +139,9 @@ def _sort_entries(
                 CANVAS_NUMBERED.fullmatch(name)
             )
             lines.append(
-                Line(name, "", ATTENTION, f"Its name does not say which student sent it.{hint}")
+                LoggedFile(
+                    name, "", ATTENTION, f"Its name does not say which student sent it.{hint}"
+                )
             )
     return students, lines
 
@@ -216,12 +218,12 @@ def _store(
     return "updated (the earlier files are kept in earlier/)" if existed else "new"
 
 
-def _account_for(submission: Submission, entries: Entries) -> list[Line]:
+def _account_for(submission: Submission, entries: Entries) -> list[LoggedFile]:
     label = f"{entries[0][1].name} ({submission.student})"
     try:
         used = submission.used()
     except Unmarkable as problem:
-        return [Line(entry.filename, label, ATTENTION, str(problem)) for entry, _ in entries]
+        return [LoggedFile(entry.filename, label, ATTENTION, str(problem)) for entry, _ in entries]
     lines = []
     for entry, upload in entries:
         if not upload.path:
@@ -230,5 +232,5 @@ def _account_for(submission: Submission, entries: Entries) -> list[Line]:
             outcome, reason = COLLECTED, f"Marking uses {', '.join(within[:5])}."
         else:
             outcome, reason = IGNORED, "Kept, but not used in marking."
-        lines.append(Line(entry.filename, label, outcome, reason))
+        lines.append(LoggedFile(entry.filename, label, outcome, reason))
     return lines

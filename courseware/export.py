@@ -50,7 +50,7 @@ def export(
 
     with open_gradebook(course) as gradebook:
         results = _settled(gradebook, coursework, students)
-        past = history.History(gradebook, coursework)
+        past = history.ExportLog(gradebook, coursework)
         past.flag(results)  # in case this export is refused or stopped
         if roster:
             filled = moodle(roster.sheet, results)

@@ -5,7 +5,7 @@ from itertools import islice
 
 from courseware.console import Progress, plural, say
 from courseware.course import Course
-from courseware.errors import CourseError, MarkerFault, Unmarkable
+from courseware.errors import CourseError, MachineFault, Unmarkable
 from courseware.examining import pool
 from courseware.examining.job import examine
 from courseware.lms import history
@@ -83,7 +83,7 @@ def _mark_all(
                 submission = running.pop(future)
                 try:
                     notebook = future.result()
-                except MarkerFault as fault:
+                except MachineFault as fault:
                     faults.append(f"{results[submission.student].label}: {fault}")
                     progress.advance(faults[-1])
                     continue
@@ -139,7 +139,7 @@ def _summarise(
     export = f"`courseware export {name} --worksheet CSV --out DIR`"
     if faults:
         say(f"Next: put the fault right, then run `courseware mark {name}` again.")
-        raise MarkerFault(f"{plural(len(faults), 'submission')} went unmarked.")
+        raise MachineFault(f"{plural(len(faults), 'submission')} went unmarked.")
     if State.AWAITING in states or unreadable:
         say(f"Next: enter the remaining marks with `courseware review {name}`, then run")
         say(f"{export}.")

@@ -8,7 +8,7 @@ from nbgrader import api
 from sqlalchemy import Connection, NullPool, column, create_engine, inspect, select, table
 from sqlalchemy.exc import SQLAlchemyError
 
-from courseware.errors import MarkerFault
+from courseware.errors import MachineFault
 from courseware.model.coursework import Way
 
 RECORDS = table("courseware_record", column("key"), column("value"))
@@ -16,7 +16,7 @@ LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a
 
 
 @dataclass(frozen=True)
-class History:
+class PastBuilds:
     way: Way | None = None
     from_release_1: bool = False  # so newer refusals are only warnings
     autotests: dict[str, list[str]] = field(default_factory=dict)  # cells, by what made them
@@ -27,12 +27,12 @@ def key(name: str) -> str:
     return f"history/{name}"
 
 
-def read(db_url: str, name: str) -> History:
+def read(db_url: str, name: str) -> PastBuilds:
     try:
         engine = create_engine(db_url, poolclass=NullPool)
         if engine.name == "sqlite":
             if not Path(engine.url.database or "").is_file():
-                return History()
+                return PastBuilds()
             engine = create_engine(
                 db_url, poolclass=NullPool, connect_args={"timeout": LOCK_SECONDS}
             )
@@ -40,19 +40,19 @@ def read(db_url: str, name: str) -> History:
             return _read(connection, name)
     except SQLAlchemyError as error:
         cause = str(getattr(error, "orig", error)).split("\n")[0]
-        raise MarkerFault(f"The gradebook cannot be used: {cause}.") from None
+        raise MachineFault(f"The gradebook cannot be used: {cause}.") from None
 
 
-def _read(connection: Connection, name: str) -> History:
+def _read(connection: Connection, name: str) -> PastBuilds:
     def value(record: str) -> str | None:
         return connection.scalar(select(RECORDS.c.value).where(RECORDS.c.key == record))
 
     tables = inspect(connection).get_table_names()
     if RECORDS.name in tables and (stored := value(key(name))):
         fields = json.loads(stored)
-        return History(**fields | {"way": Way(fields["way"])})
+        return PastBuilds(**fields | {"way": Way(fields["way"])})
     if "notebook" not in tables:
-        return History()
+        return PastBuilds()
     notebooks = select(api.Notebook.id).join(api.Assignment).where(api.Assignment.name == name)
     if RECORDS.name in tables:
         # Release 1 also examined what only nbgrader had generated. Its records have no version.
@@ -60,5 +60,5 @@ def _read(connection: Connection, name: str) -> History:
         keys = select("marked/" + submitted.id).where(submitted.notebook_id.in_(notebooks))
         marked = connection.scalar(select(RECORDS.c.value).where(RECORDS.c.key.in_(keys)).limit(1))
         if value(f"built/{name}") or (marked and "version" not in json.loads(marked)):
-            return History(Way.EXAMINED, from_release_1=True, generated=True)
-    return History(generated=bool(connection.scalar(notebooks)))
+            return PastBuilds(Way.EXAMINED, from_release_1=True, generated=True)
+    return PastBuilds(generated=bool(connection.scalar(notebooks)))

@@ -18,7 +18,7 @@ from traitlets.config import Config
 from courseware import files
 from courseware.course import rules
 from courseware.course.autotests import Autotests
-from courseware.course.history import History
+from courseware.course.history import PastBuilds
 from courseware.errors import CourseError
 from courseware.model.coursework import Cell, Coursework, Json, Role, Way, digest, digest_data
 
@@ -32,7 +32,7 @@ QUIET = logging.Logger("nbgrader's steps", logging.CRITICAL)  # they would print
 class Draft:
     coursework: Coursework
     notebooks: dict[str, NotebookNode]  # with header, footer and AUTOTEST's tests
-    history: History  # as a build of it would leave this
+    history: PastBuilds  # as a build of it would leave this
     problems: list[str]
 
 
@@ -51,7 +51,7 @@ class Source:
         pattern = r"(?m)^\s*(import +([\w. ]+, *)*|from +)checks\b"
         return any(re.search(pattern, source) for source in code)
 
-    def draft(self, way: Way, past: History, barred: list[str], outline: bool) -> Draft:
+    def draft(self, way: Way, past: PastBuilds, barred: list[str], outline: bool) -> Draft:
         is_examined = way is Way.EXAMINED
         if is_examined and self.name not in self.paths:
             raise CourseError(

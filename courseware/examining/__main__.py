@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas  # noqa: F401  (imported once here, for the tests and for every kernel)
 
-from courseware.errors import MarkerFault, Unmarkable
+from courseware.errors import MachineFault, Unmarkable
 from courseware.examining import ordinary
 from courseware.examining.examined.examiner import Examination
 from courseware.examining.examined.trials import trials
@@ -42,9 +42,9 @@ def _examine(unavailable: str | None) -> int:
         job, home = pickle.load(sys.stdin.buffer)
         threading.Thread(target=_end_with_the_marker, daemon=True).start()
         if unavailable and not job.allow_unconfined:
-            raise MarkerFault(f"Students' code cannot be confined here: {unavailable}.")
+            raise MachineFault(f"Students' code cannot be confined here: {unavailable}.")
         notebook = _mark(job, nursery, None if unavailable else [home, *job.secrets])
-    except MarkerFault as fault:
+    except MachineFault as fault:
         print(fault, file=sys.stderr)
         return 1
     finally:
@@ -84,7 +84,7 @@ def _mark(job: Job, nursery: Nursery, secrets: list[Path] | None) -> Json:
 
 def _require_room(job: Job, folder: Path) -> None:
     if shutil.disk_usage(folder).free < job.limits.scratch_mb * 2**20:
-        raise MarkerFault(f"The disk that holds {folder.parents[1]} is full.")
+        raise MachineFault(f"The disk that holds {folder.parents[1]} is full.")
 
 
 def _end_with_the_marker() -> None:

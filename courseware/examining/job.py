@@ -14,7 +14,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from courseware.errors import MarkerFault
+from courseware.errors import MachineFault
 from courseware.model.coursework import Json
 from courseware.model.job import Job
 from courseware.model.record import Outcome
@@ -32,7 +32,7 @@ def examine(job: Job) -> Json:
     try:
         host = _idle_host() or _Host()
     except OSError as error:
-        raise MarkerFault(f"The examiner could not run: {error}") from None
+        raise MachineFault(f"The examiner could not run: {error}") from None
     notebook = host.examine(job)
     _idle.append(host)
     return notebook
@@ -82,7 +82,7 @@ class _Host:
         self.stop()
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        raise MarkerFault(last_words or "The examiner was killed.")
+        raise MachineFault(last_words or "The examiner was killed.")
 
     def stop(self) -> None:
         """Closing its input ends it, just as our own death would."""

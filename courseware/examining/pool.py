@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import psutil
 
 from courseware.console import say
-from courseware.errors import CourseError, MarkerFault
+from courseware.errors import CourseError, MachineFault
 from courseware.examining import job
 from courseware.sandbox import confinement
 from courseware.settings import Examiner
@@ -59,4 +59,4 @@ def dask_pool(address: str) -> Iterator[tuple[Executor, int]]:
         try:
             yield client.get_executor(pure=False), threads
         except KilledWorker as error:
-            raise MarkerFault(f"Dask's workers keep dying: {error}") from None
+            raise MachineFault(f"Dask's workers keep dying: {error}") from None

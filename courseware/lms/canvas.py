@@ -7,7 +7,7 @@ from courseware.lms import filling
 from courseware.lms.filling import Filled
 from courseware.marks.results import Result
 from courseware.model.coursework import Coursework
-from courseware.text.spreadsheet import Sheet, as_text, folded
+from courseware.text.spreadsheet import Spreadsheet, as_text, folded
 
 CANVAS = ("ID", "Section")
 CANVAS_LEADING = re.compile(
@@ -21,7 +21,7 @@ MEMBERS = (
 
 
 def canvas(
-    sheet: Sheet, coursework: Coursework, results: list[Result], title: str | None
+    sheet: Spreadsheet, coursework: Coursework, results: list[Result], title: str | None
 ) -> Filled:
     key, section = sheet.require("ID"), sheet.require("Section")
     if not CANVAS_LEADING.fullmatch(",".join(map(folded, sheet.headings[: section + 1]))):
@@ -59,14 +59,14 @@ def canvas(
     return filled
 
 
-def users_of(sheet: Sheet) -> dict[int, str]:
+def users_of(sheet: Spreadsheet) -> dict[int, str]:
     """Canvas's number for each student, by row."""
     key = sheet.require("ID")
     users = {n: cells[key].strip().removesuffix(".0") for n, cells in sheet.rows.items()}
     return {number: user for number, user in users.items() if user}
 
 
-def _match(sheet: Sheet, users: dict[int, str], results: list[Result]) -> dict[int, Result]:
+def _match(sheet: Spreadsheet, users: dict[int, str], results: list[Result]) -> dict[int, Result]:
     """By row. A column called Group, which the lecturer adds, shares out a group's one copy."""
     by_student = {result.submission.student: result for result in results}
     by_user = filling.sole(
@@ -90,7 +90,7 @@ def _is_a_groups(result: Result, member: str) -> bool:
     return bool(rest)
 
 
-def _canvas_column(sheet: Sheet, title: str, section: int) -> int:
+def _canvas_column(sheet: Spreadsheet, title: str, section: int) -> int:
     def squeezed(text: str) -> str:
         return re.sub(r"[\W_]", "", text).casefold()
 

@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from courseware.errors import CourseError
 from courseware.marks.results import Result, State
 from courseware.submissions.submission import Receipt
-from courseware.text.spreadsheet import Sheet
+from courseware.text.spreadsheet import Spreadsheet
 
 ABSENT = "Left blank, with no submission:"
 UNFINISHED = "Left blank, not fully marked:"
@@ -73,14 +73,14 @@ def key_of(student: str, receipt: Receipt | None, platform: str) -> str:
     return receipt.key if receipt.platform == platform else ""
 
 
-def require_once(sheet: Sheet, keys: dict[int, str]) -> None:
+def require_once(sheet: Spreadsheet, keys: dict[int, str]) -> None:
     first: dict[str, int] = {}
     for number, key in keys.items():
         if first.setdefault(key, number) != number:
             raise CourseError(f"{sheet.name}, row {number} repeats the student {key}.")
 
 
-def no_match(sheet: Sheet) -> CourseError:
+def no_match(sheet: Spreadsheet) -> CourseError:
     return CourseError(
         f"No row of {sheet.name} matches a submission. Is it for another assignment?"
     )

@@ -24,7 +24,7 @@ If Moodle skips a changed mark, tick "Allow updating records that have been modi
 in Moodle than in the spreadsheet"."""
 
 
-class History:
+class ExportLog:
     """Nothing tells us which exports were uploaded, so any of them may have been."""
 
     def __init__(self, gradebook: Gradebook, coursework: Coursework) -> None:
@@ -116,7 +116,7 @@ class History:
 
 def flag_outdated(course: Course, coursework: Coursework, results: Iterable[Result]) -> None:
     with open_gradebook(course) as gradebook:
-        folders = History(gradebook, coursework).flag(results)
+        folders = ExportLog(gradebook, coursework).flag(results)
     say("The export in each of these folders is out of date, and has a notice to say so:", folders)
 
 

@@ -12,7 +12,7 @@ from courseware.lms.roster import ALIKE, Person, Roster, as_in_zip
 from courseware.marks.lateness import late_table
 from courseware.marks.lateness.late_table import Entry
 from courseware.marks.results import Result
-from courseware.text.spreadsheet import Sheet, as_text, folded
+from courseware.text.spreadsheet import Spreadsheet, as_text, folded
 
 MOODLE = ("Identifier", "Grade")
 # Moodle's importer wants these spelt exactly.
@@ -24,7 +24,7 @@ RENAMED = "Named differently in the download (check that this is the right works
 UNEVEN = "Teams whose members' copies have different marks:"
 
 
-def moodle(sheet: Sheet, results: list[Result]) -> Filled:
+def moodle(sheet: Spreadsheet, results: list[Result]) -> Filled:
     if sheet.column("Scale") is not None:
         raise CourseError(f"{sheet.name} is graded on a scale. Set the assignment to use points.")
     identifier, grade, modified = map(sheet.require, IMPORTED[:3])

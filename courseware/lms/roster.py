@@ -13,7 +13,7 @@ from courseware.errors import CourseError
 from courseware.lms import filling
 from courseware.marks.lateness.late_table import Status
 from courseware.submissions.submission import RECEIPT, Receipt
-from courseware.text.spreadsheet import Sheet, folded
+from courseware.text.spreadsheet import Spreadsheet, folded
 
 DROPPED = re.compile(r"""[&<>"`|':\\/]""")  # by Moodle, from the names of people and teams
 ALIKE = "Refused, as Moodle's download gives these teams one name (rename one, and download again):"
@@ -33,7 +33,7 @@ def as_in_zip(name: str) -> str:
 
 
 class Roster:
-    def __init__(self, sheet: Sheet, receipts: Mapping[str, Receipt | None]) -> None:
+    def __init__(self, sheet: Spreadsheet, receipts: Mapping[str, Receipt | None]) -> None:
         self.sheet, self.receipts = sheet, receipts
         self.has_teams = sheet.column("Group") is not None
         self.people = {number: self._person(number) for number in sheet.rows}  # by row

@@ -5,7 +5,7 @@ from nbgrader import api
 from courseware.errors import CourseError
 from courseware.marks import rubric
 from courseware.marks.gradebook import Gradebook
-from courseware.marks.sheet import Entry, Sheet
+from courseware.marks.sheet import Entry, MarkSheet
 from courseware.model.coursework import Cell, Exercise
 
 MAX_COMMENT = 10_000
@@ -17,7 +17,7 @@ class BadEntry(CourseError):
 
 
 def enter(
-    sheet: Sheet,
+    sheet: MarkSheet,
     exercise: Exercise,
     items: list[rubric.Item],
     who: str,
@@ -44,7 +44,7 @@ def enter(
 
 
 def _tick(
-    sheet: Sheet,
+    sheet: MarkSheet,
     exercise: Exercise,
     items: list[rubric.Item],
     who: str,
@@ -70,7 +70,7 @@ def _tick(
 
 
 def write_comment(
-    sheet: Sheet, exercise: Exercise, who: str, text: str, gradebook: Gradebook
+    sheet: MarkSheet, exercise: Exercise, who: str, text: str, gradebook: Gradebook
 ) -> None:
     if len(text := text.strip()) > MAX_COMMENT:
         raise BadEntry(f"A comment can have at most {MAX_COMMENT:,} characters.")
@@ -86,12 +86,12 @@ def write_comment(
     sheet.log(who, exercise, f"{COMMENTED}{text}" if text else f"removed the comment: {old}")
 
 
-def cells_to_set(sheet: Sheet, exercise: Exercise) -> tuple[Cell, ...]:
+def cells_to_set(sheet: MarkSheet, exercise: Exercise) -> tuple[Cell, ...]:
     """What one mark for the exercise covers. An answer that could be read has its own page."""
     return exercise.tests if exercise.id in sheet.record["exercises"] else exercise.graded_cells
 
 
-def override(sheet: Sheet, exercise: Exercise, who: str, mark: float | None) -> None:
+def override(sheet: MarkSheet, exercise: Exercise, who: str, mark: float | None) -> None:
     """Give one mark for the exercise or, with None, go back to the tests' marks."""
     cells = cells_to_set(sheet, exercise)
     points, automatic = (
@@ -110,7 +110,7 @@ def override(sheet: Sheet, exercise: Exercise, who: str, mark: float | None) -> 
     sheet.log(who, exercise, what)
 
 
-def spread(sheet: Sheet, cells: tuple[Cell, ...], total: float) -> list[float]:
+def spread(sheet: MarkSheet, cells: tuple[Cell, ...], total: float) -> list[float]:
     """Share a mark among the cells, departing from their automatic marks as little as may be."""
     shares = [min(sheet.grades[cell.name].auto_score or 0.0, cell.points) for cell in cells]
     for n, cell in enumerate(cells):

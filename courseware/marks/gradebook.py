@@ -17,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import joinedload, load_only
 
 from courseware.course import Course, history
-from courseware.errors import CourseError, MarkerFault
+from courseware.errors import CourseError, MachineFault
 from courseware.model.coursework import Coursework, Json
 from courseware.model.record import Record
 from courseware.submissions.submission import Submission
@@ -90,7 +90,7 @@ def open_gradebook(course: Course) -> Iterator["Gradebook"]:
             yield Gradebook(course, book)
     except (SQLAlchemyError, api.InvalidEntry) as error:
         cause = str(getattr(error, "orig", error)).split("\n")[0]
-        raise MarkerFault(f"The gradebook cannot be used: {cause}.") from None
+        raise MachineFault(f"The gradebook cannot be used: {cause}.") from None
 
 
 class Gradebook:

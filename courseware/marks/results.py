@@ -14,7 +14,7 @@ from courseware.marks import sheet as sheets
 from courseware.marks.gradebook import Gradebook, open_gradebook, score_of
 from courseware.marks.lateness import Standing
 from courseware.marks.marked_files import has_marked
-from courseware.marks.sheet import Kind, Matter, Sheet
+from courseware.marks.sheet import Kind, MarkSheet, Matter
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.record import Record
 from courseware.submissions.submission import Submission
@@ -131,7 +131,7 @@ def result_of(submission: Submission, gradebook: Gradebook) -> Result:
     )
 
 
-def _ticks(sheet: Sheet, coursework: Coursework, gradebook: Gradebook) -> dict[str, list[Tick]]:
+def _ticks(sheet: MarkSheet, coursework: Coursework, gradebook: Gradebook) -> dict[str, list[Tick]]:
     rubrics = rubric.stored(gradebook, coursework) if sheet.entries else {}
     return {
         e.id: [Tick(item.for_students, item.points, item.id in entry["ticks"]) for item in items]
@@ -140,7 +140,7 @@ def _ticks(sheet: Sheet, coursework: Coursework, gradebook: Gradebook) -> dict[s
     }
 
 
-def _changes(sheet: Sheet) -> list[Change]:
+def _changes(sheet: MarkSheet) -> list[Change]:
     changes = [Change(**change) for change in sheet.changes]
     for name, grade in sheet.grades.items():
         if (score := grade.manual_score) != sheet.given.get(name):

@@ -5,7 +5,7 @@ from nbgrader import api
 from courseware.marks import entering, rubric
 from courseware.marks.gradebook import Gradebook, by_a_person, cell_names
 from courseware.marks.results import result_of
-from courseware.marks.sheet import Kind, Sheet, editing, read_all
+from courseware.marks.sheet import Kind, MarkSheet, editing, read_all
 from courseware.model.coursework import Coursework, Exercise
 from courseware.submissions.submission import Submission
 
@@ -87,7 +87,7 @@ class Revision:
             if old.id == new.id and old.text != new.text and self.old_grades
         ]
 
-    def _rescore(self, sheet: Sheet, exercise: Exercise) -> bool:
+    def _rescore(self, sheet: MarkSheet, exercise: Exercise) -> bool:
         old, new = self._items(exercise)
         if not exercise.by_person or not (entry := sheet.entry(exercise)):
             return False
@@ -102,7 +102,7 @@ class Revision:
             entry["score"] = score
         return is_changed
 
-    def _requeue(self, sheet: Sheet, exercise: Exercise) -> bool:
+    def _requeue(self, sheet: MarkSheet, exercise: Exercise) -> bool:
         old, new = self._items(exercise)
         added = [item.text for item in new if item.id not in {earlier.id for earlier in old}]
         if added and exercise.id in sheet.record["exercises"]:
@@ -110,7 +110,7 @@ class Revision:
             return True
         return False
 
-    def _move(self, sheet: Sheet, exercise: Exercise, old: dict[str, api.Grade]) -> bool:
+    def _move(self, sheet: MarkSheet, exercise: Exercise, old: dict[str, api.Grade]) -> bool:
         """Where points have only moved between its tests, an exercise keeps its total."""
         cells, outcome = exercise.tests, sheet.record["exercises"].get(exercise.id)
         given = [c for c in exercise.graded_cells if by_a_person(sheet.grades[c.name])]

@@ -6,7 +6,7 @@ import re
 from courseware.errors import CourseError
 from courseware.marks import marked_files
 from courseware.marks.gradebook import Gradebook, by_a_person
-from courseware.marks.sheet import Kind, Sheet, answer_digest, cells_near, earlier_key, editing
+from courseware.marks.sheet import Kind, MarkSheet, answer_digest, cells_near, earlier_key, editing
 from courseware.model.coursework import Exercise, Json
 from courseware.model.record import Outcome, Record
 from courseware.submissions.submission import VERSION, Submission
@@ -47,7 +47,7 @@ def save(
     gradebook.commit()
 
 
-def _save_exercise(sheet: Sheet, exercise: Exercise, record: Record) -> None:
+def _save_exercise(sheet: MarkSheet, exercise: Exercise, record: Record) -> None:
     now, before = (r.get("exercises", {}).get(exercise.id) for r in (record, sheet.record))
     referral = now.get("referral", "") if now else ""
     given = [c.name for c in exercise.graded_cells if by_a_person(sheet.grades[c.name])]
@@ -71,7 +71,7 @@ def _save_exercise(sheet: Sheet, exercise: Exercise, record: Record) -> None:
         sheet.doubt(exercise, Kind.REFERRED, first, referral)
 
 
-def _set_scores(sheet: Sheet, exercise: Exercise, outcome: Outcome | None) -> list[str]:
+def _set_scores(sheet: MarkSheet, exercise: Exercise, outcome: Outcome | None) -> list[str]:
     """Return the overridden cells whose tests give neither their old mark nor the person's."""
     held, retested = sheet.awaiting & set(sheet.doubts.get(exercise.id, {}).get("cells", [])), []
     for cell in exercise.graded_cells:
@@ -88,19 +88,19 @@ def _set_scores(sheet: Sheet, exercise: Exercise, outcome: Outcome | None) -> li
     return retested
 
 
-def _answer_changed(sheet: Sheet, exercise: Exercise, record: Record) -> bool:
+def _answer_changed(sheet: MarkSheet, exercise: Exercise, record: Record) -> bool:
     before = sheet.record
     return bool(before) and answer_digest(before, exercise) != answer_digest(record, exercise)
 
 
-def _is_first_change(sheet: Sheet, exercise: Exercise) -> bool:
+def _is_first_change(sheet: MarkSheet, exercise: Exercise) -> bool:
     """The answer that a person saw is kept, however often it changes before they look again."""
     is_marked = any(by_a_person(sheet.grades[cell.name]) for cell in exercise.graded_cells)
     is_kept = sheet.kind_of_doubt(exercise) is Kind.CHANGED
     return (is_marked or sheet.is_commented(exercise)) and not is_kept
 
 
-def _earlier_cells(submission: Submission, sheet: Sheet, exercise: Exercise) -> list[Json]:
+def _earlier_cells(submission: Submission, sheet: MarkSheet, exercise: Exercise) -> list[Json]:
     """Empty if the marked notebook has gone, or is not the one that the gradebook knows."""
     try:
         notebook = marked_files.read_marked(submission)

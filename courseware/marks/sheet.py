@@ -50,7 +50,7 @@ class Entry(TypedDict):
     who: str
 
 
-class Sheet:
+class MarkSheet:
     def __init__(
         self,
         key: str,
@@ -166,20 +166,20 @@ def cells_near(cells: list[Json], exercise: Exercise, coursework: Coursework) ->
     return near
 
 
-def earlier_key(sheet: Sheet, exercise: Exercise) -> str:
+def earlier_key(sheet: MarkSheet, exercise: Exercise) -> str:
     """Where the cells of an answer that has been replaced are kept."""
     return f"earlier/{sheet.key}/{digest(exercise.id)}"
 
 
-def read(submission: Submission, gradebook: Gradebook) -> Sheet | None:
+def read(submission: Submission, gradebook: Gradebook) -> MarkSheet | None:
     if not (notebook := gradebook.notebook(submission)):
         return None
     record, ledger = (gradebook.get(f"{kind}/{notebook.id}") for kind in ("marked", "ledger"))
     grades, comments = gradebook.grades(submission), gradebook.comments(submission)
-    return Sheet(notebook.id, record, ledger, grades, comments)
+    return MarkSheet(notebook.id, record, ledger, grades, comments)
 
 
-def read_all(coursework: Coursework, gradebook: Gradebook) -> Iterator[tuple[str, Sheet]]:
+def read_all(coursework: Coursework, gradebook: Gradebook) -> Iterator[tuple[str, MarkSheet]]:
     """The marked students' sheets, without comments and not to be changed, in a few queries."""
     grades: dict[str, dict[str, Any]] = defaultdict(dict)
     names, students = gradebook.cell_ids(coursework), {}
@@ -187,11 +187,11 @@ def read_all(coursework: Coursework, gradebook: Gradebook) -> Iterator[tuple[str
         grades[row.student_id][names[row.cell_id]], students[row.notebook_id] = row, row.student_id
     ledgers = dict(gradebook.get_many("ledger", students))
     for key, record in gradebook.get_many("marked", students):
-        yield students[key], Sheet(key, record, ledgers.get(key), grades[students[key]], {})
+        yield students[key], MarkSheet(key, record, ledgers.get(key), grades[students[key]], {})
 
 
 @contextmanager
-def editing(submission: Submission, gradebook: Gradebook) -> Iterator[Sheet]:
+def editing(submission: Submission, gradebook: Gradebook) -> Iterator[MarkSheet]:
     """Nobody else can write between the reading and the writing. The caller commits."""
     gradebook.lock(submission.coursework)
     sheet = read(submission, gradebook)

@@ -11,7 +11,7 @@ from courseware.model.record import Judgement, Outcome, Slip
 
 
 @dataclass(frozen=True)
-class Line:
+class CriterionMark:
     """One graded cell."""
 
     cell: Cell
@@ -70,7 +70,7 @@ class Account:
         return is_unanswered and not self.score and not self.awaits
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[CriterionMark]:
         return [self._line(cell) for cell in self.exercise.graded_cells]
 
     @property
@@ -117,20 +117,20 @@ class Account:
     def has_a_call(self) -> bool:
         return any("Called:" in line.details for line in self.lines)
 
-    def repeats_a_call(self, line: Line) -> bool:
+    def repeats_a_call(self, line: CriterionMark) -> bool:
         earlier = self.lines[: self.lines.index(line)]
         return "Called:" in line.details and any(e.details == line.details for e in earlier)
 
-    def _line(self, cell: Cell) -> Line:
+    def _line(self, cell: Cell) -> CriterionMark:
         name, verdict = self.exercise.criterion(cell), self.outcome["verdicts"].get(cell.name)
         if cell.name in self.result.awaiting:
             fails = verdict and not verdict["passed"] and cell.name not in self.result.by_hand
-            return Line(cell, name, None, False, verdict if fails else None)
+            return CriterionMark(cell, name, None, False, verdict if fails else None)
         score, automatic = self.result.scores[cell.name], self.outcome["scores"].get(cell.name)
         is_overridden = bool(verdict) and abs(score - (automatic or 0)) > 1e-6
         costs = score < cell.points and not self.is_full or not (cell.points or is_overridden)
         fails = verdict and not verdict["passed"] and costs and not self.is_blank
-        return Line(cell, name, score, is_overridden, verdict if fails else None)
+        return CriterionMark(cell, name, score, is_overridden, verdict if fails else None)
 
 
 def accounts_of(result: Result) -> list[Account]:

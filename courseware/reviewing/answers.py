@@ -5,7 +5,7 @@ import re
 from markupsafe import Markup
 
 from courseware.marks.marked_files import read_marked
-from courseware.marks.sheet import Kind, Sheet, cells_near, earlier_key
+from courseware.marks.sheet import Kind, MarkSheet, cells_near, earlier_key
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
 from courseware.pages.work import Work, code_html, work_by_exercise
 from courseware.reviewing.desk import Desk, Refusal
@@ -21,7 +21,7 @@ def cells_of(submission: Submission) -> list[Json]:
         raise Refusal(f"A marked notebook is missing. Run `courseware mark {name}`.") from None
 
 
-def shown(desk: Desk, sheet: Sheet, exercise: Exercise, cells: list[Json]) -> Json:
+def shown(desk: Desk, sheet: MarkSheet, exercise: Exercise, cells: list[Json]) -> Json:
     """The answer, the one that it replaced, and the cells in which it may be instead."""
     coursework, matter = desk.coursework, sheet.matter(exercise)
     kind, near = matter and matter.kind, cells_near(cells, exercise, coursework)

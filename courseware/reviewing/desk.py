@@ -11,7 +11,7 @@ from courseware.marks import rubric
 from courseware.marks import sheet as sheets
 from courseware.marks.gradebook import Gradebook
 from courseware.marks.revising import Revision
-from courseware.marks.sheet import Sheet
+from courseware.marks.sheet import MarkSheet
 from courseware.model.coursework import Exercise
 from courseware.submissions.submission import Submission
 
@@ -96,7 +96,7 @@ class Desk:
     def submission(self, student: str) -> Submission:
         return Submission(self.gradebook.course, self.coursework, student)
 
-    def find(self, student: str) -> tuple[Submission, Sheet]:
+    def find(self, student: str) -> tuple[Submission, MarkSheet]:
         if self.has_folder(student):
             sheet = sheets.read(submission := self.submission(student), self.gradebook)
             if sheet and sheet.record:
@@ -108,12 +108,12 @@ class Desk:
         return "/" not in student and (submitted / student / self.name).is_dir()
 
     @contextmanager
-    def editing(self, student: str, exercise: Exercise, version: str | None) -> Iterator[Sheet]:
+    def editing(self, student: str, exercise: Exercise, version: str | None) -> Iterator[MarkSheet]:
         """Refuse a change by someone who has not seen the latest one. The caller commits."""
         with sheets.editing(self.find(student)[0], self.gradebook) as sheet:
             if version is not None and version != self.version(sheet, exercise):
                 raise Conflict("This answer, its mark or its scheme changed while you had it open.")
             yield sheet
 
-    def version(self, sheet: Sheet, exercise: Exercise) -> str:
+    def version(self, sheet: MarkSheet, exercise: Exercise) -> str:
         return sheet.version(exercise, self.items(exercise))

@@ -8,7 +8,7 @@ from courseware.marks import entering
 from courseware.marks.attention import failure
 from courseware.marks.gradebook import by_a_person, score_of
 from courseware.marks.results import State, result_of
-from courseware.marks.sheet import Sheet, read_all
+from courseware.marks.sheet import MarkSheet, read_all
 from courseware.model.coursework import Exercise, Json, digest
 from courseware.reviewing import answers
 from courseware.reviewing.desk import LECTURER, Desk, Refusal
@@ -134,7 +134,7 @@ def _require_current(desk: Desk, student: str) -> None:
         raise Refusal(f"The work or its tests have changed. Run `courseware mark {desk.name}`.")
 
 
-def _taken(sheet: Sheet) -> frozenset[str]:
+def _taken(sheet: MarkSheet) -> frozenset[str]:
     return sheet.awaiting | {
         n for n, grade in sheet.grades.items() if grade.manual_score is not None
     }

@@ -9,7 +9,7 @@ from nbgrader import api
 from sqlalchemy import select
 
 from courseware.marks import entering
-from courseware.marks.sheet import Kind, Sheet
+from courseware.marks.sheet import Kind, MarkSheet
 from courseware.model.coursework import Exercise, Json
 from courseware.reviewing import answers
 from courseware.reviewing.desk import LECTURER, Desk, Refusal
@@ -92,7 +92,7 @@ class Question:
             return str(row.student_id)
         raise Refusal("There is no such answer.")
 
-    def _require_markable(self, sheet: Sheet) -> None:
+    def _require_markable(self, sheet: MarkSheet) -> None:
         matter = sheet.matter(self.exercise)
         is_listed = matter and matter.kind is not Kind.NEW_ITEM and self.who != LECTURER
         if is_listed or self.exercise.id not in sheet.record["exercises"]:

@@ -14,9 +14,9 @@ from typing import Any
 
 import psutil
 
-from courseware.errors import MarkerFault, Unmarkable
+from courseware.errors import MachineFault, Unmarkable
 from courseware.sandbox import codec, resources, watchdog
-from courseware.sandbox.line import Line, Reply
+from courseware.sandbox.line import Channel, Reply
 from courseware.sandbox.nursery import Nursery, remove
 from courseware.sandbox.watchdog import Stopped, Watchdog
 from courseware.settings import Limits
@@ -38,9 +38,9 @@ class Connection:
         self._nursery, self._files, self._secrets = nursery, files, secrets
         self.limits = limits
         self.seconds = 0.0  # charged to the submission so far
-        self._kernel: Line | None = None
-        self._copies: list[Line] = []  # each of the one before; the last gets the requests
-        self._kept: dict[int, Line] = {}  # copies, by bookmark
+        self._kernel: Channel | None = None
+        self._copies: list[Channel] = []  # each of the one before; the last gets the requests
+        self._kept: dict[int, Channel] = {}  # copies, by bookmark
         self._history: list[_Entry] = []  # what a new kernel must repeat to catch up
         self._done = 0  # how much of it this kernel has run
         self._lower_limits: list[str] = []
@@ -77,7 +77,7 @@ class Connection:
         return here
 
     @contextlib.contextmanager
-    def copy(self, bookmark: int | None = None, with_threads: bool = False) -> Iterator[Line]:
+    def copy(self, bookmark: int | None = None, with_threads: bool = False) -> Iterator[Channel]:
         """Send requests to a copy, which is then ended. Threads need the kernel itself."""
         here = len(self._history) if bookmark is None else bookmark
         kept = None if with_threads else self._kept.get(here)
@@ -117,7 +117,7 @@ class Connection:
             self._kernel, self._kept = None, {}
             remove(self._scratch)
 
-    def _kernel_at(self, bookmark: int) -> Line:
+    def _kernel_at(self, bookmark: int) -> Channel:
         if self._done > bookmark:
             self.stop()
         while not self._kernel or self._done < bookmark:
@@ -137,26 +137,26 @@ class Connection:
         self._scratch = Path(tempfile.mkdtemp(dir=self._nursery.folder))
         for path in self._files.iterdir():
             (self._scratch / path.name).symlink_to(path)
-        self._kernel, self._done = Line(*self._nursery.start_kernel()), 0
+        self._kernel, self._done = Channel(*self._nursery.start_kernel()), 0
         self._kills_before = watchdog.out_of_memory_kills()
         try:
             start = ("start", self._scratch, self._files, self.limits, self._secrets)
             reply = self._exchange(self._kernel, start, 60)
         except Stopped as stop:
-            raise MarkerFault(f"No kernel could be started. {stop}") from None
+            raise MachineFault(f"No kernel could be started. {stop}") from None
         if reply.error:
-            raise MarkerFault(f"No kernel could be started: {reply.error[0]}: {reply.error[1]}")
+            raise MachineFault(f"No kernel could be started: {reply.error[0]}: {reply.error[1]}")
         self._lower_limits = reply.value  # trusted, since no student's code has run yet
         self._bare_memory = self._kernel.process.memory_info().rss
 
-    def _fork(self, original: Line) -> Line | None:
+    def _fork(self, original: Channel) -> Channel | None:
         channel, far_end = socket.socketpair()
         with far_end, contextlib.suppress(Stopped):
             reply = self._exchange(original, ("copied",), self.limits.call_seconds, gift=far_end)
             others = {p.pid: p for p in self._nursery.processes() if p.pid not in self._pids()}
             match reply.value:
                 case (int(pid), bool(had_threads)) if pid in others:
-                    copy = Line(channel, others[pid])
+                    copy = Channel(channel, others[pid])
                     copy.lacks_threads = had_threads or original.lacks_threads
                     return copy
         channel.close()
@@ -166,7 +166,7 @@ class Connection:
         lines = (self._kernel, *self._copies, *self._kept.values())
         return {line.process.pid for line in lines if line}
 
-    def _end(self, line: Line, why: str = "It was ended.") -> None:
+    def _end(self, line: Channel, why: str = "It was ended.") -> None:
         if line is self._kernel:
             self.stop(why)
         line.close(why)
@@ -174,7 +174,7 @@ class Connection:
 
     def _exchange(
         self,
-        line: Line,
+        line: Channel,
         message: tuple[Any, ...],
         allowance: float,
         spent: float = 0,
@@ -201,7 +201,7 @@ class Connection:
         except (EOFError, ConnectionError, TimeoutError, codec.CodecError):
             self._end(line, resources.CRASH)
             if watchdog.out_of_memory_kills() > self._kills_before:
-                raise MarkerFault("The machine ran out of memory. Try fewer --jobs.") from None
+                raise MachineFault("The machine ran out of memory. Try fewer --jobs.") from None
             self._require_full_limits(resources.CRASH)
             raise Stopped(resources.CRASH) from None
         finally:
@@ -210,7 +210,7 @@ class Connection:
             self._require_full_limits(f"{reply.error[0]}: {reply.error[1]}")
         return reply
 
-    def _shed_copies(self, busy: Line) -> None:
+    def _shed_copies(self, busy: Channel) -> None:
         """Old arrays live on in kept copies, which must not add much to the kernel's memory."""
         held = 0
         for line in [line for line in self._kept.values() if line is not busy]:
@@ -221,4 +221,4 @@ class Connection:
 
     def _require_full_limits(self, error: str) -> None:
         if flag := resources.to_blame(self._lower_limits, error):
-            raise MarkerFault(f"`ulimit {flag}` is below the course's limit here. Raise it.")
+            raise MachineFault(f"`ulimit {flag}` is below the course's limit here. Raise it.")

@@ -22,7 +22,7 @@ class Reply:
     left_threads: bool
 
 
-class Line:
+class Channel:
     def __init__(self, channel: socket.socket, process: psutil.Process) -> None:
         self._channel, self.process = channel, process
         self._channel.settimeout(TICK_SECONDS)

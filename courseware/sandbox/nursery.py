@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from courseware.errors import MarkerFault
+from courseware.errors import MachineFault
 from courseware.sandbox import serving
 
 SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
@@ -72,7 +72,7 @@ class Nursery:
 
     def _reply(self) -> int:
         if not (reply := self._line.recv(8)):
-            raise MarkerFault("No kernel could be started.")
+            raise MachineFault("No kernel could be started.")
         return int.from_bytes(reply)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import cloudpickle
 import numpy as np
 
-from courseware.errors import MarkerFault, Unmarkable
+from courseware.errors import MachineFault, Unmarkable
 from courseware.model.statements import Statement, statements
 from courseware.sandbox import tables
 from courseware.sandbox.codec import Opaque
@@ -175,9 +175,9 @@ class Session:
         try:
             message = ("call", name, cloudpickle.dumps((arguments, keywords)), lines)
             reply = self.connection.request(message, limits.call_seconds * (4 if lines else 1))
-        except (MarkerFault, Unmarkable, OSError, MemoryError) as fault:
-            is_ours = isinstance(fault, MarkerFault | Unmarkable)
-            self.fault = fault if is_ours else MarkerFault(f"A call failed: {fault!r}")
+        except (MachineFault, Unmarkable, OSError, MemoryError) as fault:
+            is_ours = isinstance(fault, MachineFault | Unmarkable)
+            self.fault = fault if is_ours else MachineFault(f"A call failed: {fault!r}")
             raise Abandoned from None
         print(reply.printed, end="")
         match reply.value:
@@ -195,7 +195,7 @@ class Session:
         try:
             code = compile(python, "<model>", "exec", optimize=2)
         except SyntaxError as error:
-            raise MarkerFault(f"A model answer does not compile: {error}") from None
+            raise MachineFault(f"A model answer does not compile: {error}") from None
         self.has_model = True
         self.tell("calm")
         self._collect(("run_model", marshal.dumps(code)), Output(), self._limits.cell_seconds)
@@ -222,7 +222,9 @@ class Proxy:
             raise
 
     def __reduce__(self) -> NoReturn:
-        raise MarkerFault("A test passed a student's function, or a lambda that uses one, back in.")
+        raise MachineFault(
+            "A test passed a student's function, or a lambda that uses one, back in."
+        )
 
 
 def _opaque_kinds(value: Any) -> Iterator[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from courseware.errors import MarkerFault
+from courseware.errors import MachineFault
 from courseware.sandbox.nursery import Nursery
 from courseware.settings import Limits
 
@@ -73,7 +73,7 @@ class Watchdog:
         if processes > 1 and memory > self._limits.memory_mb * 2**20:  # one has its own hard limit
             raise Stopped(f"It was stopped for using more than {self._limits.memory_mb} MB.")
         if now - self._started > 100 * allowance:
-            raise MarkerFault("The machine is too busy to run the student's code.")
+            raise MachineFault("The machine is too busy to run the student's code.")
         check_scratch(scratch, self._limits)
         return True
 

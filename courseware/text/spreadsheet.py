@@ -17,7 +17,7 @@ NOT_A_WORKSHEET = (
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Spreadsheet:
     name: str
     headings: list[str]
     rows: dict[int, list[str]]  # by row number, each as long as the headings
@@ -49,7 +49,7 @@ def read(
     signatures: Iterable[Sequence[str]],
     otherwise: str = NOT_A_WORKSHEET,
     keep_unnamed: bool = False,
-) -> Sheet:
+) -> Spreadsheet:
     """Find the first row that has all the headings of one signature."""
     if not path.is_file():
         raise CourseError(f"{path} is not a file.")
@@ -75,7 +75,9 @@ def read(
     raise CourseError(f"{path} {otherwise}")
 
 
-def _sheet(name: str, headings: list[str], rows: dict[int, list[str]], keep_unnamed: bool) -> Sheet:
+def _sheet(
+    name: str, headings: list[str], rows: dict[int, list[str]], keep_unnamed: bool
+) -> Spreadsheet:
     last = max(n for n, heading in enumerate(headings) if heading.strip())
     named = [n for n in range(last + 1) if keep_unnamed or headings[n].strip()]
     for number, row in rows.items():
@@ -83,7 +85,7 @@ def _sheet(name: str, headings: list[str], rows: dict[int, list[str]], keep_unna
             raise CourseError(f"{name}, row {number} has more cells than there are headings.")
     padded = {number: row + [""] * len(headings) for number, row in rows.items()}
     kept = {number: [row[n] for n in named] for number, row in padded.items()}
-    return Sheet(name, [headings[n].strip() for n in named], kept)
+    return Spreadsheet(name, [headings[n].strip() for n in named], kept)
 
 
 def encode(rows: Iterable[Sequence[str]]) -> bytes:

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from courseware.errors import MarkerFault
+from courseware.errors import MachineFault
 from courseware.examining.examined.tester import Tester as CellTester
 from courseware.marks.results import State
 from courseware.sandbox import watchdog
@@ -21,14 +21,14 @@ from tests.tiny import FULL, automatic
 @pytest.mark.parametrize("catch", ["Exception", "BaseException"])
 def test_a_fault_during_a_call_passes_through_any_test(tiny, catch):
     def request(*_):
-        raise MarkerFault("The machine ran out of memory.")
+        raise MachineFault("The machine ran out of memory.")
 
     limits = tiny.course.settings.limits
     session = Session(SimpleNamespace(reset=int, request=request, limits=limits, seconds=0))
     cell = tiny.coursework.exercises[0].tests[0]
     test = type(cell)(**vars(cell) | {"source": f"try: double(1)\nexcept {catch}: pass"})
     tester = CellTester(type(tiny.coursework)("none", (), {}, {}))
-    with pytest.raises(MarkerFault, match="out of memory"):
+    with pytest.raises(MachineFault, match="out of memory"):
         tester.run(test, {"double": Proxy(session, "double")}, session)
 
 
@@ -64,6 +64,6 @@ def test_a_blocked_cell_is_stopped_where_every_process_is_called_running(tiny, m
         nursery = SimpleNamespace(processes=lambda: [process])
         dog = watchdog.Watchdog(nursery, process, tiny.course.settings.limits)
         with pytest.raises(watchdog.Stopped, match="stopped after"):
-            while True:  # ended by a MarkerFault after 100 times the allowance, at the latest
+            while True:  # ended by a MachineFault after 100 times the allowance, at the latest
                 dog.check(tiny.root / "release", 0.3, 0.3)
                 time.sleep(0.02)

@@ -14,7 +14,7 @@ from functools import cache
 from types import CodeType
 from typing import Any
 
-from courseware.errors import MarkerFault, Unmarkable
+from courseware.errors import MachineFault, Unmarkable
 from courseware.examining.examined import causes
 from courseware.examining.findings import Attempt, Verdict
 from courseware.model.coursework import Cell, Coursework, Role
@@ -130,7 +130,7 @@ class Tester:
         finally:
             if session.fault:
                 raise session.fault
-        raise MarkerFault(f"{cell.name} was abandoned.")
+        raise MachineFault(f"{cell.name} was abandoned.")
 
 
 @contextlib.contextmanager
@@ -153,11 +153,11 @@ def run_test(cell: Cell, names: dict[str, Any]) -> Verdict:
         with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
             exec(body, names)
             value: Any = eval(last, names) if last else None
-    except (MarkerFault, Unmarkable):
+    except (MachineFault, Unmarkable):
         raise
     except Exception as error:
         if isinstance(error, OSError | MemoryError) and not isinstance(error, StudentError):
-            raise MarkerFault(f"{cell.name} could not run: {error!r}") from None
+            raise MachineFault(f"{cell.name} could not run: {error!r}") from None
         return _failure(cell, error)
     if type(value) in (int, float) and not value >= cell.points:  # nbgrader's partial credit
         credit = value if value > 0 else 0

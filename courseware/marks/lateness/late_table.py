@@ -12,7 +12,7 @@ from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.marks.lateness import times
 from courseware.text import spreadsheet
-from courseware.text.spreadsheet import Sheet, as_text
+from courseware.text.spreadsheet import Spreadsheet, as_text
 
 STUDENT, NAME, STATUS = "Student", "Name", "Platform says"
 EDITABLE = ["Submitted", "Late by", "Extension", "Penalty"]
@@ -112,9 +112,9 @@ def _entries(path: Path, _version: tuple[int, ...]) -> dict[str, Entry]:
     return entries
 
 
-def _sheet(path: Path) -> Sheet:
+def _sheet(path: Path) -> Spreadsheet:
     if not path.exists():
-        return Sheet(path.name, HEADINGS, {})
+        return Spreadsheet(path.name, HEADINGS, {})
     try:
         sheet = spreadsheet.read(
             path, [[STUDENT]], f"has no column called {STUDENT}.", keep_unnamed=True
