@@ -96,6 +96,7 @@ def _parser() -> argparse.ArgumentParser:
         "build", "check the model answers; make releases and solutions", False
     ).add_argument
     add("names", metavar="COURSEWORK", nargs="*", default=[], type=_coursework, help="default: all")
+    add("--allow-failing", action="store_true", help="build even if a model answer fails a test")
 
     add = command(
         "prove", "show which wrong answers the tests would let through", False
@@ -111,6 +112,7 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         help="Moodle's worksheet or Canvas's gradebook, for lateness and teams",
     )
+    add("--same-class", action="store_true", help="go on even if it seems to be another class")
 
     add = command("mark", "mark the submissions that are new or have changed").add_argument
     add("--jobs", metavar="N", type=_positive, help="how many at once (default: one a core)")
@@ -121,10 +123,12 @@ def _parser() -> argparse.ArgumentParser:
     add = command("review", "mark the written answers in a browser").add_argument
     add("--port", metavar="N", type=_positive, help="default: any free one")
     add("--marker", dest="markers", metavar="NAME", action="append", help="make a marker's link")
+    add("--moderator", metavar="NAME", help="make a link for second marking of a sample")
 
     add = command("explain", "show how one student's marks came about").add_argument
     add("student", metavar="STUDENT", help="an id such as moodle-4711, or a name")
     add("exercise", metavar="EXERCISE", nargs="?", help="a number or an id (default: all)")
+    add("--questions", action="store_true", help="three questions to ask about their own code")
 
     command("feedback", "write each student's feedback page into feedback/")
 
@@ -137,11 +141,24 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--out", metavar="DIR", type=Path, default=Path("upload"), help="default: upload")
     add("--column", metavar="TITLE", help="Canvas's title for the coursework, if it differs")
+    add("--overwrite", action="store_true", help="replace grades that were changed in Moodle")
     add(
         "--teams",
         choices=["participant", "group"],
         help="the number by which your Moodle returns a team's feedback",
     )
 
-    command("report", "write a page on how the cohort did into reports/")
+    add = command("report", "write a page on how the cohort did into reports/").add_argument
+    add("--pack", metavar="DIR", type=Path, help="write the external examiner's pack here")
+
+    add = command("similar", "list work that may be copied, for a person to weigh").add_argument
+    add("--against", metavar="DIR", type=Path, action="append", help="compare these notebooks too")
+    add("--hide-names", action="store_true", help="show codes in place of names on the page")
+
+    add = command("archive", "put this year's work away, ready for a new class", False).add_argument
+    add("label", metavar="LABEL", help="such as 2026")
+
+    add = command("forget", "list or remove all that is held on one student", False).add_argument
+    add("student", metavar="STUDENT", help="an id, a name, an email address or an ID number")
+    add("--yes", action="store_true", help="remove it (default: only list it)")
     return parser

@@ -1,5 +1,6 @@
 """What `c.Examiner` sets in nbgrader_config.py."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from traitlets import Bool, Float, Integer, List, Unicode
@@ -17,6 +18,7 @@ class Limits:
     barred_packages: list[str]
     slip_share: float = 0
     turn_seconds: float = 12
+    readable_folders: Sequence[str] = ()
 
 
 class Examiner(Configurable):
@@ -27,6 +29,7 @@ class Examiner(Configurable):
     scratch_mb = Integer(100, min=1, help="Room for the files it writes.").tag(config=True)
     output_characters = Integer(10_000, min=100, help="Text kept from a cell.").tag(config=True)
     barred_packages = List(Unicode(), help="These import, but cannot be used.").tag(config=True)
+    readable_folders = List(Unicode(), help="Students' code may read these.").tag(config=True)
     slip_share = Float(0, min=0, max=1, help="Of the marks that one edit gains.").tag(config=True)
     turn_seconds = Float(12, min=0, help="Before stand-ins are tried. 0: never.").tag(config=True)
     allow_unconfined = Bool(False, help="Mark even where confinement is missing.").tag(config=True)

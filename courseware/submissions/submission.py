@@ -57,6 +57,8 @@ class Submission:
             self.digest = digest([str(problem), self.receipt and self.receipt.digest])
         limits = asdict(course.limits(coursework))
         del limits["turn_seconds"]  # no mark depends on it
+        if not limits["readable_folders"]:  # so that earlier versions' marks still stand
+            del limits["readable_folders"]
         self._editable = course.config.Autograde.get("exclude_overwriting", {}).get(
             coursework.name, []
         )
