@@ -13,6 +13,7 @@ from courseware.authoring.release import make_release, make_zip
 from courseware.authoring.trial import Trial
 from courseware.console import plural, say
 from courseware.course import Course, history
+from courseware.course.sources import Draft
 from courseware.errors import CourseError
 from courseware.examining import pool
 from courseware.marks.definition import define
@@ -28,47 +29,49 @@ WAYS = {
 }
 
 
-def build(course: Course, names: list[str] | None = None) -> None:
+def build(course: Course, names: list[str] | None = None, allow_failing: bool = False) -> None:
     """Nothing is replaced until everything has been made and checked."""
     if not course.names:
         raise CourseError("There is no notebook in a folder of source/ to build.")
     with course.lock():
         link_shared(course)
         with pool.local_pool(pool.local_jobs(None, 1024)) as (executor, _):
-            trials, outputs = _check(course, list(dict.fromkeys(names or course.names)), executor)
-        for trial in trials:
-            release = make_release(course, trial.coursework, trial.draft.notebooks)
-            outputs[course.release / trial.coursework.name] = release
+            names = list(dict.fromkeys(names or course.names))
+            drafts, outputs = _check(course, names, executor, allow_failing)
+        courseworks = [draft.coursework for draft in drafts]
+        for draft in drafts:
+            release = make_release(course, draft.coursework, draft.notebooks)
+            outputs[course.release / draft.coursework.name] = release
         with open_gradebook(course) as gradebook:
             # First, or an interruption could leave it looking like release 1's.
-            for trial in trials:
-                gradebook.put(history.key(trial.coursework.name), asdict(trial.draft.history))
-            define(gradebook, [trial.coursework for trial in trials])
+            for draft in drafts:
+                gradebook.put(history.key(draft.coursework.name), asdict(draft.history))
+            define(gradebook, courseworks)
         course.forget()
         for folder, contents in outputs.items():
             files.write_all(folder, contents)
             for leftover in files.read_all(folder).keys() - contents.keys():
                 (folder / leftover).unlink()
-        for coursework in (trial.coursework for trial in trials):
+        for coursework in courseworks:
             name = coursework.name
             path = course.release / f"{name}.zip"
             files.write(path, make_zip(name, outputs[course.release / name]))
             shown = os.path.relpath(path, course.root)
             worth = f"{coursework.points:g} marks. Give students {shown}."
             say(f"{name}: {worth if coursework.points else f'no marks yet. It is in {shown}.'}")
-    if any(trial.coursework.points for trial in trials):
+    if any(coursework.points for coursework in courseworks):
         say("Next: after the deadline, run `courseware collect COURSEWORK ZIP`.")
 
 
 def _check(
-    course: Course, names: list[str], executor: Executor
-) -> tuple[list[Trial], dict[Path, dict[str, bytes]]]:
-    """Return the trials and the solutions, or raise every problem of every coursework."""
+    course: Course, names: list[str], executor: Executor, allow_failing: bool
+) -> tuple[list[Draft], dict[Path, dict[str, bytes]]]:
+    """Return the drafts and the solutions, or raise every problem of every coursework."""
     say("Marking the model answers and an untouched release")
     trials, problems, outputs = [], [], {}
     for name in names:
         try:
-            trials.append(_trial(course, name, executor))
+            trials.append(_trial(course, name, executor, allow_failing))
         except CourseError as error:
             problems.append(str(error))
     for trial in trials:
@@ -87,10 +90,10 @@ def _check(
     if problems:
         heading = f"Nothing was built, because of {plural(len(problems), 'problem')}."
         raise CourseError("\n\n".join([heading, *problems]))
-    return trials, outputs
+    return [trial.settled() for trial in trials], outputs
 
 
-def _trial(course: Course, name: str, executor: Executor) -> Trial:
+def _trial(course: Course, name: str, executor: Executor, allow_failing: bool) -> Trial:
     if "+" in name:
         raise CourseError(f"Rename source/{name}: nbgrader allows no + in an assignment's name.")
     draft = course.draft(name)
@@ -104,4 +107,4 @@ def _trial(course: Course, name: str, executor: Executor) -> Trial:
             if has_tests and not examined.problems and len(draft.notebooks) == 1:
                 if not (trial := Trial(course, examined, executor)).problems:
                     return trial
-    return Trial(course, draft, executor)
+    return Trial(course, draft, executor, allow_failing)

@@ -16,8 +16,11 @@ from courseware.model.pieces import Piece
 class Trial:
     """Starts at once, so that several run side by side. `problems` waits for the outcome."""
 
-    def __init__(self, course: Course, draft: Draft, executor: Executor) -> None:
-        self.draft, self.coursework, self._course = draft, draft.coursework, course
+    def __init__(
+        self, course: Course, draft: Draft, executor: Executor, allow_failing: bool = False
+    ) -> None:
+        self.draft, self._course, self._allow_failing = draft, course, allow_failing
+        self.coursework = replace(draft.coursework, failing_tests=frozenset())
         self._is_examined = self.coursework.way is Way.EXAMINED
         self._executor = executor
         self._model, self._untouched = self._start("source"), self._start("released")
@@ -51,13 +54,23 @@ class Trial:
         found = [*self.draft.problems]
         newer = self._beyond_the_examiner(model) if self._is_examined else []
         (self.warnings if self.draft.history.from_release_1 else found).extend(newer)
-        found += self._model_failures(model)
+        (self.warnings if self._allow_failing else found).extend(self._model_failures(model))
         if not self.draft.problems:  # which might be why an answer is still there
             (found if self._is_examined else self.warnings).extend(self._free_marks())
         for cell in () if self._is_examined else self.coursework.cells:
             if rules.MARKER.search(cell.released):
                 self.warnings.append(f"{self._at(cell)} is released with what looks like a marker.")
         return found
+
+    @property
+    def failing_tests(self) -> list[str]:
+        return sorted(cell.name for cell in self._failed if cell.role is Role.TEST)
+
+    def settled(self) -> Draft:
+        """The draft, with what the trial found."""
+        coursework = replace(self.coursework, failing_tests=frozenset(self.failing_tests))
+        history = replace(self.draft.history, failing_tests=self.failing_tests)
+        return replace(self.draft, coursework=coursework, history=history)
 
     def start_solutions(self) -> Future[tuple[dict[str, bytes], dict[Cell, str]]]:
         return self._executor.submit(solutions.make, self._course, self.coursework)

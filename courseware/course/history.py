@@ -21,6 +21,7 @@ class PastBuilds:
     from_release_1: bool = False  # so newer refusals are only warnings
     autotests: dict[str, list[str]] = field(default_factory=dict)  # cells, by what made them
     generated: bool = False  # by us or by nbgrader
+    failing_tests: list[str] = field(default_factory=list)
 
 
 def key(name: str) -> str:

@@ -74,6 +74,7 @@ class Source:
         first = next(iter(notebooks.values())).metadata
         metadata = _plain({key: first[key] for key in ["kernelspec"] if key in first})
         coursework = Coursework(self.name, tuple(cells), metadata, beside, way)
+        coursework = replace(coursework, failing_tests=frozenset(past.failing_tests))
         if not cells:
             raise CourseError(f"{self._shown(self._folder)} has no cells.")
         if not is_examined:
@@ -102,9 +103,8 @@ class Source:
                 if not path.exists():
                     raise CourseError(f"{self._shown(path)} is a link to a file that is not there.")
                 found[name] = path.read_bytes()
-        if "check_rules.py" in found:
-            packages = barred if way is Way.EXAMINED else []
-            found["check_rules.py"] = rules.barring(found["check_rules.py"], packages)
+        for name in found.keys() & {"checks/rules.py", "check_rules.py"}:
+            found[name] = rules.barring(found[name], barred if way is Way.EXAMINED else [])
         return found
 
     def _ends(self) -> list[list[NotebookNode]]:

@@ -107,6 +107,7 @@ class Coursework:
     way: Way = Way.EXAMINED
     files_digest: str = ""  # of the files as they lie in source/, where `files` differs from them
     harmless: str = ""  # a pattern for what an ordinary test may write to stderr
+    failing_tests: frozenset[str] = frozenset()  # by name: the model answers fail these
 
     @cached_property
     def exercises(self) -> list[Exercise]:
@@ -142,7 +143,8 @@ class Coursework:
         counted = [cell for cell in self.cells if cell.role not in inert or cell.points]
         cells = [(cell.name, cell.role, cell.source, cell.points) for cell in counted]
         way = [] if self.way is Way.EXAMINED else [self.way, self.harmless]
-        return digest([cells, self.files_digest or digest_data(self.files), *way])
+        failing = sorted(self.failing_tests)
+        return digest([cells, self.files_digest or digest_data(self.files), *way, *failing])
 
 
 def _exercises_by_ids(cells: tuple[Cell, ...]) -> list[Exercise]:
