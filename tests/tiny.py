@@ -1,7 +1,6 @@
 """A tiny course, for the tests in which the real notebooks would add only time."""
 
 import json
-import shutil
 import zipfile
 from pathlib import Path
 
@@ -160,8 +159,7 @@ def lay_out(root):
     ]
     write_source(root, other, "other")
     folder = root / "source" / "tiny"
-    for path in (ROOT / "source").glob("check*.py"):
-        shutil.copy(path, folder)
+    files.write_all(folder / "checks", files.read_all(ROOT / "source" / "checks"))
     (folder / "numbers.csv").write_text("1000\n200\n34\n")
     (folder / "helpers.py").write_text(
         "import numpy as np\n\n\ndef load():\n    return np.loadtxt('numbers.csv')\n"

@@ -1,7 +1,7 @@
-import check_tables as tables
 import numpy as np
 import pandas as pd
 import pytest
+from checks import tables
 
 from courseware.sandbox.codec import decode, encode
 

@@ -2,13 +2,12 @@
 
 import warnings
 
-import check_calls
-import check_hints as hints
-import check_rules
 import checks
 import numpy as np
 import pandas as pd
 import pytest
+from checks import hints, rules
+from checks.calls import same
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -195,7 +194,7 @@ def test_a_failing_call_can_be_pasted_and_run(argument):
         called = str(failing(test)).splitlines()[1].removeprefix("  Called:")
     names = {"np": np, "checks": checks, "f": lambda *a, **k: (*a, k)}
     again, function, keywords = eval(called, names)
-    assert check_calls.same(argument, again) and (function(4), keywords) == (8, {"n": 3})
+    assert same(argument, again) and (function(4), keywords) == (8, {"n": 3})
     assert np.asarray(again, object).shape == np.asarray(argument, object).shape
     assert getattr(again, "dtype", None) == getattr(argument, "dtype", None)
 
@@ -307,4 +306,4 @@ def test_a_pass_says_what_is_to_come_and_a_summary_takes_counts(capsys):
     ],
 )
 def test_the_rule_on_libraries(code, hands_over):
-    assert check_rules.hands_over(["f"], [code], others={"earlier"}) == hands_over
+    assert rules.hands_over(["f"], [code], others={"earlier"}) == hands_over

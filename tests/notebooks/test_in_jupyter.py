@@ -5,13 +5,13 @@ import re
 import sys
 import zipfile
 
-import check_hints as hints
-import check_summary
 import checks
 import pytest
+from checks import hints, standing
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from courseware import files
 from tests.tiny import ROOT, cell, graded
 
 IMPORTS = "import checks\nimport numpy as np"
@@ -31,7 +31,7 @@ def run(tmp_path, monkeypatch, capsys):
     """Run cells, and return what the last one showed."""
     monkeypatch.setattr(checks, "_outcomes", {})
     monkeypatch.setattr(checks, "_names_used", {})
-    monkeypatch.setattr(check_summary, "__file__", str(tmp_path / "check_summary.py"))
+    monkeypatch.setattr(standing, "__file__", str(tmp_path / "checks/standing.py"))
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it
     config = Config({"HistoryManager": {"enabled": False}})
     shell = InteractiveShell(ipython_dir=str(tmp_path), config=config)
@@ -139,9 +139,11 @@ def test_the_cell_for_colab_takes_several_zips_and_spares_notebooks(tmp_path, mo
     (tmp_path / "coursework9.ipynb").write_text("mine")
     for archive, name in [("9", "9"), ("9 (1)", "9"), ("10", "10")]:
         with zipfile.ZipFile(f"coursework{archive}.zip", "w") as made:
-            for path in ("checks.py", f"data/{name}.csv", f"coursework{name}.ipynb"):
+            for path in ("checks/rules.py", f"data/{name}.csv", f"coursework{name}.ipynb"):
                 made.writestr(f"coursework{name}/{path}", "theirs")
     notes = (ROOT / "source" / "START-HERE.md").read_text(encoding="utf-8")
     exec(re.search(r"(?s)```python\n(.*?)```", notes)[1], {})
-    assert all((tmp_path / path).exists() for path in ("checks.py", "data/9.csv", "data/10.csv"))
+    assert all(
+        (tmp_path / path).exists() for path in ("checks/rules.py", "data/9.csv", "data/10.csv")
+    )
     assert (tmp_path / "coursework9.ipynb").read_text() == "mine"

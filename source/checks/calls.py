@@ -9,8 +9,9 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import check_hints as hints
 import numpy as np
+
+from checks import hints
 
 PRINTED_LINES = 12
 

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import check_hints as hints
-from check_rules import global_names
+from checks import hints
+from checks.rules import global_names
 
 RUN_ABOVE = "Choose Run > Run All Above Selected Cell (in Colab, Runtime > Run before)."
 
@@ -51,7 +51,7 @@ class Definition(NamedTuple):
         return all(map(_is_placeholder, body))
 
 
-class History:
+class CellsRun:
     def __init__(self, notebook: dict[str, Any]) -> None:
         self.notebook, self.in_jupyter = notebook, "get_ipython" in notebook
         self.cells: list[str] = notebook.get("In", [])

@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NoReturn
 
-import check_hints as hints
 import numpy as np
-from check_calls import Call, Own, describe, is_table, labelled, show
+
+from checks import hints
+from checks.calls import Call, Own, describe, is_table, labelled, show
 
 if TYPE_CHECKING:
     from checks import Check
@@ -40,9 +41,9 @@ class Result:
         """
         self._check.compared_values = True
         if is_table(expected):
-            import check_tables
+            from checks import tables
 
-            if problem := check_tables.diagnose(self._value, expected):
+            if problem := tables.diagnose(self._value, expected):
                 self._fail(self._known(mistakes) or problem, describe(expected))
             return
         expected, got = np.asarray(expected), hints.as_numbers(self._value)

@@ -8,20 +8,18 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
-import check_cases
-import check_hints as hints
-import check_rules
-import check_summary
 import numpy as np
-from check_calls import Call, Own, Secret, known_state, labelled, same, show
-from check_cases import Draw, layers
-from check_history import History
-from check_results import Result
-from check_summary import Outcome
+
+from checks import cases, hints, rules, standing
+from checks.calls import Call, Own, Secret, known_state, labelled, same, show
+from checks.cases import Draw, layers
+from checks.cells_run import CellsRun
+from checks.results import Result
+from checks.standing import Outcome
 
 __all__ = ["Check", "CheckFailed", "Draw", "Result", "criterion", "layers", "summary"]
 
-HANDED_OVER = f"The answer hands its work to {check_rules.barred_names()}, which earns no marks."
+HANDED_OVER = f"The answer hands its work to {rules.barred_names()}, which earns no marks."
 CONDITIONS = {"large scores": "with large scores", "tied votes": "with tied votes"}
 
 _outcomes: dict[str, dict[str, Outcome]] = {}  # by exercise and criterion, as last run
@@ -61,14 +59,14 @@ def criterion(
 
     def run(test: Callable[[Check], None]) -> None:
         check = Check(exercise, name, test, ordinary)
-        own = {exercise, *also} | check_rules.global_names(test.__code__, ("LOAD_GLOBAL",))
+        own = {exercise, *also} | rules.global_names(test.__code__, ("LOAD_GLOBAL",))
         _names_used.setdefault(exercise, set()).update(own)
         others = set().union(*_names_used.values()) - _names_used[exercise]
         others |= _outcomes.keys() - {exercise}
         outcome = Outcome(own, len(check.history.cells), check.history)
         if not check.quick:
             _outcomes.setdefault(exercise, {})[name] = outcome
-        if check_rules.hands_over(own, check.history.cells, others):
+        if rules.hands_over(own, check.history.cells, others):
             check.fail(HANDED_OVER)
         try:
             with known_state():
@@ -90,7 +88,7 @@ def criterion(
 
 def summary(checks_by_exercise: Mapping[str, int] | None = None) -> None:
     """Print how each exercise stands. The exercises are read from the notebook, if not given."""
-    check_summary.report(_outcomes, checks_by_exercise)
+    standing.report(_outcomes, checks_by_exercise)
 
 
 class Check:
@@ -102,7 +100,7 @@ class Check:
         self.title, self.exercise = f"{exercise} ({name})", exercise
         self.hidden = self.compared_values = False
         self.condition = CONDITIONS.get(name, "")
-        self.history = History(test.__globals__)
+        self.history = CellsRun(test.__globals__)
         # The marker's search for a slip wants only a pass or a failure.
         self.quick = bool(test.__globals__.get("__quick__"))
         self._name, self._test_file = name, test.__code__.co_filename
@@ -123,12 +121,12 @@ class Check:
     def hidden_ordinary(self, seed: int, sizes: int) -> Iterator[tuple[Any, ...]]:
         """Yield a Draw of floats and up to four unequal sizes, none of them 1, smallest first."""
         self.hide()
-        return check_cases.ordinary(seed, sizes)
+        return cases.ordinary(seed, sizes)
 
     def hidden_special(self, seed: int, *ones: str) -> Iterator[tuple[Any, ...]]:
         """Yield a Draw and sizes: each 1 in turn (as named in `ones`), equal, then integers."""
         self.hide()
-        for self.condition, case in check_cases.special(seed, ones):  # noqa: B020
+        for self.condition, case in cases.special(seed, ones):  # noqa: B020
             yield case
         self.condition = ""
 
@@ -137,13 +135,13 @@ class Check:
         ones = "one row", "one feature", "a layer of one unit", "one class"
         for draw, samples, *widths in self.hidden_special(seed, *ones):
             yield draw, samples, widths
-        for self.condition, widths in check_cases.DEPTHS:  # noqa: B020
+        for self.condition, widths in cases.DEPTHS:  # noqa: B020
             yield draw, 3, widths
 
     def hidden_cases(self, seed: int, sizes: int) -> Iterator[tuple[Any, ...]]:
         """Yield a Draw and some sizes, ordinary and special alike, for a test that covers both."""
         self.hide()
-        return check_cases.mixed(seed, sizes)
+        return cases.mixed(seed, sizes)
 
     def hidden_networks(self, seed: int) -> Iterator[tuple[Draw, int, list[int]]]:
         """Yield a Draw, a number of samples and the widths of a network of one to four layers."""

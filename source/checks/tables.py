@@ -10,9 +10,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-import check_hints as hints
 import numpy as np
 import pandas as pd
+
+from checks import hints
 
 NOT_A_FRAME = "The result is not a DataFrame."
 NOT_A_SERIES = "The result is not a Series."

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from check_history import History
+from checks.cells_run import CellsRun
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Outcome:
 
     names: set[str]
     cells_run: int
-    history: History
+    history: CellsRun
     passed: bool = False
 
 
@@ -33,12 +33,14 @@ class Exercise:
 
 
 def report(outcomes: Mapping[str, Mapping[str, Outcome]], counts: Mapping[str, int] | None) -> None:
-    history = next((o.history for each in outcomes.values() for o in each.values()), History({}))
+    history = next((o.history for each in outcomes.values() for o in each.values()), CellsRun({}))
     exercises = [] if counts else _read_notebook(outcomes.keys(), _typed(history))
     if not exercises:
         exercises = [Exercise(n, n, criteria=[*outcomes.get(n, {})]) for n in counts or outcomes]
         if not counts:
-            print("The notebook's file is not beside checks.py, so this lists only checks run.\n")
+            print(
+                "The notebook's file was not found, so this lists only checks run.\n"
+            )
     rows, passes, total = [], 0, 0
     for exercise in exercises:
         count = counts[exercise.name] if counts else len(exercise.criteria)
@@ -56,7 +58,7 @@ def report(outcomes: Mapping[str, Mapping[str, Outcome]], counts: Mapping[str, i
 
 
 def _standing(
-    exercise: Exercise, outcomes: Mapping[str, Outcome], count: int, history: History
+    exercise: Exercise, outcomes: Mapping[str, Outcome], count: int, history: CellsRun
 ) -> tuple[str, str, int]:
     """Return a sign, some words and the number of checks that pass."""
     if exercise.by_person:
@@ -77,7 +79,7 @@ def _standing(
     return "✓", "passes", count
 
 
-def _typed(history: History) -> set[str]:
+def _typed(history: CellsRun) -> set[str]:
     """Return the cells that have been run, as typed."""
     shell = history.notebook["get_ipython"]() if history.in_jupyter else None
     return {cell.strip() for cell in (shell.history_manager.input_hist_raw if shell else [])}
@@ -85,7 +87,7 @@ def _typed(history: History) -> set[str]:
 
 def _read_notebook(checked: Collection[str], typed: set[str]) -> list[Exercise]:
     """Of the notebooks here, take the one that is most like what was run, and then the newest."""
-    found, folder = [], Path(__file__).parent
+    found, folder = [], Path(__file__).parents[1]
     # In Colab, the only copy is the one that was unzipped into a folder below.
     for path in [*folder.glob("*.ipynb")] or folder.glob("unzipped/*/*.ipynb"):
         try:

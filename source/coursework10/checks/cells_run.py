@@ -1,0 +1,1 @@
+../../checks/cells_run.py
