@@ -38,7 +38,7 @@ def main() -> None:
     if arguments.keep:
         for kept, made in generated_folders(course).items():
             shutil.rmtree(kept, ignore_errors=True)
-            shutil.copytree(made, kept)
+            files.write_all(Path(kept), committed_files(kept, made))
 
 
 def generated_folders(course: Course) -> dict[str, Path]:
@@ -46,6 +46,13 @@ def generated_folders(course: Course) -> dict[str, Path]:
     samples = {name: f"moodle-{moodle.PARTICIPANTS[name]}" for name in COMMITTED}
     marked = {f"autograded/{name}": course.autograded / id_ for name, id_ in samples.items()}
     return {"release": course.release, "solutions": course.solutions, **marked}
+
+
+def committed_files(kept: str, made: Path) -> dict[str, bytes]:
+    """A marked notebook is kept without its support files, which are those of the release."""
+    is_marked = kept.startswith("autograded/")
+    contents = files.read_all(made)
+    return {n: data for n, data in contents.items() if n.endswith(".ipynb") or not is_marked}
 
 
 def _run(*words: str) -> None:

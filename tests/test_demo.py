@@ -10,15 +10,14 @@ import pytest
 
 from courseware import files
 from courseware.course import Course
-from demo.__main__ import generated_folders
+from demo.__main__ import committed_files, generated_folders
 from tests.tiny import ROOT
 
 pytestmark = pytest.mark.slow
 
 
-def portable(folder):
+def portable(contents):
     """The files, less the outputs that depend on a machine's rounding and fonts."""
-    contents = files.read_all(folder)
     for name in [name for name in contents if name.endswith(".ipynb")]:
         contents[name] = notebook = json.loads(contents[name])
         for cell in notebook["cells"]:
@@ -46,7 +45,9 @@ def test_the_demo_gives_fair_marks_and_the_committed_folders(tmp_path):
             pages = [archive.read(page).decode() for page in archive.namelist()]
         assert len(pages) == 5 and not any("hidden_cases" in page for page in pages)
     for committed, fresh in generated_folders(Course(folder)).items():
-        old, new = portable(ROOT / committed), portable(fresh)
+        old, new = map(
+            portable, [files.read_all(ROOT / committed), committed_files(committed, fresh)]
+        )
         stale = [name for name in {*old, *new} if old.get(name) != new.get(name)]
         assert stale == [], f"{committed} is stale: run `make generated`"
 

@@ -61,6 +61,11 @@ def pytest_collection_modifyitems(items):
             item.options["check_exception"] = False
             folder, coursework = item.path.parts[-3], item.path.stem
             item.add_marker(pytest.mark.xdist_group(f"{folder}-{coursework}"))  # one kernel each
+            if item.path.parts[-4] == "autograded":
+                # nbval starts the kernel in this path's folder. The support files are not
+                # committed again for each sample.
+                beside = item.config.rootpath / "release" / coursework / item.path.name
+                item.parent.fspath = item.parent.fspath.new(dirname=str(beside.parent))
             if must_raise(folder, coursework, item.cell):
                 item.add_marker(
                     pytest.mark.xfail(raises=NbCellError, strict=True, reason="meant to")
