@@ -2,79 +2,58 @@
 
 from __future__ import annotations
 
-import builtins
-import linecache
-import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NoReturn
+from collections.abc import Callable, Mapping, Sequence
 
-import numpy as np
-
-from checks import cases, hints, rules, standing
-from checks.calls import Call, Own, Secret, known_state, labelled, same, show
+from checks import hints, rules, standing
+from checks.calls import known_state
 from checks.cases import Draw, layers
-from checks.cells_run import CellsRun
+from checks.check import Check
+from checks.failure import CheckFailed, Kind
 from checks.results import Result
-from checks.standing import Outcome
+from checks.standing import OUTCOMES, Outcome
 
-__all__ = ["Check", "CheckFailed", "Draw", "Result", "criterion", "layers", "summary"]
+__all__ = ["Check", "CheckFailed", "Draw", "Kind", "Result", "criterion", "layers", "summary"]
 
 HANDED_OVER = f"The answer hands its work to {rules.barred_names()}, which earns no marks."
-CONDITIONS = {"large scores": "with large scores", "tied votes": "with tied votes"}
 
-_outcomes: dict[str, dict[str, Outcome]] = {}  # by exercise and criterion, as last run
 _names_used: dict[str, set[str]] = {}  # by exercise
 
 
-class CheckFailed(AssertionError):
-    """A failure, told four ways. Its text is the student's message.
-
-    diagnosis: one line, with no values
-    guarded: the message without what the student's code returned, printed or raised
-    detail: the message with the expected results that students are not shown
-    """
-
-    def __init__(self, lines: list[str], diagnosis: str) -> None:
-        def without(*kinds: type) -> str:
-            title, *rest = (line for line in lines if not isinstance(line, kinds))
-            return "\n  ".join([title, *(part for line in rest for part in line.splitlines())])
-
-        super().__init__(without(Secret))
-        self.diagnosis, self.guarded, self.detail = diagnosis, without(Secret, Own), without()
-
-    def _render_traceback_(self) -> list[str]:
-        """Jupyter shows these lines in place of a traceback."""
-        return str(self).splitlines()
-
-
 def criterion(
-    exercise: str, name: str = "values", also: Sequence[str] = (), ordinary: bool = False
+    exercise: str,
+    name: str = "values",
+    also: Sequence[str] = (),
+    typical: bool = False,
+    *,
+    ordinary: bool = False,  # the name of `typical` in version 2
 ) -> Callable[[Callable[[Check], None]], None]:
     """Run the function below at once, as the test of one criterion of an exercise.
 
     Being a function keeps its variables apart from the notebook's. `also` lists names of the
     exercise that this test does not read, since the rule on libraries covers them all. A test of
-    `ordinary` inputs leaves it to the special cases to notice a changed argument.
+    `typical` inputs leaves it to the special cases to notice a changed argument.
     """
 
     def run(test: Callable[[Check], None]) -> None:
-        check = Check(exercise, name, test, ordinary)
+        check = Check(exercise, name, test, typical or ordinary)
         own = {exercise, *also} | rules.global_names(test.__code__, ("LOAD_GLOBAL",))
         _names_used.setdefault(exercise, set()).update(own)
         others = set().union(*_names_used.values()) - _names_used[exercise]
-        others |= _outcomes.keys() - {exercise}
-        outcome = Outcome(own, len(check.history.cells), check.history)
+        others |= OUTCOMES.keys() - {exercise}
+        outcome = Outcome(own, len(check.cells_run.cells), check.cells_run)
         if not check.quick:
-            _outcomes.setdefault(exercise, {})[name] = outcome
-        if rules.hands_over(own, check.history.cells, others):
-            check.fail(HANDED_OVER)
+            OUTCOMES.setdefault(exercise, {})[name] = outcome
+        if rules.hands_over(own, check.cells_run.cells, others):
+            check.fail(HANDED_OVER, kind=Kind.HANDED_OVER)
         try:
             with known_state():
                 test(check)
                 check.require_no_error()
         except NameError as error:
             check.hidden, check.condition = False, ""
-            check.fail(*check.history.why_undefined(error.name or exercise, others))
+            diagnosis, *details = check.cells_run.why_undefined(error.name or exercise, others)
+            kind = Kind.NOT_ANSWERED if diagnosis == hints.NOT_ANSWERED else Kind.UNDEFINED
+            check.fail(diagnosis, *details, kind=kind)
         outcome.passed = True
         if check.hidden:
             print(f"✓ {check.title}: the visible and hidden cases pass.")
@@ -88,153 +67,4 @@ def criterion(
 
 def summary(checks_by_exercise: Mapping[str, int] | None = None) -> None:
     """Print how each exercise stands. The exercises are read from the notebook, if not given."""
-    standing.report(_outcomes, checks_by_exercise)
-
-
-class Check:
-    """What a test uses to call an answer and to look at what it gives."""
-
-    def __init__(
-        self, exercise: str, name: str, test: Callable[[Check], None], ordinary: bool = False
-    ) -> None:
-        self.title, self.exercise = f"{exercise} ({name})", exercise
-        self.hidden = self.compared_values = False
-        self.condition = CONDITIONS.get(name, "")
-        self.history = CellsRun(test.__globals__)
-        # The marker's search for a slip wants only a pass or a failure.
-        self.quick = bool(test.__globals__.get("__quick__"))
-        self._name, self._test_file = name, test.__code__.co_filename
-        self._written: list[tuple[Any, str]] = []
-        self._raised: Result | None = None
-        passed = {key: outcome.passed for key, outcome in _outcomes.get(exercise, {}).items()}
-        self._ordinary_passed = name != "values" and passed.get("values", False)
-        # A changed argument is charged once, by the first criterion that looks for it.
-        charged = not passed.get("special cases", passed.get("values", True))
-        self._guards_arguments = not ordinary and (
-            name in ("values", "special cases") or not charged
-        )
-
-    def hide(self) -> None:
-        """From here on, what is expected of a variable is kept from the student."""
-        self.hidden = True
-
-    def hidden_ordinary(self, seed: int, sizes: int) -> Iterator[tuple[Any, ...]]:
-        """Yield a Draw of floats and up to four unequal sizes, none of them 1, smallest first."""
-        self.hide()
-        return cases.ordinary(seed, sizes)
-
-    def hidden_special(self, seed: int, *ones: str) -> Iterator[tuple[Any, ...]]:
-        """Yield a Draw and sizes: each 1 in turn (as named in `ones`), equal, then integers."""
-        self.hide()
-        for self.condition, case in cases.special(seed, ones):  # noqa: B020
-            yield case
-        self.condition = ""
-
-    def hidden_special_networks(self, seed: int) -> Iterator[tuple[Draw, int, list[int]]]:
-        """Yield a Draw, a number of samples and widths: special sizes and types, then depths."""
-        ones = "one row", "one feature", "a layer of one unit", "one class"
-        for draw, samples, *widths in self.hidden_special(seed, *ones):
-            yield draw, samples, widths
-        for self.condition, widths in cases.DEPTHS:  # noqa: B020
-            yield draw, 3, widths
-
-    def hidden_cases(self, seed: int, sizes: int) -> Iterator[tuple[Any, ...]]:
-        """Yield a Draw and some sizes, ordinary and special alike, for a test that covers both."""
-        self.hide()
-        return cases.mixed(seed, sizes)
-
-    def hidden_networks(self, seed: int) -> Iterator[tuple[Draw, int, list[int]]]:
-        """Yield a Draw, a number of samples and the widths of a network of one to four layers."""
-        for number, (draw, samples, *widths) in enumerate(self.hidden_cases(seed, sizes=4)):
-            depth = (2, 3, 1, 4)[number % 4]
-            yield draw, samples, [widths[0], *[widths[1], 3, 5][: depth - 1], widths[2]]
-
-    def written(self, code: str) -> Any:
-        """Make a function or a large array from its code, which a failing call can then show."""
-        # A function of no module is slow to send to the kernel in marking.
-        self._written.append((eval(code, {"np": np, "__name__": "written"}), code))
-        return self._written[-1][0]
-
-    def value(self, name: str, value: Any) -> Result:
-        """Look at a variable."""
-        return Result(self, value, name)
-
-    def call(
-        self, function: Any, *arguments: Any, name: str = "", when: str = "", **keywords: Any
-    ) -> Result:
-        """Call an answer on copies of the arguments. `when` says what is special about them."""
-        self.require_no_error()
-        call = Call(name or self.exercise, function, arguments, keywords, self._written)
-        call.condition = when or self.condition
-        if not callable(function):
-            self.fail(f"{call.name} should be a function.")
-        try:
-            value, after = call.run(arguments)
-        except (Exception, SystemExit) as error:
-            # The test goes on to say what it expects, so that the failure can show that too.
-            call.failure = self._explain(error, call)
-            self._raised = Result(self, None, call)
-            return self._raised
-        for number, (before, now) in enumerate(zip(arguments, after), start=1):
-            if self._guards_arguments and not same(before, now):
-                call.condition = ""
-                got = Own(labelled("Got", f"argument {number} changed to {show(now)}"))
-                self.fail(hints.CHANGED_ARGUMENT, call, got, "Expected: no change to an argument")
-        return Result(self, value, call)
-
-    def require_no_error(self) -> None:
-        """Fail if the last call raised an error, and the test asked nothing of its result."""
-        if self._raised:
-            self._raised.ran()
-
-    def fail(self, diagnosis: str, *details: object, subject: str = "", code: str = "") -> NoReturn:
-        """End the test. In a hidden case, only staff see details that come without a call."""
-        if self.quick:
-            raise CheckFailed([f"✗ {self.title}", diagnosis], diagnosis) from None
-        call = next((detail for detail in details if isinstance(detail, Call)), None)
-        lines = [detail if isinstance(detail, str) else str(detail) for detail in details]
-        if call:
-            lines += call.printed_lines()
-        elif self.hidden:
-            lines = [line if isinstance(line, Own) else Secret(line) for line in lines]
-        condition = call.condition if call else self.condition
-        if condition and self._ordinary_passed:
-            diagnosis += f" Ordinary inputs pass: it fails {condition}."
-        lines = [labelled("Checked", subject), *lines] if subject else lines
-        lines += [diagnosis, *([f"Your line: {code}"] if code else [])]
-        lines += self._earlier_fault(diagnosis)
-        raise CheckFailed([f"✗ {self.title}", *lines], diagnosis) from None
-
-    def _earlier_fault(self, diagnosis: str) -> list[str]:
-        """Name an exercise that this one uses, if it fails ordinary inputs or this criterion."""
-        if not self.history.in_jupyter:  # the marker replaces them, and says so itself
-            return []
-        used = self.history.functions_used([self.exercise]) - {self.exercise}
-        for name, outcomes in _outcomes.items():
-            failed = {key for key, outcome in outcomes.items() if not outcome.passed}
-            if name in used and failed & {"values", self._name}:
-                note = f"It uses `{name}`, whose own check fails. Start there."
-                return [] if f"`{name}`" in diagnosis else [note]
-        return []
-
-    def _explain(self, error: BaseException, call: Call) -> tuple[str, str, str]:
-        """Return the diagnosis of an error, its text and the student's line that raised it."""
-        kind = next(c.__name__ for c in type(error).__mro__ if hasattr(builtins, c.__name__))
-        text, diagnosis = str(error)[:300], f"Your code stopped with an error: {kind}."
-        if self.quick:
-            return diagnosis, "", ""
-        # The marker runs answers elsewhere, and notes the line on the error itself.
-        code = getattr(error, "student_line", "")
-        notebook = getattr(call.function, "__globals__", None)
-        for frame, number in traceback.walk_tb(error.__traceback__):
-            file = frame.f_code.co_filename
-            if frame.f_globals is notebook and file != self._test_file:
-                code = linecache.getline(file, number).strip()
-        earlier = [name for name in _outcomes if text == f"name '{name}' is not defined"]
-        if isinstance(error, NotImplementedError):
-            diagnosis, code = self.history.why_not_implemented(call.name), ""
-        elif earlier:
-            diagnosis = f"It calls `{earlier[0]}`, an earlier exercise that is not defined."
-        else:
-            diagnosis = f"{diagnosis} {hints.about_error(text)}".strip()
-        return diagnosis, f"an error, {kind}: {text}".removesuffix(": "), code
+    standing.report(OUTCOMES, checks_by_exercise)

@@ -7,21 +7,23 @@ import copy
 import io
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from checks import hints
+from checks.failure import Kind, Own
 
 PRINTED_LINES = 12
 
 
-class Own(str):
-    """A line of a message that holds what the student's code returned, printed or raised."""
+class Raised(NamedTuple):
+    """The error that ended a call."""
 
-
-class Secret(str):
-    """A line of a message that only staff may see."""
+    diagnosis: str
+    text: str = ""
+    line: str = ""  # of the student's code
+    kind: Kind = Kind.RAISED
 
 
 @contextlib.contextmanager
@@ -44,7 +46,7 @@ class Call:
         self.name, self.function = name, function
         self.arguments, self.keywords = arguments, keywords
         self.condition = self.printed = ""
-        self.failure: tuple[str, str, str] | None = None  # a diagnosis, an error and its line
+        self.failure: Raised | None = None
         self._written = written
 
     def run(self, arguments: Sequence[Any]) -> tuple[Any, Sequence[Any]]:

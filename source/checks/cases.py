@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 # Up to four sizes, and the scale of the numbers.
-ORDINARY = [
+TYPICAL = [
     ((3, 2, 4, 5), 1),
     ((2, 4, 3, 6), 1),
     ((5, 3, 2, 4), 20),
@@ -94,9 +94,9 @@ class ShortDraw(Draw):
         return super().large_weights(rows, columns).round(2)
 
 
-def ordinary(seed: int, sizes: int) -> Iterator[tuple[Any, ...]]:
+def typical(seed: int, sizes: int) -> Iterator[tuple[Any, ...]]:
     random = np.random.RandomState(seed)
-    for shape, scale in ORDINARY:
+    for shape, scale in TYPICAL:
         yield ShortDraw(random, [float], scale), *shape[:sizes]
 
 

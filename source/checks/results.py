@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from checks import hints
-from checks.calls import Call, Own, describe, is_table, labelled, show
+from checks.calls import Call, describe, is_table, labelled, show
+from checks.failure import Kind, Own
 
 if TYPE_CHECKING:
-    from checks import Check
+    from checks.check import Check
 
 PROGRESS = re.compile(
     r"iteration\s+(\d{1,9})\s*/\s*(\d{1,9})\s*,\s*objective\s*=\s*"
@@ -146,18 +147,18 @@ class Result:
     def _about_none(self) -> str:
         if self._part or not self._call:
             return hints.IS_NONE
-        has_return = self._check.history.has_return(self._call.name)
+        has_return = self._check.cells_run.has_return(self._call.name)
         return hints.RETURN_GAVE_NONE if has_return else hints.RETURNED_NONE
 
     def _fail(self, diagnosis: str, expected: str, *more: str, got: str = "") -> NoReturn:
-        call, code = self._call, ""
+        call, code, kind = self._call, "", Kind.WRONG_VALUE
         if call and call.failure:
-            diagnosis, got, code = call.failure
+            diagnosis, got, code, kind = call.failure
         part = [labelled("Item", self._part)] if self._part else []
         got = Own(labelled("Got", got or describe(self._value)))
         details = [*part, got, labelled("Expected", expected), *more]
         if call:
-            self._check.fail(diagnosis, call, *details, code=code)
+            self._check.fail(diagnosis, call, *details, code=code, kind=kind)
         self._check.fail(diagnosis, *details, subject=str(self._origin))
 
 

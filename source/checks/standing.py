@@ -22,6 +22,9 @@ class Outcome:
     passed: bool = False
 
 
+OUTCOMES: dict[str, dict[str, Outcome]] = {}  # by exercise and criterion, as last run
+
+
 @dataclass
 class Exercise:
     name: str
@@ -38,9 +41,7 @@ def report(outcomes: Mapping[str, Mapping[str, Outcome]], counts: Mapping[str, i
     if not exercises:
         exercises = [Exercise(n, n, criteria=[*outcomes.get(n, {})]) for n in counts or outcomes]
         if not counts:
-            print(
-                "The notebook's file was not found, so this lists only checks run.\n"
-            )
+            print("The notebook's file was not found, so this lists only checks run.\n")
     rows, passes, total = [], 0, 0
     for exercise in exercises:
         count = counts[exercise.name] if counts else len(exercise.criteria)

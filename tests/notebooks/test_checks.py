@@ -1,5 +1,6 @@
 """The messages that students see, tested with tiny broken answers named after their faults."""
 
+import contextlib
 import warnings
 
 import checks
@@ -20,7 +21,7 @@ def shares(x):
 
 @pytest.fixture(autouse=True)
 def no_earlier_checks(monkeypatch):
-    monkeypatch.setattr(checks, "_outcomes", {})
+    checks.OUTCOMES.clear()
     monkeypatch.setattr(checks, "_names_used", {})
 
 
@@ -199,7 +200,7 @@ def test_a_failing_call_can_be_pasted_and_run(argument):
     assert getattr(again, "dtype", None) == getattr(argument, "dtype", None)
 
 
-def test_a_condition_is_named_only_if_ordinary_inputs_pass():
+def test_a_condition_is_named_only_if_typical_inputs_pass():
     def special(check):
         for draw, s, d in check.hidden_special(1, "one row", "one feature"):
             x = draw(s, d)
@@ -209,14 +210,15 @@ def test_a_condition_is_named_only_if_ordinary_inputs_pass():
     assert "integer arrays" not in failing(special, "special cases").diagnosis
     checks.criterion("f")(lambda check: None)
     diagnosis = failing(special, "special cases").diagnosis
-    assert diagnosis.endswith("Ordinary inputs pass: it fails with integer arrays.")
+    assert diagnosis.endswith("Typical inputs pass: it fails with integer arrays.")
 
 
-def test_a_changed_argument_is_charged_once_and_not_to_ordinary_inputs():
+def test_a_changed_argument_is_charged_once_and_not_to_typical_inputs():
     def test(check):
         check.call(in_place, X).equals(shares(X))
 
-    checks.criterion("f", ordinary=True)(test)
+    checks.criterion("f", ordinary=True)(test)  # as version 2 named it
+    checks.criterion("f", typical=True)(test)
     assert failing(test, "special cases").diagnosis == hints.CHANGED_ARGUMENT
     checks.criterion("f", "large scores")(test)
     checks.criterion("f", "special cases")(lambda check: None)
@@ -307,3 +309,21 @@ def test_a_pass_says_what_is_to_come_and_a_summary_takes_counts(capsys):
 )
 def test_the_rule_on_libraries(code, hands_over):
     assert rules.hands_over(["f"], [code], others={"earlier"}) == hands_over
+
+
+@pytest.mark.parametrize(
+    ("code", "kind"),
+    [
+        ("def f(x): raise NotImplementedError()", "not answered"),
+        ("from scipy.special import expit as f", "handed over"),
+        ("f = 1 / 0", "undefined"),
+        ("def f(x): return x[99]", "raised"),
+        ("def f(x): x.fill(0)", "changed argument"),
+        ("def f(x): return -x", "wrong value"),
+    ],
+)
+def test_a_failure_has_a_kind(code, kind):
+    names = {"checks": checks, "X": X, "In": [code]}
+    with contextlib.suppress(ZeroDivisionError):
+        exec(code, names)
+    assert failing(eval("lambda check: check.call(f, X).equals(X)", names)).kind.value == kind

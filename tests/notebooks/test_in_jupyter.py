@@ -11,7 +11,6 @@ from checks import hints, standing
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from courseware import files
 from tests.tiny import ROOT, cell, graded
 
 IMPORTS = "import checks\nimport numpy as np"
@@ -29,7 +28,7 @@ CHECK_TOTAL = "@checks.criterion('total')\ndef _test(check):\n    check.value('t
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     """Run cells, and return what the last one showed."""
-    monkeypatch.setattr(checks, "_outcomes", {})
+    checks.OUTCOMES.clear()
     monkeypatch.setattr(checks, "_names_used", {})
     monkeypatch.setattr(standing, "__file__", str(tmp_path / "checks/standing.py"))
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it

@@ -85,11 +85,11 @@ def test_the_marks_and_limits_that_students_read_are_true(coursework):
     assert COURSE.settings.slip_share == 0.5 and "half of the marks that the edit" in cells["rules"]
 
 
-def test_ordinary_inputs_earn_about_seven_tenths_of_a_function(coursework):
+def test_typical_inputs_earn_about_seven_tenths_of_a_function(coursework):
     for exercise in (exercise for exercise in coursework.exercises if exercise.is_function):
-        ordinary = [test for test in exercise.tests if "ordinary=True" in test.source]
-        assert exercise.main_test in ordinary
-        assert 0.65 <= sum(test.points for test in ordinary) / exercise.points <= 0.75, exercise.id
+        typical = [test for test in exercise.tests if "typical=True" in test.source]
+        assert exercise.main_test in typical
+        assert 0.65 <= sum(test.points for test in typical) / exercise.points <= 0.75, exercise.id
 
 
 def test_run_all_goes_past_every_answer_and_check(coursework):
