@@ -9,14 +9,11 @@ from markupsafe import Markup, escape
 
 from courseware.pages import work
 from courseware.text import markdown
+from courseware.text.numbers import number
 
 
 def render(template: str, **values: Any) -> bytes:
     return templates().get_template(template).render(**values).encode(errors="replace")
-
-
-def number(value: float) -> str:
-    return f"{round(value, 2) + 0:g}"
 
 
 @cache
