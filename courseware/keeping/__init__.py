@@ -1,0 +1,1 @@
+"""What becomes of students' records: a past year's archive, and erasure."""
