@@ -97,7 +97,8 @@ def sign(code: Code, node: Node) -> Iterator[Splice]:
     elif is_value(code, node) and not isinstance(
         parent, ast.Attribute | ast.Subscript | ast.Compare
     ):
-        if node not in getattr(parent, "args", [])[1:] or called(parent) == "logaddexp":
+        is_an_option = isinstance(parent, ast.Call) and node in parent.args[1:]
+        if not is_an_option or called(parent) == "logaddexp":
             yield code.put(node, f"-{code.atom(node)}", loose=True)
 
 

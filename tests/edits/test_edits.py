@@ -110,6 +110,11 @@ def test_an_update_in_place_becomes_a_new_value():
     assert first(source, "an update of a variable")[1] == "    x = x - (y + 1)"
 
 
+def test_a_lambda_is_edited_like_any_other_code():
+    source = "def f(x):\n    return sorted(x, key=lambda v: v)"
+    assert "    return sorted(x, key=lambda v: -v)" in {e.after for e in mends(source, "f", ())}
+
+
 def test_helpers_are_edited_only_if_the_function_draws_on_them():
     source = "def used(x):\n    return x + 1\ndef idle(x):\n    return x + 2\n"
     source += "def f(x):\n    return used(x)"
