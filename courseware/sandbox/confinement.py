@@ -1,8 +1,9 @@
-"""Confine this process and its children for good. See docs/examiner.md."""
+"""Confine this process and its children for good. See docs/confinement.md."""
 
 import ctypes
 import errno
 import os
+import socket
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
@@ -16,7 +17,7 @@ SYSTEM_PATHS = """
 
 # Landlock governs the contents of files. These calls reach around it, or do so on older kernels.
 DENIED_CALLS = {
-    "the network": "socket socketpair connect bind io_uring_setup",
+    "the network": "socket connect bind io_uring_setup",
     "leaving the process group": "setsid setpgid unshare setns",
     "other processes": """
         ptrace process_vm_readv process_vm_writev pidfd_open pidfd_send_signal pidfd_getfd tkill
@@ -39,6 +40,7 @@ DENIED_COMMANDS = {"fcntl": (8, 15), "ioctl": (0x8901, 0x8902, 0x40086602, 0x401
 # writing, but O_TRUNC empties the file even where the open asks for no right to write.
 FLAGS_ARGUMENT = {"open": 1, "openat": 2, "open_by_handle_at": 2}
 NEITHER_READ_NOR_WRITE = 3
+SOCKET_KIND_BITS = 0xF
 
 
 def why_unavailable() -> str | None:
@@ -58,8 +60,14 @@ def why_unavailable() -> str | None:
     return None
 
 
-def confine(scratch: Path, files: Path, secrets: Iterable[Path], barred: Iterable[str]) -> None:
-    """Leave Python and `files` readable, `scratch` writable, and nothing else."""
+def confine(
+    scratch: Path,
+    files: Path,
+    secrets: Iterable[Path],
+    barred: Iterable[str],
+    readable: Iterable[str] = (),
+) -> None:
+    """Leave Python, `files` and `readable` readable, `scratch` writable, and nothing else."""
     from landlockpy import AccessFS, Ruleset
 
     hidden = [*secrets, Path(__file__).parents[1], *_other_site_packages()]
@@ -69,8 +77,9 @@ def confine(scratch: Path, files: Path, secrets: Iterable[Path], barred: Iterabl
     hidden = [path.resolve() for path in hidden]
 
     read_file = AccessFS.READ_FILE | AccessFS.EXECUTE
+    roots = [*_python_paths(), files, *map(Path, readable)]
     with Ruleset() as rules:
-        for root in {path.resolve() for path in [*_python_paths(), files] if path.exists()}:
+        for root in {path.resolve() for path in roots if path.exists()}:
             if root.is_dir():
                 rules.allow_path(root, AccessFS.READ_DIR)
             for path in _without(root, hidden):
@@ -126,6 +135,10 @@ def _filter_calls() -> None:
         calls.add_rule(deny, call)
     for name in SIGNAL_CALLS:
         calls.add_rule(deny, name, Arg(0, NE, os.getpid()))
+    # asyncio needs a pair of streams, which reach only each other. Datagrams can be sent anywhere.
+    calls.add_rule(deny, "socketpair", Arg(0, NE, socket.AF_UNIX))
+    for kind in set(range(SOCKET_KIND_BITS + 1)) - {socket.SOCK_STREAM}:
+        calls.add_rule(deny, "socketpair", Arg(1, MASKED_EQ, SOCKET_KIND_BITS, kind))
     calls.add_rule(deny, "prlimit64", Arg(0, NE, 0))
     for name, commands in DENIED_COMMANDS.items():
         for command in commands:
