@@ -108,7 +108,7 @@ def _note_lateness(
     }
     roster = worksheet and Roster(worksheet, receipts)
     if roster:
-        roster.respell(course, name)
+        roster.update_receipts(course, name)
         for student, (called, status) in roster.statuses().items():
             names[student], statuses[student] = called or names.get(student, ""), status
     return roster.refused if roster else [], late_table.fill(course, name, names, statuses)
@@ -193,7 +193,7 @@ def _store(
     folder = course.submitted / entries[0][1].student / coursework.name
     before = read_receipt(folder)
     if before and as_in_zip(before.name) == as_in_zip(receipt.name):  # as a worksheet spelt it
-        receipt = replace(receipt, name=before.name, team=before.team)
+        receipt = replace(receipt, name=before.name, team=before.team, members=before.members)
     staging = folder.with_name(f"{folder.name}.unfinished")
     shutil.rmtree(staging, ignore_errors=True)
     if before and before.digest == receipt.digest:  # and whatever a person has settled stays

@@ -80,7 +80,12 @@ def test_the_worksheets_spelling_outlasts_a_later_download(teams):
     uploads = {"Group 1 Owls_1": work(teams, OWLS)}
     bring_in(teams, uploads, PEOPLE)
     bring_in(teams, uploads)
-    assert teams.results()["moodle-1"].label == f"{OWLS} (moodle-1)"
+    result = teams.results()["moodle-1"]
+    assert result.label == f"{OWLS} (moodle-1)"
+    assert [(m.name, m.email) for m in result.submission.receipt.members] == [
+        ("Student One", "2@example.invalid"),
+        ("Student Three", "3@example.invalid"),
+    ]
 
 
 def test_teams_that_differ_only_in_punctuation_are_refused_by_name(teams, capsys):
