@@ -7,12 +7,14 @@ of a kernel. These do each task at once, confined or not, so that marks are the 
 import asyncio
 import concurrent.futures.process
 import copy
+import inspect
 import multiprocessing.pool
 import operator
 import os
 import pickle
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Executor, Future
+from types import CodeType
 from typing import Any
 
 from IPython.core.async_helpers import get_asyncio_loop
@@ -31,9 +33,11 @@ def make_serial() -> None:
     vars(asyncio).update(create_task=_create_task)
 
 
-def wait_for(coroutine: Coroutine[Any, Any, Any]) -> Any:
-    """Run a statement that has `await` outside any function."""
-    return get_asyncio_loop().run_until_complete(coroutine)
+def evaluate(code: CodeType, names: dict[str, Any]) -> Any:
+    """Run a statement, which may have `await` outside any function."""
+    value = eval(code, names)
+    awaits = code.co_flags & inspect.CO_COROUTINE
+    return get_asyncio_loop().run_until_complete(value) if awaits else value
 
 
 def _create_task(coro: Coroutine[Any, Any, Any], **options: Any) -> asyncio.Task[Any]:

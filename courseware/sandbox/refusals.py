@@ -65,7 +65,6 @@ class Watcher:
     def __init__(self, scratch: Path) -> None:
         self._scratch = os.path.join(scratch, "")
         self._log = os.open(scratch.parent / LOG, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-        self._importing: dict[str, str] = {}  # what libraries were refused as they loaded
         self._is_probing = False
 
     def start(self) -> None:
@@ -81,12 +80,8 @@ class Watcher:
         _wrap(subprocess.Popen, "__init__", self._call)
         _wrap(subprocess.Popen, "wait", self._run)
 
-    def finish(self, error: BaseException | None) -> None:
-        """After each request, with what it raised: compiled code is refused out of our sight."""
-        while self._importing:
-            module, what = self._importing.popitem()
-            if module not in sys.modules:
-                self._write(what)
+    def raised(self, error: BaseException) -> None:
+        """Compiled code is refused out of our sight, but its error may reach a cell."""
         if isinstance(error, OSError) and error.errno in (errno.EPERM, errno.EACCES):
             self._write(str(error))
 
@@ -155,18 +150,13 @@ class Watcher:
         return status
 
     def _note(self, what: str) -> None:
-        loading = ""
         for frame, _ in traceback.walk_stack(sys._getframe()):
             module, code = str(frame.f_globals.get("__name__")), frame.f_code
             if module == "__main__" or code.co_filename.startswith(self._scratch):
                 break
             if module.startswith(IN_PASSING) or code.co_name in ("_fill_cache", "create_mp_lock"):
                 return
-            loading = module if code.co_name == "<module>" else loading
-        if loading:
-            self._importing.setdefault(loading, what)
-        else:
-            self._write(what)
+        self._write(what)
 
     def _write(self, what: str) -> None:
         line = " ".join(what.replace(self._scratch, "").split())[:200]
