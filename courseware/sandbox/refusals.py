@@ -22,6 +22,10 @@ from typing import Any
 
 LOG = "refusals"  # beside the kernels' scratch folders
 SYSTEM = ("/proc/", "/sys/", "/etc/", "/usr/local/etc/")
+PACKAGES = (
+    "To let students' code use a package from PYTHONPATH or an editable install, "
+    "name its folder in c.Examiner.readable_folders."
+)
 ATTRIBUTES = ("chmod", "fchmod", "chown", "lchown", "fchown", "utime")
 # By module, the functions that confinement can refuse. Opening a file is watched apart.
 WATCHED = {
@@ -56,7 +60,8 @@ class Refusals:
 
 
 def referral(refusal: str) -> str:
-    return f"It may need something that confinement refused: {refusal}."
+    advice = f" {PACKAGES}" if refusal.startswith("reading") and ".py" in refusal else ""
+    return f"It may need something that confinement refused: {refusal}.{advice}"
 
 
 class Watcher:
@@ -91,7 +96,7 @@ class Watcher:
                 path, flags = os.fsdecode(arguments[0]), arguments[2]
                 if not flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT):
                     if self._is_unreadable(path):
-                        self._note(f"reading {path}")
+                        self._note_reading(path)
                 elif os.path.isdir(os.path.dirname(path) or ".") and not self._is_own(path):
                     self._note(f"writing {path}")
 
@@ -129,6 +134,8 @@ class Watcher:
         try:
             function(path, *arguments, **keywords)
         except PermissionError:
+            if not isinstance(path, int):  # `touch` relies on hearing that a file is not there
+                lstat(path, dir_fd=keywords.get("dir_fd"))
             if _caller() not in ("shutil", "tarfile", "pathlib") or not self._is_own(path):
                 self._note(f"{function.__name__} of {path}")
             if not self._is_own(path):
@@ -138,7 +145,7 @@ class Watcher:
         """Libraries open a system file if they can see it, and do without if they cannot."""
         name = str(path)
         if name.startswith(SYSTEM) and self._is_unreadable(name):
-            self._note(f"reading {name}")
+            self._note_reading(name)
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
         return function(path, *arguments, **keywords)
 
@@ -149,12 +156,19 @@ class Watcher:
             self._note(f"perhaps a step of the command {command!r}, which failed")
         return status
 
-    def _note(self, what: str) -> None:
+    def _note_reading(self, path: str) -> None:
+        if not path.startswith("/sys/"):  # where pandas and others count the processors
+            self._note(f"reading {path}", is_about_the_machine=path.startswith(SYSTEM))
+
+    def _note(self, what: str, is_about_the_machine: bool = False) -> None:
+        """Unless a library met it in passing, somewhere below the nearest line of the student's."""
         for frame, _ in traceback.walk_stack(sys._getframe()):
             module, code = str(frame.f_globals.get("__name__")), frame.f_code
             if module == "__main__" or code.co_filename.startswith(self._scratch):
                 break
             if module.startswith(IN_PASSING) or code.co_name in ("_fill_cache", "create_mp_lock"):
+                return
+            if is_about_the_machine and code.co_name == "<module>":
                 return
         self._write(what)
 
