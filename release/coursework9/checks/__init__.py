@@ -1,0 +1,70 @@
+"""Run the notebook's checks, and say plainly what went wrong. Nothing here needs editing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from checks import hints, rules, standing
+from checks.calls import known_state
+from checks.cases import Draw, layers
+from checks.check import Check
+from checks.failure import CheckFailed, Kind
+from checks.results import Result
+from checks.standing import OUTCOMES, Outcome
+
+__all__ = ["Check", "CheckFailed", "Draw", "Kind", "Result", "criterion", "layers", "summary"]
+
+HANDED_OVER = f"The answer hands its work to {rules.barred_names()}, which earns no marks."
+
+_names_used: dict[str, set[str]] = {}  # by exercise
+
+
+def criterion(
+    exercise: str,
+    name: str = "values",
+    also: Sequence[str] = (),
+    typical: bool = False,
+    *,
+    ordinary: bool = False,  # the name of `typical` in version 2
+) -> Callable[[Callable[[Check], None]], None]:
+    """Run the function below at once, as the test of one criterion of an exercise.
+
+    Being a function keeps its variables apart from the notebook's. `also` lists names of the
+    exercise that this test does not read, since the rule on libraries covers them all. A test of
+    `typical` inputs leaves it to the special cases to notice a changed argument.
+    """
+
+    def run(test: Callable[[Check], None]) -> None:
+        check = Check(exercise, name, test, typical or ordinary)
+        own = {exercise, *also} | rules.global_names(test.__code__, ("LOAD_GLOBAL",))
+        _names_used.setdefault(exercise, set()).update(own)
+        others = set().union(*_names_used.values()) - _names_used[exercise]
+        others |= OUTCOMES.keys() - {exercise}
+        outcome = Outcome(own, len(check.cells_run.cells), check.cells_run)
+        if not check.quick:
+            OUTCOMES.setdefault(exercise, {})[name] = outcome
+        if rules.hands_over(own, check.cells_run.cells, others):
+            check.fail(HANDED_OVER, kind=Kind.HANDED_OVER)
+        try:
+            with known_state():
+                test(check)
+                check.require_no_error()
+        except NameError as error:
+            check.hidden, check.condition = False, ""
+            diagnosis, *details = check.cells_run.why_undefined(error.name or exercise, others)
+            kind = Kind.NOT_ANSWERED if diagnosis == hints.NOT_ANSWERED else Kind.UNDEFINED
+            check.fail(diagnosis, *details, kind=kind)
+        outcome.passed = True
+        if check.hidden:
+            print(f"✓ {check.title}: the visible and hidden cases pass.")
+        elif check.compared_values:
+            print(f"✓ {check.title}: the visible cases pass. Hidden cases follow at marking.")
+        else:
+            print(f"✓ {check.title}: plausible. Hidden cases will check the values at marking.")
+
+    return run
+
+
+def summary(checks_by_exercise: Mapping[str, int] | None = None) -> None:
+    """Print how each exercise stands. The exercises are read from the notebook, if not given."""
+    standing.report(OUTCOMES, checks_by_exercise)
