@@ -11,11 +11,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from checks import cases, hints
-from checks.calls import Call, Raised, labelled, same, show
+from checks.calls import Call, Raised, same
 from checks.cases import Draw
 from checks.cells_run import CellsRun
 from checks.failure import CheckFailed, Kind, Own, Secret
 from checks.results import Result
+from checks.showing import labelled, show
 from checks.standing import OUTCOMES
 
 CONDITIONS = {"large scores": "with large scores", "tied votes": "with tied votes"}
@@ -105,6 +106,10 @@ class Check:
             call.failure = self._explain(error, call)
             self._raised = Result(self, None, call)
             return self._raised
+        except BaseException as stop:  # marking stops an answer that never ends
+            if not self.quick:
+                vars(stop)["called"] = str(call)
+            raise
         for number, (before, now) in enumerate(zip(arguments, after), start=1):
             if self._guards_arguments and not same(before, now):
                 call.condition = ""
@@ -141,7 +146,9 @@ class Check:
         lines = [labelled("Checked", subject), *lines] if subject else lines
         lines += [diagnosis, *([f"Your line: {code}"] if code else [])]
         lines += self._earlier_fault(diagnosis)
-        raise CheckFailed([f"✗ {self.title}", *lines], diagnosis, kind, cause) from None
+        failure = CheckFailed([f"✗ {self.title}", *lines], diagnosis, kind, cause)
+        failure.has_call = call is not None
+        raise failure from None
 
     def _earlier_fault(self, diagnosis: str) -> list[str]:
         """Name an exercise that this one uses, if it fails typical inputs or this criterion."""

@@ -80,7 +80,11 @@ def as_numbers(value: Any) -> np.ndarray | None:
 
 
 def close(got: np.ndarray, expected: np.ndarray) -> bool:
-    return got.shape == expected.shape and np.allclose(got, expected, TOLERANCE, TOLERANCE)
+    """As np.allclose, which takes several times as long over small arrays."""
+    if got.shape != expected.shape:
+        return False
+    is_near = np.abs(got - expected) <= TOLERANCE * (1 + np.abs(expected))
+    return bool((is_near & np.isfinite(expected) | (got == expected)).all())
 
 
 def matches(got: np.ndarray | None, expected: Any) -> bool:

@@ -172,6 +172,7 @@ def test_a_hidden_result_is_shown_to_staff_only():
         check.value("weights", np.arange(12.0)).equals(np.full(12, 1459.5))
 
     failed = failing(test)
+    assert not failed.has_call and failure(abs, 1, 2).has_call
     assert "1459.5" in failed.detail and "1459.5" not in str(failed) + failed.guarded
 
 
@@ -274,8 +275,9 @@ def test_a_fault_of_the_machine_is_not_taken_for_the_students():
         return x % 5
 
     for argument in (X, 1.0 * X):
-        with pytest.raises(Fault):
+        with pytest.raises(Fault) as stop:
             failure(broken, X, argument)
+    assert stop.value.called.startswith("Called:   f(np.array([[1.0, 2.0, 7.0], ")
 
 
 def test_a_pass_says_what_is_to_come_and_a_summary_takes_counts(capsys):
