@@ -4,10 +4,27 @@ It is stored in the gradebook and in the marked notebook. Format 1 had only the 
 every reader must do without the others. Only what says "for the student" may reach one.
 """
 
+from enum import StrEnum
 from typing import NotRequired, TypedDict
 
 FORMAT = 1
 TEST_CRASHED = "The test could not make sense of the result."
+
+
+class Kind(StrEnum):
+    """What happened in a test."""
+
+    PASSED = "passed"
+    WRONG_VALUE = "wrong value"
+    RAISED = "raised"
+    OUT_OF_TIME = "ran out of time"
+    STOPPED = "stopped"  # by another limit, or by a crash
+    REFUSED = "refused"  # it needs what marking does not allow, or does not have
+    NOT_ANSWERED = "not answered"
+    UNDEFINED = "undefined"  # there is an answer, but it did not make the name
+    HANDED_OVER = "handed over"  # to a barred package
+    TEST_CRASHED = "test crashed"  # on what the answer gave
+    OUR_FAULT = "our fault"
 
 
 class Judgement(TypedDict):
@@ -17,6 +34,19 @@ class Judgement(TypedDict):
     message: str  # for the student: a title line, then indented details
     diagnosis: str  # for the student, and free of values, so that a report can count it
     detail: NotRequired[str]  # the failure in full, where the message holds something back
+    kind: NotRequired[str]  # see `kind_of`
+    cause: NotRequired[str]  # the diagnosis less the inputs on which it fails, where that differs
+    call: NotRequired[bool]  # the message shows a call that can be pasted
+    model_fails: NotRequired[bool]  # so the test was built in spite of it, and awaits a person
+
+
+def kind_of(judgement: Judgement) -> Kind:
+    """Records of versions 1 and 2 have no kind, and tell only these three apart."""
+    if "kind" in judgement:
+        return Kind(judgement["kind"])
+    if judgement["passed"]:
+        return Kind.PASSED
+    return Kind.TEST_CRASHED if judgement["diagnosis"] == TEST_CRASHED else Kind.WRONG_VALUE
 
 
 class Slip(TypedDict):
@@ -49,6 +79,8 @@ class Outcome(TypedDict):
     attempts: NotRequired[list[Attempt]]
     uncrossed: NotRequired[list[str]]  # types of values that could not leave the kernel
     referral: NotRequired[str]  # why a person should look before these marks go out
+    stand_ins: NotRequired[list[str]]  # the earlier exercises that lost marks, and were replaced
+    fault: NotRequired[str]  # the log of a failure of our own
 
 
 class Record(TypedDict):
@@ -56,6 +88,8 @@ class Record(TypedDict):
     problem: str | None  # why it could not be marked; there are then no exercises
     notes: list[str]  # for the student: how the notebook was read
     exercises: dict[str, Outcome]
+    versions: NotRequired[dict[str, str]]  # of Python and the libraries that ran it
+    fault: NotRequired[str]  # the log, where the problem is a failure of our own
     # Added when it is stored.
     fingerprint: NotRequired[str]
     submission: NotRequired[str]

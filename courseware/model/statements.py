@@ -26,6 +26,7 @@ class Statement:
     is_stub: bool = False
     parses: bool = True
     only_declares: bool = False  # a function, class or import, which reads its names only later
+    sets: frozenset[str] = frozenset()  # of `binds`, those that a function binds with `global`
 
 
 @lru_cache(maxsize=8192)
@@ -99,7 +100,14 @@ def _describe(text: str, nodes: list[ast.stmt]) -> Statement:
         and bound.isdisjoint(vars(builtins))
     )
     declares = all(isinstance(node, (*plain, ast.ClassDef)) for node in nodes)
-    return Statement(text, frozenset(bound), frozenset(read), is_definition, only_declares=declares)
+    return Statement(
+        text,
+        frozenset(bound),
+        frozenset(read),
+        is_definition,
+        only_declares=declares,
+        sets=frozenset(_names(code, ("STORE_GLOBAL",))),
+    )
 
 
 def _is_stub(node: ast.stmt) -> bool:

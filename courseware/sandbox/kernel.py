@@ -36,6 +36,7 @@ from courseware.settings import Limits
 
 PRINTED_BY_A_CALL = 1_000_000  # characters: room for the marked lines among a student's own
 MAX_PICTURES = 10
+MAX_NAMES = 1000
 MAX_PICTURE_BYTES = 2 * 2**20
 CALM = np.geterr()
 IDLE_MAGICS = ("autoreload", "aimport", "load_ext", "reload_ext", "config")
@@ -76,6 +77,7 @@ class Server:
         self.model: dict[str, Any] = {"__name__": "model"}
         self.pinned: dict[str, Any] = {}
         self.pictures: list[str] = []
+        self.rebound: list[str] = []  # the names that the last request bound
         self.draws = False
         # One stream throughout, since students' code may keep a reference to it.
         self.printed = sys.stdout = sys.stderr = Printed(0)
@@ -83,7 +85,7 @@ class Server:
     def handle(self, operation: str, arguments: list[Any]) -> bytes:
         self.printed.seek(0)
         self.printed.truncate()
-        self.printed.room, self.pictures = PRINTED_BY_A_CALL, []
+        self.printed.room, self.pictures, self.rebound = PRINTED_BY_A_CALL, [], []
         self.draws = operation in ("run", "show")
         threads = threading.active_count()
         reply: dict[str, Any] = {"value": None, "error": None}
@@ -93,6 +95,7 @@ class Server:
             reply["error"] = _describe(error)
         reply["printed"], reply["pictures"] = self.printed.getvalue(), self.pictures
         reply["left_threads"] = threading.active_count() > threads
+        reply["rebound"] = self.rebound[:MAX_NAMES]
         try:
             return codec.encode(reply)
         except Exception as error:
@@ -153,12 +156,16 @@ class Server:
 
     def run(self, text: str, filename: str, is_last: bool, turn: float = 0) -> list[str] | None:
         """If its turn runs out, return the functions that it was nearly always in."""
+        before = {name: id(value) for name, value in self.names.items()}
         try:
             with budgets.turn(turn) as inside:
                 self._execute(text, filename, is_last)
         except budgets.Spent:
             plt.close("all")
             return [name for name in inside if inside[name] > 0.8 * max(inside.values())]
+        finally:
+            now = list(self.names.items())
+            self.rebound = [str(name) for name, value in now if before.get(name) != id(value)]
         return None
 
     def _execute(self, text: str, filename: str, is_last: bool) -> None:

@@ -20,6 +20,7 @@ class Reply:
     printed: str
     pictures: list[str]
     left_threads: bool
+    rebound: frozenset[str] = frozenset()  # the names that a statement bound
 
 
 class Channel:
@@ -64,6 +65,7 @@ def _parse(message: bytes) -> Reply:
             "printed": str(printed),
             "pictures": list(pictures),
             "left_threads": bool(left_threads),
-        } if all(isinstance(picture, str) for picture in pictures):
-            return Reply(value, error, printed, pictures, left_threads)
+            "rebound": list(rebound),
+        } if all(isinstance(text, str) for text in pictures + rebound):
+            return Reply(value, error, printed, pictures, left_threads, frozenset(rebound))
     raise codec.CodecError("not a reply")

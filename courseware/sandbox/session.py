@@ -41,6 +41,7 @@ class Session:
         self.inputs: list[str] = []  # like IPython's `In`
         self.errors: dict[Statement, StudentError] = {}  # as each last ran
         self.costly: set[Statement] = set()
+        self.rebound: dict[Statement, frozenset[str]] = {}
         self.has_model = False
         self._has_been_called = False
         self.fault: Exception | None = None  # outlasts even a test's bare `except`
@@ -104,6 +105,8 @@ class Session:
         reply = self._collect(("run", statement.text, filename, last, turn), output, limit, spent)
         if not reply or self.connection.seconds - started > COSTLY_SECONDS:
             self.costly.add(statement)
+        if reply:
+            self.rebound[statement] = reply.rebound
         self.errors.pop(statement, None)
         if output.errors[errors:]:
             self.errors[statement] = output.errors[-1]

@@ -1,9 +1,20 @@
 """Tell a student why an exercise was run with model answers in place."""
 
 import math
+from collections.abc import Sequence
 
-from courseware.examining.examined.runs import Cut
+from courseware.examining.findings import Cut, Findings
 from courseware.model.coursework import Exercise
+
+
+def on(exercise: Exercise, needs: Sequence[Exercise], findings: Findings) -> list[str]:
+    name, kept = exercise.id, findings.kept
+    if not (name in findings.redrawn or name in kept and kept[name].replaced):
+        return []
+    notes = earlier_faults([need for need in needs if not kept[need.id].passed])
+    if name in findings.cuts and (findings.cuts[name] or not notes):
+        notes += slowness(findings.cuts[name], findings.model_seconds[name])
+    return notes
 
 
 def earlier_faults(failed: list[Exercise]) -> list[str]:

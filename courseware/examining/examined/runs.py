@@ -1,10 +1,10 @@
 """One pass through the notebook in a new kernel, in which a costly statement gets a short turn."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
 
 from courseware.examining.examined.steps import Flow, Step
+from courseware.examining.findings import Cut
 from courseware.model.coursework import Coursework, Exercise, Role
 from courseware.model.pieces import Piece
 from courseware.model.statements import Statement
@@ -13,12 +13,6 @@ from courseware.sandbox.session import Output, Session
 
 CUT = "[This was taking long, so marking went on without it. Speed is not marked.]\n"
 POSTPONED = "[Some of this cell needs a slow step above, so it was not run here.]\n"
-
-
-@dataclass(frozen=True)
-class Cut:
-    seconds: float
-    functions: list[str]  # the exercises that it was busy in, outermost first
 
 
 class Run:
@@ -40,7 +34,13 @@ class Run:
         self.replaced: set[str] = set()  # exercises
         self._functions = {e.id for e in coursework.exercises if e.is_function}
         self._unfinished: set[str] = set()  # names that a cut has left missing or half-made
+        self._postponed: set[Statement] = set()
         self._loaded: set[str] = set()  # cells of the model
+
+    @property
+    def costly(self) -> set[Statement]:
+        """The statements that took long, or that might have."""
+        return self.session.costly | self._postponed
 
     def cell(self, piece: Piece, skipping: Collection[Statement] = ()) -> Output:
         notice = ""
@@ -52,6 +52,7 @@ class Run:
             behind = self._flow.behind(statement.reads)
             if behind & self._unfinished:
                 self._unfinished |= self._flow.touched_by(statement)
+                self._postponed.add(statement)
                 notice = notice or POSTPONED
                 return None
             if not behind & (self._functions - self.replaced):

@@ -24,8 +24,8 @@ def trials(
         with connection.copy(), session.counting_work() if quick else contextlib.nullcontext():
             session.run(source)
             attempt = tester.test(Attempt(exercise, source), session, binds(source))
-        findings.add(attempt)
-        if findings.slip_share and slips.is_worth_searching(attempt):
+        findings.attempts.append(attempt)
+        if findings.slip_share and attempt.may_be_mended:
             if mend := slips.search(attempt, known | binds(source), tester, session):
                 findings.mends[name] = mend
         outcomes.append(findings.outcome(exercise, digest(source), blank=False))

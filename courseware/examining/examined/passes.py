@@ -1,0 +1,235 @@
+"""Make a pass through the notebook: run its cells in a new kernel, and test or search answers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from courseware.errors import MachineFault, describe_fault
+from courseware.examining.examined import slips
+from courseware.examining.examined.plan import Knowledge, Pass, Plan, Stage
+from courseware.examining.examined.runs import Run
+from courseware.examining.examined.steps import Flow, Step, steps_of
+from courseware.examining.examined.tester import Tester
+from courseware.examining.findings import Attempt, Findings
+from courseware.model.coursework import Coursework
+from courseware.model.pieces import Piece, is_blank
+from courseware.model.statements import Statement, binds, free_names
+from courseware.sandbox.codec import Opaque
+from courseware.sandbox.connection import Connection
+from courseware.sandbox.session import Output
+
+
+class Passes:
+    def __init__(
+        self, coursework: Coursework, pieces: list[Piece], connection: Connection, found: Findings
+    ) -> None:
+        self._coursework, self._connection, self._findings = coursework, connection, found
+        self._steps = steps_of(coursework, pieces)
+        self._flow, self._tester = Flow(self._steps), Tester(coursework)
+        self._costly: set[Statement] = set()
+        self.plan = self._plan()
+
+    def make(self, one: Pass) -> None:
+        if one.stage is Stage.OWN:
+            self._own_run(one)
+            self.plan = self._plan()  # the kernel has shown what each statement binds
+        elif one.stage is Stage.SEARCH:
+            self._search(one)
+        else:
+            self._follow_through(one)
+
+    def _plan(self) -> Plan:
+        steps = {step.exercise: step for step in self._steps if step.exercise}
+        return Plan(
+            {exercise: self._flow.needs(step) for exercise, step in steps.items()},
+            frozenset(exercise for exercise, step in steps.items() if is_blank(step.pieces[0])),
+            searches=bool(self._findings.slip_share),
+        )
+
+    @property
+    def _known(self) -> Knowledge:
+        return Knowledge(self.plan, self._findings.attempts)
+
+    def _start(self, one: Pass) -> Run:
+        is_calm = one.stage is not Stage.OWN
+        return Run(
+            self._coursework, self._steps, self._flow, self._connection, one.is_patient, is_calm
+        )
+
+    def _own_run(self, one: Pass) -> None:
+        """Every cell runs before any test, so nothing that a cell shows can hold a hidden case."""
+        run, outputs, above = self._start(one), self._findings.outputs, list[Piece]()
+        due: dict[Step, list[Attempt | None]] = {
+            step: [] for step in self._steps if step.exercise in one.exercises
+        }
+        for step in self._steps:
+            for piece in step.pieces:
+                outputs[piece] = run.cell(piece)
+                above.append(piece)
+                if step in due and not step.is_plot and piece in (step.pieces[0], step.pieces[-1]):
+                    due[step].append(self._planned(step, above, run, is_last=False))
+            if step in due and step.is_plot:
+                self._drawn(step, [outputs[piece] for piece in step.pieces], (), run)
+            if step.exercise and step.exercise.id in self._tester.hung:
+                run.session.tell("disable", step.exercise.id)
+        self._costly = run.costly
+        self._flow.learn(run.session.rebound)
+        for step, plans in due.items():
+            if not step.is_plot and self._flow.is_touched_later(step):
+                plans.append(self._planned(step, above, run, is_last=True))
+        for step, plans in due.items():
+            if not step.is_plot:
+                self._attempt(step, iter(plans), run)
+
+    def _planned(self, step: Step, above: list[Piece], run: Run, is_last: bool) -> Attempt | None:
+        """An attempt at the kernel as it now stands, or None if that has to be put off."""
+        assert step.exercise
+        if run.was_cut(step):
+            return None
+        code = _defining(step, above[above.index(step.pieces[0]) :])
+        return Attempt(step.exercise, code, at_end=is_last, bookmark=self._connection.bookmark())
+
+    def _follow_through(self, one: Pass) -> None:
+        run = self._start(one)
+        for step, wanted in self._steps_to(one):
+            exercise, known = step.exercise, self._known
+            is_due = exercise in one.exercises and exercise and known.is_ready(exercise, one.stage)
+            if exercise and is_due:
+                later = one.exercises[one.exercises.index(exercise) :]
+                if not exercise.is_function and any(other.by_person for other in later):
+                    run.session.wipe_traces()
+                self._retry(step, known.stand_ins(exercise, one.stage) or (), run, wanted)
+            if exercise is not one.exercises[-1]:
+                self._go_past(step, one.stage, run, wanted, has_run=bool(is_due))
+
+    def _retry(self, step: Step, stand_ins: tuple[str, ...], run: Run, wanted: set[str]) -> None:
+        exercise, started = step.exercise, self._connection.seconds
+        assert exercise
+        skipping = self._pointless(wanted | exercise.names) if exercise.is_function else []
+        done: list[Piece] = []
+
+        def plans() -> Iterator[Attempt | None]:
+            for pieces in filter(None, (step.pieces[:1], step.pieces[1:], self._flow.sequel(step))):
+                for piece in pieces:
+                    run.cell(piece, skipping)
+                done.extend(pieces)
+                plan = Attempt(exercise, _defining(step, done), replaced=stand_ins)
+                yield None if run.was_cut(step) else plan
+
+        if step.is_plot:
+            self._drawn(step, [run.cell(piece) for piece in step.pieces], stand_ins, run)
+        else:
+            self._attempt(step, plans(), run)
+            for piece in step.pieces[len(done) :]:  # it passed before these, but others need them
+                run.cell(piece, self._pointless(wanted))
+        self._findings.model_seconds[exercise.id] = self._connection.seconds - started
+
+    def _search(self, one: Pass) -> None:
+        """Last of all, so that nothing which a search runs can reach an attempt."""
+        run, kept = self._start(one), self._findings.kept
+        known = {name for step in self._steps for s in step.statements for name in s.binds}
+        for step, wanted in self._steps_to(one):
+            exercise = step.exercise
+            if exercise and exercise in one.exercises:
+                self._run_again(step, run, wanted | exercise.names)
+                attempt = replace(kept[exercise.id], bookmark=None)
+                try:
+                    if mend := slips.search(attempt, known, self._tester, run.session):
+                        self._findings.mends[exercise.id] = mend
+                except MachineFault:
+                    raise
+                except Exception as error:
+                    self._findings.faults[exercise.id] = describe_fault(error)
+            if exercise is not one.exercises[-1]:
+                self._go_past(step, one.stage, run, wanted, has_run=exercise in one.exercises)
+
+    def _steps_to(self, one: Pass) -> Iterator[tuple[Step, set[str]]]:
+        """The steps up to its last exercise, each with the names that are read below it."""
+        end = next(n for n, step in enumerate(self._steps) if step.exercise is one.exercises[-1])
+        steps = self._steps[: end + 1]
+        reads = [free_names(step.statements) for step in steps]
+        for number, step in enumerate(steps):
+            if step.exercise in one.exercises:  # it may be completed further down
+                reads[number] |= self._flow.behind_step(step)
+            elif one.stage is Stage.SEARCH:  # only functions are searched, so no result is made
+                reads[number] = set()
+        for number, step in enumerate(steps):
+            yield step, set[str]().union(*reads[number + 1 :])
+
+    def _go_past(self, step: Step, stage: Stage, run: Run, wanted: set[str], has_run: bool) -> None:
+        """Leave the kernel as later exercises need it. This step's own attempts here are over."""
+        exercise = step.exercise
+        is_replaced = self._known.is_replaced(exercise, stage) if exercise else False
+        if not exercise or exercise.is_function:
+            if exercise and is_replaced is not False:
+                run.put_model_in(exercise)
+            if not has_run or is_replaced is not False:
+                self._run_again(step, run, wanted)
+        elif is_replaced is not None:  # or else all that draws on it is put off
+            if not has_run:
+                self._restore_result(step, run, wanted, is_replaced)
+            if is_replaced and exercise.names & wanted:
+                run.put_model_in(exercise)
+
+    def _restore_result(self, step: Step, run: Run, wanted: set[str], is_replaced: bool) -> None:
+        """Without repeating a training or a plot for nothing."""
+        assert step.exercise
+        bound = step.exercise.names.union(*map(self._flow.bound_by, step.statements))
+        needed = bound & wanted - (step.exercise.names if is_replaced else set())
+        kept = self._findings.kept.get(step.exercise.id)
+        values = kept.values if kept and not is_replaced else {}
+        if any(isinstance(values.get(name, Opaque("")), Opaque) for name in needed):
+            self._run_again(step, run, wanted)
+        elif needed:
+            run.session.tell("assign", {name: values[name] for name in needed})
+
+    def _run_again(self, step: Step, run: Run, wanted: set[str]) -> None:
+        for piece in step.pieces:
+            run.cell(piece, skipping=self._pointless(wanted))
+
+    def _pointless(self, wanted: set[str]) -> list[Statement]:
+        useful = self._flow.behind(wanted)
+        return [s for s in self._costly if not self._flow.touched_by(s) & useful]
+
+    def _attempt(self, step: Step, plans: Iterator[Attempt | None], run: Run) -> None:
+        """Test each state of an answer until one passes. Record all, or put them all off."""
+        exercise, made = step.exercise, list[Attempt]()
+        assert exercise
+        for plan in plans:
+            if not plan:
+                return self._put_off(step, run)
+            would_hang = not plan.replaced and any(a.hung and a.code == plan.code for a in made)
+            if not (would_hang and exercise.is_function):
+                made.append(self._tester.test(plan, run.session, self._flow.behind_step(step)))
+            if made[-1].passed:
+                break
+        if exercise.is_function and not run.session.has_model:
+            (self._tester.hung.add if made[-1].hung else self._tester.hung.discard)(exercise.id)
+        # The text cannot show all that a statement would have set, had it not been cut short.
+        may_gain = run.cuts and not (exercise.is_function or exercise in self.plan.blank)
+        if may_gain and not made[-1].passed:
+            return self._put_off(step, run)
+        self._findings.attempts += made
+
+    def _drawn(
+        self, step: Step, outputs: list[Output], stand_ins: tuple[str, ...], run: Run
+    ) -> None:
+        assert step.exercise
+        if run.was_cut(step):
+            return self._put_off(step, run)
+        pictures = [picture for output in outputs for picture in output.pictures]
+        is_spoilt = any(output.errors for output in outputs) and not (stand_ins and pictures)
+        self._findings.attempts.append(
+            Attempt(step.exercise, "", replaced=stand_ins, pictures=pictures, is_spoilt=is_spoilt)
+        )
+
+    def _put_off(self, step: Step, run: Run) -> None:
+        assert step.exercise
+        cut = next(filter(None, map(run.cuts.get, step.pieces)), None)
+        self._findings.cuts[step.exercise.id] = self._findings.cuts.get(step.exercise.id) or cut
+
+
+def _defining(step: Step, pieces: list[Piece]) -> str:
+    """The last of these cells to define the exercise's name, or else its own cell."""
+    assert step.exercise
+    defining = [piece for piece in pieces if step.exercise.id in binds(piece.source)]
+    return (defining or step.pieces[:1])[-1].source
