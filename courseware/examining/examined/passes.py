@@ -146,12 +146,14 @@ class Passes:
         """The steps up to its last exercise, each with the names that are read below it."""
         end = next(n for n, step in enumerate(self._steps) if step.exercise is one.exercises[-1])
         steps = self._steps[: end + 1]
-        reads = [free_names(step.statements) for step in steps]
-        for number, step in enumerate(steps):
-            if step.exercise in one.exercises:  # it may be completed further down
-                reads[number] |= self._flow.behind_step(step)
-            elif one.stage is Stage.SEARCH:  # only functions are searched, so no result is made
-                reads[number] = set()
+        reads: list[set[str]] = []
+        for step in steps:
+            is_due = step.exercise in one.exercises
+            if one.stage is Stage.SEARCH:  # only functions are searched, so few results are wanted
+                reads.append(self._flow.behind_step(step) if is_due else set())
+            else:
+                sequel = Step(self._flow.sequel(step) if is_due else [])
+                reads.append(free_names([*step.statements, *sequel.statements]))
         for number, step in enumerate(steps):
             yield step, set[str]().union(*reads[number + 1 :])
 
