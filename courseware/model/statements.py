@@ -12,6 +12,7 @@ from types import CodeType
 
 from IPython.core.inputtransformer2 import TransformerManager
 
+AWAITING = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as in Jupyter
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 # These magics only wrap code, and would hide the names that it binds.
 WRAPPERS = re.compile(r"\A\s*%%(?:time|capture)\b.*|^%time +", re.MULTILINE)
@@ -88,7 +89,7 @@ def _describe(text: str, nodes: list[ast.stmt]) -> Statement:
     if all(map(_is_stub, nodes)):
         return Statement(text, is_stub=True)
     try:
-        code = compile(ast.Module(nodes, []), "<cell>", "exec")
+        code = compile(ast.Module(nodes, []), "<cell>", "exec", AWAITING)
     except SyntaxError:  # such as `return` outside a function
         return Statement(text, parses=False)
     bound = _names(code, ("STORE_NAME", "STORE_GLOBAL"))

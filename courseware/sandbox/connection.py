@@ -18,6 +18,7 @@ from courseware.errors import MachineFault, Unmarkable
 from courseware.sandbox import codec, resources, watchdog
 from courseware.sandbox.line import Channel, Reply
 from courseware.sandbox.nursery import Nursery, remove
+from courseware.sandbox.refusals import Refusals
 from courseware.sandbox.watchdog import Stopped, Watchdog
 from courseware.settings import Limits
 
@@ -36,7 +37,7 @@ class Connection:
     ) -> None:
         """With `secrets` of None, kernels are not confined."""
         self._nursery, self._files, self._secrets = nursery, files, secrets
-        self.limits = limits
+        self.limits, self.refusals = limits, Refusals(nursery.folder)
         self.seconds = 0.0  # charged to the submission so far
         self._kernel: Channel | None = None
         self._copies: list[Channel] = []  # each of the one before; the last gets the requests

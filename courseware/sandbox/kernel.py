@@ -29,8 +29,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.figure import Figure
 from traitlets.config import Config
 
-from courseware.model.statements import WRAPPERS
-from courseware.sandbox import budgets, codec, confinement, resources
+from courseware.model.statements import AWAITING, WRAPPERS
+from courseware.sandbox import budgets, codec, confinement, parallel, refusals, resources
 from courseware.sandbox.whole_cells import WholeCells
 from courseware.settings import Limits
 
@@ -79,6 +79,7 @@ class Server:
         self.pictures: list[str] = []
         self.rebound: list[str] = []  # the names that the last request bound
         self.draws = False
+        self.watcher: refusals.Watcher | None = None
         # One stream throughout, since students' code may keep a reference to it.
         self.printed = sys.stdout = sys.stderr = Printed(0)
 
@@ -93,6 +94,8 @@ class Server:
             reply["value"] = getattr(self, operation)(*arguments)
         except BaseException as error:
             reply["error"] = _describe(error)
+            if self.watcher:
+                self.watcher.raised(error)
         reply["printed"], reply["pictures"] = self.printed.getvalue(), self.pictures
         reply["left_threads"] = threading.active_count() > threads
         reply["rebound"] = self.rebound[:MAX_NAMES]
@@ -113,9 +116,13 @@ class Server:
         random.seed(0)  # so that marking again gives the same marks
         np.random.seed(0)
         self._make_shell(scratch, limits.barred_packages)
+        parallel.make_serial()
         lower_limits = resources.impose(limits)
         if secrets is not None:
-            confinement.confine(scratch, files, secrets, limits.barred_packages)
+            self.watcher = refusals.Watcher(scratch)
+            barred, readable = limits.barred_packages, limits.readable_folders
+            confinement.confine(scratch, files, secrets, barred, readable)
+            self.watcher.start()
         sys.modules.update(dict.fromkeys(limits.barred_packages))  # type: ignore[arg-type]
         return lower_limits
 
@@ -174,16 +181,20 @@ class Server:
         try:
             if is_last and isinstance(last, ast.Expr) and not text.rstrip().endswith(";"):
                 tree.body.pop()
-                exec(self.shell.compile(tree, filename, "exec"), self.names)
-                value = eval(compile(ast.Expression(last.value), filename, "eval"), self.names)
+                self._evaluate(tree, filename, "exec")
+                value = self._evaluate(ast.Expression(last.value), filename, "eval")
             else:
-                exec(self.shell.compile(tree, filename, "exec"), self.names)
+                self._evaluate(tree, filename, "exec")
         finally:
             self.names.update(self.pinned)
         if value is not None:
             self._publish(
                 self.shell.display_formatter.format(value, ["text/plain", "image/png"])[0]
             )
+
+    def _evaluate(self, tree: ast.AST, filename: str, mode: str) -> Any:
+        with self.shell.compile.extra_flags(AWAITING):
+            return parallel.evaluate(self.shell.compile(tree, filename, mode), self.names)
 
     def show(self) -> None:
         try:
@@ -239,7 +250,7 @@ class Server:
 
     def run_model(self, code: bytes) -> None:
         with contextlib.suppress(Exception):  # a given cell may use a result that was not needed
-            exec(marshal.loads(code), self.model)
+            parallel.evaluate(marshal.loads(code), self.model)
         self.show()
 
     def use_model(self, names: list[str], pin: bool) -> None:

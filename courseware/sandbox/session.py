@@ -10,7 +10,7 @@ import cloudpickle
 import numpy as np
 
 from courseware.errors import MachineFault, Unmarkable
-from courseware.model.statements import Statement, statements
+from courseware.model.statements import AWAITING, Statement, statements
 from courseware.sandbox import tables
 from courseware.sandbox.codec import Opaque
 from courseware.sandbox.connection import Connection
@@ -196,7 +196,7 @@ class Session:
         """Run a cell apart from the student's names. It goes as bytecode, so cannot be quoted."""
         python = "\n".join(statement.text for statement in statements(source))
         try:
-            code = compile(python, "<model>", "exec", optimize=2)
+            code = compile(python, "<model>", "exec", AWAITING, optimize=2)
         except SyntaxError as error:
             raise MachineFault(f"A model answer does not compile: {error}") from None
         self.has_model = True
