@@ -1,9 +1,11 @@
 """What needs a person, besides the answers that nobody has marked yet."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from courseware.console import plural, say
+from courseware.marks import moderation
+from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import Result, State
 from courseware.marks.sheet import Kind
 from courseware.model.coursework import Exercise
@@ -13,12 +15,16 @@ from courseware.model.record import Record
 def announce(results: Iterable[Result], exporting: bool = False) -> None:
     """Name the open items, as `mark` and `export` do."""
     items, unexplained, zeros, name = [], [], 0, ""
+    results, undecided = list(results), Counter[str]()
     for result in results:
         if result.state is State.STALE:
             continue
         name, exercises = result.submission.coursework.name, result.submission.coursework.exercises
         reasons = defaultdict(list)
         for matter in result.matters:
+            if matter.kind is Kind.UNDECIDED:
+                undecided[f"{matter.exercise}: {matter.kind.value}"] += 1
+                continue
             detail = matter.detail if matter.kind is Kind.REFERRED else ""
             reasons[f"{matter.kind.value}. {detail}"].append(matter.exercise)
         for reason, ids in reasons.items():
@@ -27,14 +33,32 @@ def announce(results: Iterable[Result], exporting: bool = False) -> None:
             unexplained.append(f"{result.label}: {', '.join(silent)}")
         taken = result.by_hand | result.awaiting
         zeros += sum(bool(failure(result.record, exercise, taken)) for exercise in exercises)
+    items += [f"{words} ({plural(count, 'student')})." for words, count in undecided.items()]
     say(f"These need a person before they can be exported, in `courseware review {name}`:", items)
     if exporting:
         say("A person took marks off with no item or comment to say why:", unexplained)
+        if results:
+            _warn_of_moderation(results)
     if zeros:
         say(
             f"\nThe tests gave nothing to {plural(zeros, 'attempt')}. "
             f"If you wish, give method marks in `courseware review {name}`."
         )
+
+
+def _warn_of_moderation(results: list[Result]) -> None:
+    coursework = results[0].submission.coursework
+    with open_gradebook(results[0].submission.course) as gradebook:
+        if not (record := moderation.read(gradebook, coursework)):
+            return
+    labels = {result.submission.student: result.label for result in results}
+    say(
+        f"These differences from the moderator are unsettled. See `courseware review "
+        f"{coursework.name}`:",
+        [f"{labels.get(c.student, c.student)}: {c.exercise.title}" for c in record.unsettled],
+    )
+    if record.waiting:
+        say(f"\nThe moderator has still to finish {plural(record.waiting, 'answer')}.")
 
 
 def failure(record: Record, exercise: Exercise, taken: frozenset[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from nbgrader import api
 from courseware.errors import CourseError
 from courseware.marks import rubric
 from courseware.marks.gradebook import Gradebook
-from courseware.marks.sheet import Entry, MarkSheet
+from courseware.marks.sheet import GAVE, Entry, MarkSheet
 from courseware.model.coursework import Cell, Exercise
 
 MAX_COMMENT = 10_000
@@ -43,6 +43,19 @@ def enter(
         grade.needs_manual_grade = False
 
 
+def entry_of(
+    exercise: Exercise, items: list[rubric.Item], who: str, ticks: list[int], adjustment: float
+) -> Entry:
+    """With no items, the adjustment is the mark."""
+    points = exercise.points
+    if not (-points if items else 0) <= adjustment <= points:
+        what = f"adjustment must be from -{points:g}" if items else "mark must be from 0"
+        raise BadEntry(f"The {what} to {points:g}.")
+    ticks = [item.id for item in items if item.id in ticks]
+    score = rubric.score(exercise, items, ticks, adjustment)
+    return Entry(ticks=ticks, adjustment=adjustment, score=score, who=who)
+
+
 def _tick(
     sheet: MarkSheet,
     exercise: Exercise,
@@ -51,30 +64,33 @@ def _tick(
     ticks: list[int],
     adjustment: float,
 ) -> None:
-    """With no items, the adjustment is the mark."""
-    points = exercise.answer.points
-    if not (-points if items else 0) <= adjustment <= points:
-        what = f"adjustment must be from -{points:g}" if items else "mark must be from 0"
-        raise BadEntry(f"The {what} to {points:g}.")
-    numbers = {item.id: str(n) for n, item in enumerate(items, start=1) if item.id in ticks}
-    score, old = rubric.score(exercise, items, ticks, adjustment), sheet.entry(exercise)
-    if old and (old["ticks"], old["adjustment"]) == (list(numbers), adjustment):
+    entry, old = entry_of(exercise, items, who, ticks, adjustment), sheet.entry(exercise)
+    if old and (old["ticks"], old["adjustment"]) == (entry["ticks"], adjustment):
         return
-    sheet.entries[exercise.id] = Entry(
-        ticks=list(numbers), adjustment=adjustment, score=score, who=who
-    )
-    sheet.give(exercise.answer, score)
-    how = f" (items ticked: {', '.join(numbers.values()) or 'none'}"
+    sheet.entries[exercise.id] = entry
+    sheet.give(exercise.answer, score := entry["score"])
+    numbers = [str(n) for n, item in enumerate(items, start=1) if item.id in ticks]
+    how = f" (items ticked: {', '.join(numbers) or 'none'}"
     how += f"; adjusted by {adjustment:+g})" if adjustment else ")"
-    sheet.log(who, exercise, f"gave {score:g} of {points:g}{how if items else ''}")
+    sheet.log(who, exercise, f"{GAVE}{score:g} of {exercise.points:g}{how if items else ''}")
+
+
+def within_limit(text: str) -> str:
+    if len(text := text.strip()) > MAX_COMMENT:
+        raise BadEntry(f"A comment or a reason can have at most {MAX_COMMENT:,} characters.")
+    return text
+
+
+def require_reason(text: str) -> str:
+    if not text.strip():
+        raise BadEntry("Give a reason.")
+    return within_limit(text)
 
 
 def write_comment(
     sheet: MarkSheet, exercise: Exercise, who: str, text: str, gradebook: Gradebook
 ) -> None:
-    if len(text := text.strip()) > MAX_COMMENT:
-        raise BadEntry(f"A comment can have at most {MAX_COMMENT:,} characters.")
-    if text == (old := sheet.comment(exercise.answer).strip()):
+    if (text := within_limit(text)) == (old := sheet.comment(exercise.answer).strip()):
         return
     if exercise.id not in sheet.comments:  # nbgrader makes none for a test with no answer cell
         grade = sheet.grades[exercise.id]
@@ -92,7 +108,10 @@ def cells_to_set(sheet: MarkSheet, exercise: Exercise) -> tuple[Cell, ...]:
 
 
 def override(sheet: MarkSheet, exercise: Exercise, who: str, mark: float | None) -> None:
-    """Give one mark for the exercise or, with None, go back to the tests' marks."""
+    """Give one mark for the exercise or, with None, go back to the tests' marks.
+
+    The exercise's comment is the reason, so write that first.
+    """
     cells = cells_to_set(sheet, exercise)
     points, automatic = (
         sum(c.points for c in cells),
@@ -101,13 +120,23 @@ def override(sheet: MarkSheet, exercise: Exercise, who: str, mark: float | None)
     if not cells or (None in automatic if mark is None else not 0 <= mark <= points):
         raise BadEntry(f"The mark must be from 0 to {points:g}.")
     for cell, share, auto in zip(cells, spread(sheet, cells, mark or 0), automatic):
-        sheet.give(cell, None if mark is None or share == auto == cell.points else share)
+        is_earned = share == auto == cell.points and cell.name not in sheet.decided
+        sheet.give(cell, None if mark is None or is_earned else share)
         grade = sheet.grades[cell.name]
         grade.extra_credit, grade.needs_manual_grade = None, False
     if exercise.answer in cells:
         sheet.entries.pop(exercise.id, None)
-    what = "went back to the tests' mark" if mark is None else f"gave {mark:g} of {points:g}"
+    what = "went back to the tests' mark" if mark is None else f"{GAVE}{mark:g} of {points:g}"
     sheet.log(who, exercise, what)
+    require_explained(sheet, exercise)
+
+
+def require_explained(sheet: MarkSheet, exercise: Exercise) -> None:
+    automatic = sheet.automatic(exercise) if exercise.tests else None
+    if automatic not in (None, sheet.mark(exercise)) and not sheet.comment(exercise.answer):
+        raise BadEntry(
+            f"The tests gave {automatic:g}, so another mark needs its reason as the comment."
+        )
 
 
 def spread(sheet: MarkSheet, cells: tuple[Cell, ...], total: float) -> list[float]:

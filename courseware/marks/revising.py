@@ -55,7 +55,13 @@ class Revision:
                 after = result_of(submission, self.gradebook)
                 totals.append(f"{after.label}: {before.total:g} to {after.total:g}")
         name = self.coursework.name
+        mismatches = [
+            f"{exercise.title}: {warning}"
+            for exercise in self.coursework.exercises
+            if (warning := rubric.mismatch(exercise, self._items(exercise)[1]))
+        ]
         return [
+            (f"Check these mark schemes of {name}:", mismatches),
             (f"In {name}, these items keep their ticks under new words:", self._reworded()),
             (f"Totals that changed with the mark schemes of {name}:", totals),
             (

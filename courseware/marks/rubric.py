@@ -5,11 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from difflib import SequenceMatcher
 from itertools import count, product
 
-from traitlets import Bool, TraitError
-from traitlets.config import Configurable
-
-from courseware.errors import CourseError
 from courseware.marks.gradebook import Gradebook
+from courseware.marks.review_settings import review_settings
 from courseware.model.coursework import Coursework, Exercise
 
 # A bullet with its wrapped lines. A nested bullet or a new paragraph is guidance.
@@ -18,10 +15,6 @@ ITEM = re.compile(
 )
 ASIDE = re.compile(r"(\$[^$]+\$|`[^`]+`)|\s+\((?:[^()]|\([^()]*\))*\)")
 LIKENESS = 0.6  # from here up, two texts are one item, wherever it has moved to
-
-
-class Review(Configurable):
-    show_items = Bool(False, help="Feedback shows the items earned and missed.").tag(config=True)
 
 
 @dataclass(frozen=True)
@@ -40,10 +33,7 @@ Rubrics = dict[str, list[Item]]  # by exercise
 
 
 def shows_items(gradebook: Gradebook) -> bool:
-    try:
-        return Review(config=gradebook.course.config).show_items
-    except TraitError as error:
-        raise CourseError(f"nbgrader_config.py has a wrong value: {error}") from None
+    return review_settings(gradebook.course).show_items
 
 
 def guidance(exercise: Exercise) -> str:
@@ -66,8 +56,19 @@ def update(gradebook: Gradebook, coursework: Coursework) -> Rubrics:
 
 
 def score(exercise: Exercise, items: list[Item], ticks: list[int], adjustment: float) -> float:
-    earned = min(sum(item.points for item in items if item.id in ticks), exercise.answer.points)
-    return round(min(max(earned + adjustment, 0), exercise.answer.points), 6)
+    earned = min(sum(item.points for item in items if item.id in ticks), exercise.points)
+    return round(min(max(earned + adjustment, 0), exercise.points), 6)
+
+
+def mismatch(exercise: Exercise, items: list[Item]) -> str:
+    """A warning, if the items do not add up to the question's marks."""
+    total, points = round(sum(item.points for item in items), 6), exercise.points
+    if not items or total == points:
+        return ""
+    effect = (
+        f"Nobody gets more than {points:g}" if total > points else "Full marks need an adjustment"
+    )
+    return f"The items add up to {total:g}, but the question is out of {points:g}. {effect}."
 
 
 def _scheme(exercise: Exercise) -> str:

@@ -14,11 +14,14 @@ from typing import Any, TypedDict, cast
 
 from nbgrader import api
 
-from courseware.marks import lateness
-from courseware.marks.gradebook import Gradebook
+from courseware.marks import decisions, lateness
+from courseware.marks.gradebook import Gradebook, score_of
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, digest
 from courseware.model.record import Record
 from courseware.submissions.submission import Submission
+
+GAVE = "gave "
+FORMGRADER = "Someone in formgrader"
 
 
 class Kind(Enum):
@@ -27,9 +30,17 @@ class Kind(Enum):
     CHANGED = "The answer changed after it was marked or commented on"
     RETESTED = "The test gives another mark than when it was overridden"
     MOVED = "The points changed after a person gave a mark"
-    UNREADABLE = "The submission could not be read"
+    RESAT = "The mark or comment was given in an earlier sitting"
+    UNREADABLE = "The submission could not be marked automatically"
+    UNDECIDED = "The model answer fails a test, which needs one decision for the whole class"
     REFERRED = "Marking left the answer to a person"
-    NEW_ITEM = "The mark scheme has a new item"  # any marker can see to this
+    NEW_ITEM = "The mark scheme has a new item"
+    RETURNED = "The lecturer sent this back to be marked again"
+
+    @property
+    def is_for_markers(self) -> bool:
+        """The other kinds are on the lecturer's list."""
+        return self in (Kind.NEW_ITEM, Kind.RETURNED)
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,7 @@ class MarkSheet:
         self.entries: dict[str, Entry] = ledger.get("entries", {})
         self.changes: list[dict[str, str]] = ledger.get("changes", [])
         self.given: dict[str, float | None] = ledger.get("given", {})  # by cell, as we last set it
+        self.decided: dict[str, str] = ledger.get("decided", {})  # by test, the class's reason
         self.doubts: dict[str, Json] = {
             exercise: doubt
             for exercise, doubt in ledger.get("doubts", {}).items()
@@ -78,6 +90,32 @@ class MarkSheet:
         """None also where the mark has since been changed in formgrader."""
         entry = self.entries.get(exercise.id)
         return entry if entry and entry["score"] == self.grades[exercise.id].manual_score else None
+
+    def mark(self, exercise: Exercise) -> float:
+        return round(sum(score_of(self.grades[cell.name]) for cell in exercise.graded_cells), 6)
+
+    def automatic(self, exercise: Exercise) -> float | None:
+        scores = [self.grades[cell.name].auto_score for cell in exercise.graded_cells]
+        return None if None in scores else round(sum(scores), 6)
+
+    def marker(self, exercise: Exercise) -> str:
+        """Who marked an answer that the tests could not. Empty if nobody has."""
+        marks = {cell.name: self.grades[cell.name].manual_score for cell in exercise.graded_cells}
+        is_tested = exercise.tests and exercise.id in self.record["exercises"]
+        if is_tested or all(mark is None for mark in marks.values()):
+            return ""
+        if entry := self.entry(exercise):
+            return entry["who"]
+        return self.last_given(exercise)["who"]
+
+    def last_given(self, exercise: Exercise) -> dict[str, str]:
+        """The change that gave today's mark."""
+        grades = [(self.grades[c.name], self.given.get(c.name)) for c in exercise.graded_cells]
+        if all(grade.manual_score == given and not grade.extra_credit for grade, given in grades):
+            for change in reversed(self.changes):
+                if change["cell"] == exercise.id and change["what"].startswith(GAVE):
+                    return change
+        return {"who": FORMGRADER, "when": ""}
 
     def comment(self, cell: Cell | None) -> str:
         row = self.comments.get(cell.name) if cell else None
@@ -106,6 +144,8 @@ class MarkSheet:
         # Release 1 kept no ledger, so the rows must say why it asked for a person.
         if any(self.grades[cell.name].manual_score is not None for cell in waiting):
             return Matter(Kind.CHANGED, exercise.id)
+        if {cell.name for cell in waiting} <= decisions.left_to_the_class(outcome):
+            return Matter(Kind.UNDECIDED, exercise.id)
         if outcome["blank"] or waiting != [exercise.answer] or not exercise.by_person:
             return Matter(Kind.REFERRED, exercise.id, outcome.get("referral", ""))
         return None
@@ -117,12 +157,12 @@ class MarkSheet:
         found = [m for m in map(self.matter, coursework.exercises) if m]
         if problem := self.record["problem"]:
             found.insert(0, Matter(Kind.UNREADABLE, "", problem))
-        return [matter for matter in found if matter.kind is not Kind.NEW_ITEM]
+        return [matter for matter in found if not matter.kind.is_for_markers]
 
     def doubt(self, exercise: Exercise, kind: Kind, cells: list[str], detail: str = "") -> None:
         """Hold these cells for a person. A changed answer outranks any other reason."""
         doubt = self.doubts.setdefault(exercise.id, {"kind": Kind.NEW_ITEM.name, "cells": []})
-        if doubt["kind"] == Kind.NEW_ITEM.name or kind is Kind.CHANGED:
+        if Kind[doubt["kind"]].is_for_markers or kind is Kind.CHANGED:
             doubt |= {"kind": kind.name, "detail": detail}
         doubt["cells"] = sorted({*doubt["cells"], *cells})
         for name in cells:
@@ -133,19 +173,19 @@ class MarkSheet:
         self.grades[cell.name].manual_score = self.given[cell.name] = stored
 
     def log(self, who: str, exercise: Exercise, what: str) -> None:
-        self.changes.append({"when": _time(), "who": who, "cell": exercise.id, "what": what})
+        self.changes.append({"when": now(), "who": who, "cell": exercise.id, "what": what})
 
     def is_typing(self, who: str, exercise: Exercise, what: str) -> bool:
         """Whether the last change began with these words, and was this person's a moment ago."""
         return any(
             (last["who"], last["cell"]) == (who, exercise.id)
             and last["what"].startswith(what)
-            and last["when"] > _time(seconds_ago=30)
+            and last["when"] > now(seconds_ago=30)
             for last in self.changes[-1:]
         )
 
 
-def _time(seconds_ago: float = 0) -> str:
+def now(seconds_ago: float = 0) -> str:
     return f"{datetime.now(UTC) - timedelta(seconds=seconds_ago):%Y-%m-%d %H:%M:%S} UTC"
 
 
@@ -197,7 +237,12 @@ def editing(submission: Submission, gradebook: Gradebook) -> Iterator[MarkSheet]
     sheet = read(submission, gradebook)
     assert sheet
     yield sheet
-    parts = ("entries", "changes", "given", "doubts")
-    if sheet.changes or sheet.doubts or gradebook.get(f"ledger/{sheet.key}"):
+    sheet.decided = {}
+    if made := decisions.stored(gradebook, submission.coursework):
+        record = cast(Record, gradebook.get(f"marked/{sheet.key}"))  # marking may have replaced it
+        doubted = [cell for doubt in sheet.doubts.values() for cell in doubt["cells"]]
+        sheet.decided = decisions.apply(made, record, sheet.grades, doubted) if record else {}
+    parts = ("entries", "changes", "given", "doubts", "decided")
+    if sheet.changes or sheet.doubts or sheet.decided or gradebook.get(f"ledger/{sheet.key}"):
         gradebook.put(f"ledger/{sheet.key}", {part: getattr(sheet, part) for part in parts})
     lateness.settle(submission, gradebook)

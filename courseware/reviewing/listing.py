@@ -79,9 +79,10 @@ def decide(desk: Desk, student: str, exercise: Exercise, asked: Json) -> Json:
     """Save the comment and, if one is named, the mark."""
     _require_current(desk, student)
     with desk.editing(student, exercise, asked["version"]) as sheet:
+        entering.write_comment(sheet, exercise, LECTURER, asked["comment"], desk.gradebook)
         if "mark" in asked:
             entering.override(sheet, exercise, LECTURER, asked["mark"])
-        entering.write_comment(sheet, exercise, LECTURER, asked["comment"], desk.gradebook)
+        entering.require_explained(sheet, exercise)
         cells = entering.cells_to_set(sheet, exercise)
         saved = {
             "version": desk.version(sheet, exercise),
@@ -112,9 +113,9 @@ def give_method_marks(
     for student, version in versions.items():
         _require_current(desk, student)
         with desk.editing(student, exercise, version) as sheet:
-            entering.override(sheet, exercise, LECTURER, mark)
             text = f"{sheet.comment(exercise.answer)}\n\n{reason}"
             entering.write_comment(sheet, exercise, LECTURER, text, desk.gradebook)
+            entering.override(sheet, exercise, LECTURER, mark)
     desk.gradebook.commit()
 
 

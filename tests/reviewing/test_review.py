@@ -152,7 +152,7 @@ def test_a_changed_answer_is_shown_beside_the_one_that_was_marked(marked, team, 
 
 
 def test_an_override_is_listed_when_its_test_gives_another_mark(marked, team):
-    assert team[0].decide("s1", "double", mark=1) == 200
+    assert team[0].decide("s1", "double", mark=1, comment="A fair start.") == 200
     assert remark(marked, "s1", "double").matters == []
     result = remark(marked, "s1", "double", scores={"test_double": 2, "test_double-negative": 1})
     assert kinds(result) == {"double": Kind.RETESTED} and result.scores["test_double"] == 1

@@ -1,0 +1,68 @@
+"""One decision for the whole class on a test that the model answer fails.
+
+The decision stands in for the test's score, so it also holds for work that is marked later.
+"""
+
+from collections.abc import Collection
+from typing import TypedDict, cast
+
+from nbgrader import api
+
+from courseware.marks.gradebook import Gradebook
+from courseware.model.coursework import Coursework
+from courseware.model.record import Outcome, Record
+
+WHOM = {
+    "attempted": "everyone who attempted the exercise",
+    "everyone": "everyone, even for a blank answer",
+    "passed": "only those who passed the test",
+}
+
+
+class Decision(TypedDict):
+    mark: float
+    points: float  # the test's, when this was decided
+    whom: str  # a key of WHOM
+    reason: str  # for the students
+    when: str
+
+
+def stored(gradebook: Gradebook, coursework: Coursework) -> dict[str, Decision]:
+    """By test. One lapses when its test is put right, or its points change."""
+    if not coursework.failing_tests:
+        return {}
+    found = cast(dict[str, Decision], gradebook.get(f"decided/{coursework.name}") or {})
+    points = {c.name: c.points for c in coursework.cells if c.name in coursework.failing_tests}
+    return {test: made for test, made in found.items() if made["points"] == points.get(test)}
+
+
+def store(gradebook: Gradebook, coursework: Coursework, test: str, decision: Decision) -> None:
+    gradebook.put(f"decided/{coursework.name}", stored(gradebook, coursework) | {test: decision})
+
+
+def left_to_the_class(outcome: Outcome) -> set[str]:
+    return {test for test, verdict in outcome["verdicts"].items() if verdict.get("model_fails")}
+
+
+def qualifies(outcome: Outcome, test: str, whom: str) -> bool:
+    if whom == "passed":
+        return outcome["verdicts"][test]["passed"]
+    return whom == "everyone" or not outcome["blank"] or bool(outcome.get("code"))
+
+
+def apply(
+    decisions: dict[str, Decision],
+    record: Record,
+    grades: dict[str, api.Grade],
+    doubted: Collection[str],
+) -> dict[str, str]:
+    """Set one submission's scores, and return the reason for each."""
+    reasons = {}
+    for outcome in record["exercises"].values():
+        for test in left_to_the_class(outcome) & decisions.keys():
+            grade, decision = grades[test], decisions[test]
+            if grade.auto_score is None and test not in doubted:
+                grade.needs_manual_grade = False
+            grade.auto_score = float(decision["mark"] * qualifies(outcome, test, decision["whom"]))
+            reasons[test] = decision["reason"]
+    return reasons
