@@ -15,6 +15,7 @@ class Piece:
     cell: Cell | None = None  # the course's cell that this is; None for the student's own
     hint: Cell | None = None  # the one that it says it is
     is_unedited: bool = False  # read-only and, by its checksum, just as the student received it
+    ran_cleanly: bool = False  # by its saved outputs, which may explain a mark but never give one
 
     @property
     def is_given(self) -> bool:
