@@ -24,6 +24,10 @@ class Stopped(BaseException):
     """The kernel died or passed a limit. No `except Exception` in a test can swallow this."""
 
 
+class OutOfTime(Stopped):
+    """It passed a limit on time."""
+
+
 class Watchdog:
     """Times one request. Processor time and sleep count; waiting for a processor does not."""
 
@@ -67,7 +71,7 @@ class Watchdog:
         self._last_tick = now
         self.interval = min(max((now - self._started) / 10, TICK_SECONDS), LONGEST_TICK)
         if self.seconds > seconds_left:
-            raise Stopped(f"It was stopped after {allowance:g} seconds. Does a loop never end?")
+            raise OutOfTime(f"It was stopped after {allowance:g} seconds. Does a loop never end?")
         if processes > MAX_PROCESSES:
             raise Stopped(f"It was stopped for starting more than {MAX_PROCESSES} processes.")
         if processes > 1 and memory > self._limits.memory_mb * 2**20:  # one has its own hard limit

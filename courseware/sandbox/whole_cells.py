@@ -38,16 +38,6 @@ class _Stderr(io.StringIO):
         return len(text)
 
 
-def _or_nothing(function: Callable[..., None]) -> Callable[..., None]:
-    """Confinement leaves a file's mode and dates as they are, which must not fail a copy."""
-
-    def attempt(*arguments: Any, **keywords: Any) -> None:
-        with contextlib.suppress(PermissionError):
-            function(*arguments, **keywords)
-
-    return attempt
-
-
 class WholeCells:
     @staticmethod
     @functools.cache
@@ -67,7 +57,6 @@ class WholeCells:
         extensions = shell.extension_manager
         load = extensions.load_extension
         extensions.load_extension = lambda name: None if name == "autoreload" else load(name)
-        os.chmod, os.utime = _or_nothing(os.chmod), _or_nothing(os.utime)
         shell.user_ns["__builtins__"] = builtins
         shell.system = lambda line: print(self._shell(shell.var_expand(line, 1)), end="")
         shell.getoutput = lambda line: SList(self._shell(shell.var_expand(line, 1)).splitlines())
