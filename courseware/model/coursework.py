@@ -8,6 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from courseware.model.headings import last_heading, title_in
 from courseware.model.statements import binds, reads
 
 Json = dict[str, Any]
@@ -82,7 +83,8 @@ class Exercise:
 
     @property
     def title(self) -> str:
-        return self.label or _heading(self.statement.source if self.statement else "") or self.id
+        statement = self.statement.source if self.statement else ""
+        return self.label or last_heading(statement) or self.id
 
     @cached_property
     def is_function(self) -> bool:
@@ -94,7 +96,7 @@ class Exercise:
 
     @property
     def main_test(self) -> Cell | None:
-        """The test on ordinary inputs."""
+        """The test on typical inputs."""
         return next((test for test in self.tests if self.criterion(test) == "values"), None)
 
 
@@ -105,7 +107,7 @@ class Coursework:
     metadata: Json
     files: dict[str, bytes]  # by path beside the notebook
     way: Way = Way.EXAMINED
-    files_digest: str = ""  # of the files as they lie in source/, where `files` differs from them
+    files_digest: str = ""  # stands for `files`; see `Source._settle_files`
     harmless: str = ""  # a pattern for what an ordinary test may write to stderr
     failing_tests: frozenset[str] = frozenset()  # by name: the model answers fail these
 
@@ -200,8 +202,8 @@ def _exercises_by_order(cells: list[Cell]) -> list[Exercise]:
 
 
 def _labelled(exercises: list[Exercise], cells: list[Cell]) -> list[Exercise]:
-    """Each takes the last heading since the one before, or else its number."""
-    labelled, start = [], 0
+    """Each takes a heading since the one before, or else its number."""
+    labelled, start, heading, part = [], 0, "", 1
     for number, exercise in enumerate(exercises, start=1):
         answer, end = exercise.answer, cells.index(exercise.answer) + 1
         prose = [
@@ -209,17 +211,15 @@ def _labelled(exercises: list[Exercise], cells: list[Cell]) -> list[Exercise]:
             for c in cells[start:end]
             if c.role is Role.PROSE or c.role is Role.SCHEME and c.points
         ]
-        title = _heading("\n".join(prose)) or f"Question {number}"
+        title = title_in("\n\n".join(prose))
+        heading, part = (title, 1) if title else (heading, part + 1)
+        if not title:  # a number of ours must not pass for one of the notebook's
+            title = f"{heading}, part {part}" if re.search(r"\d", heading) else f"Question {number}"
         labelled.append(
             replace(exercise, label=f"{answer.notebook}: {title}" if answer.notebook else title)
         )
         start = end
     return labelled
-
-
-def _heading(markdown: str) -> str:
-    headings = re.findall(r"(?m)^#+ +(.+)", re.sub(r"(?s)```.*?```", "", markdown))
-    return re.sub(r" *\([\d.]+ (mark|point)s?\)|[$`]", "", headings[-1]) if headings else ""
 
 
 def digest(value: Any) -> str:
