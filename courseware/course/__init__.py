@@ -90,11 +90,16 @@ class Course:
         self._loaded.clear()
 
     def limits(self, coursework: Coursework) -> Limits:
-        limits = self.settings.limits
+        limits = replace(self.settings.limits, readable_folders=self._readable_folders)
         if coursework.way is Way.EXAMINED:
             return limits
         seconds = configuration.ordinary_seconds(self.config, limits.cell_seconds)
         return replace(limits, cell_seconds=seconds, barred_packages=[], slip_share=0)
+
+    @cached_property
+    def _readable_folders(self) -> list[str]:
+        ours = [self.root, self.source, self.submitted, self.autograded, self.solutions]
+        return [configuration.readable(folder, ours) for folder in self.settings.readable_folders]
 
     def students(self, coursework: Coursework) -> list[str]:
         folders = (student / coursework.name for student in self.submitted.glob("*"))

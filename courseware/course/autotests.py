@@ -34,7 +34,8 @@ class Autotests(InstantiateTests):
         if name not in beside and not (root / name).is_file():
             raise CourseError(f"{shown} uses AUTOTEST, but the course has no {name}.")
         beside = beside if name in beside else {**beside, name: (root / name).read_bytes()}
-        key = digest([[cell.source for cell in code], digest_files(beside)])
+        data = {path: beside[path] for path in beside if not path.endswith(".ipynb")}
+        key = digest([[cell.source for cell in code], digest_files(data)])
         if key not in self._known:
             self._run(notebook, shown, beside)
         self.written[key] = self._known.get(key) or [cell.source for cell in code]

@@ -48,6 +48,25 @@ def require_usual_layout(directory: CourseDirectory) -> None:
         raise CourseError(f"courseware needs c.CourseDirectory.directory_structure to be {usual}.")
 
 
+def readable(setting: str, private: list[Path]) -> str:
+    """One of `c.Examiner.readable_folders`, as a full path."""
+    named, path = f"c.Examiner.readable_folders names {setting}", Path(setting).expanduser()
+    for secret in map(Path.resolve, private):
+        if (
+            secret.is_relative_to(folder := (private[0] / path).resolve())
+            or secret in folder.parents
+        ):
+            raise CourseError(
+                f"{named}, but students' code may never read the course's own folders. "
+                "Move the package out of the course, or put it beside the notebook in source/."
+            )
+    if folder == Path.home().resolve() or folder.parts[1] in ("proc", "dev", "sys"):
+        raise CourseError(f"{named}, which is private. Name only the package's own folder.")
+    if not path.is_absolute():
+        raise CourseError(f"{named}. Give its full path, which is {folder}.")
+    return str(path)
+
+
 def ordinary_seconds(config: Config, cell_seconds: float) -> float:
     """The time for a cell is nbgrader's, unless the course sets only ours."""
     unset = cell_seconds if "cell_seconds" in config.Examiner else NBGRADER_SECONDS

@@ -1,7 +1,7 @@
 """What earlier builds settled about a coursework. It is kept in the gradebook, and read here."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nbgrader import api
@@ -18,10 +18,13 @@ LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a
 @dataclass(frozen=True)
 class PastBuilds:
     way: Way | None = None
-    from_release_1: bool = False  # so newer refusals are only warnings
+    from_release_1: bool = False  # built by version 1, so newer refusals are only warnings
     autotests: dict[str, list[str]] = field(default_factory=dict)  # cells, by what made them
     generated: bool = False  # by us or by nbgrader
     failing_tests: list[str] = field(default_factory=list)
+    # What stands for the digest of the files beside the notebooks. None before version 3.
+    files: dict[str, str] | None = None
+    digest: str = ""  # of the coursework, as it was last built
 
 
 def key(name: str) -> str:
@@ -38,28 +41,31 @@ def read(db_url: str, name: str) -> PastBuilds:
                 db_url, poolclass=NullPool, connect_args={"timeout": LOCK_SECONDS}
             )
         with engine.connect() as connection:
-            return _read(connection, name)
+            past = _read(connection, name)
+            built = past.way and _value(connection, f"built/{name}")
+            return replace(past, digest=json.loads(built)["digest"] if built else "")
     except SQLAlchemyError as error:
         cause = str(getattr(error, "orig", error)).split("\n")[0]
         raise MachineFault(f"The gradebook cannot be used: {cause}.") from None
 
 
-def _read(connection: Connection, name: str) -> PastBuilds:
-    def value(record: str) -> str | None:
-        return connection.scalar(select(RECORDS.c.value).where(RECORDS.c.key == record))
+def _value(connection: Connection, record: str) -> str | None:
+    return connection.scalar(select(RECORDS.c.value).where(RECORDS.c.key == record))
 
+
+def _read(connection: Connection, name: str) -> PastBuilds:
     tables = inspect(connection).get_table_names()
-    if RECORDS.name in tables and (stored := value(key(name))):
+    if RECORDS.name in tables and (stored := _value(connection, key(name))):
         fields = json.loads(stored)
         return PastBuilds(**fields | {"way": Way(fields["way"])})
     if "notebook" not in tables:
         return PastBuilds()
     notebooks = select(api.Notebook.id).join(api.Assignment).where(api.Assignment.name == name)
     if RECORDS.name in tables:
-        # Release 1 also examined what only nbgrader had generated. Its records have no version.
+        # Version 1 also examined what only nbgrader had generated. Its records have no version.
         submitted = api.SubmittedNotebook
         keys = select("marked/" + submitted.id).where(submitted.notebook_id.in_(notebooks))
         marked = connection.scalar(select(RECORDS.c.value).where(RECORDS.c.key.in_(keys)).limit(1))
-        if value(f"built/{name}") or (marked and "version" not in json.loads(marked)):
+        if _value(connection, f"built/{name}") or (marked and "version" not in json.loads(marked)):
             return PastBuilds(Way.EXAMINED, from_release_1=True, generated=True)
     return PastBuilds(generated=bool(connection.scalar(notebooks)))

@@ -1,4 +1,4 @@
-"""The slips in a source that would leak an answer or make a mark meaningless."""
+"""The faults in a source that would leak an answer or make a mark meaningless."""
 
 import json
 import re
@@ -7,7 +7,9 @@ from collections import Counter
 from courseware.model.coursework import Cell, Coursework, Exercise, Role, Way
 from courseware.model.statements import binds, parses, reads, statements
 
-MARKER = re.compile(r"(?im)^\s*(#{2,}|={2,}) *(BEGIN|END) +(SOL|HID|MARK|TEST)")
+SEEDS_OR_MOCKS = re.compile(
+    r"(?i)\bseed\(|manual_seed\(|set_state\(|mock|\bpatch\b|builtins|sys\.std"
+)
 BARRED = re.compile(rb"(?m)^BARRED\b[^=\n]*= (\(.*\))")
 
 
@@ -26,8 +28,6 @@ def problems(coursework: Coursework) -> list[str]:
 
 
 def _when_examined(cell: Cell, exercise: Exercise | None, tests: set[Cell]) -> str | None:
-    if MARKER.search(cell.released):
-        return "has a misspelt marker, so its hidden part would reach students"
     if cell.role is Role.TEST and cell not in tests:
         return "is not named test_ID or test_ID-CRITERION after an answer cell"
     if cell.role is Role.SCHEME and cell.points:
@@ -59,6 +59,16 @@ def out_of_reach(coursework: Coursework, exercise: Exercise, test: Cell) -> str:
         f"It reads {', '.join(sorted(names))}, but a test sees only what its own answer defines, "
         "and the given imports, functions and constants. Load or make that in the test. "
         + way_round(coursework.name)
+    )
+
+
+def left_behind(coursework: Coursework, test: Cell) -> str:
+    """Why an examined test may fail, if it prepares something for the answer that it calls."""
+    if not SEEDS_OR_MOCKS.search(test.source):
+        return ""
+    return (
+        "Seeds and mocks that a test sets do not reach the student's kernel, where the answer "
+        f"runs. Pass a seed or a generator to it as an argument. {way_round(coursework.name)}"
     )
 
 

@@ -5,7 +5,6 @@ import json
 import logging
 import re
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
 from pathlib import Path
 
 import nbformat
@@ -18,11 +17,11 @@ from traitlets.config import Config
 from courseware import files
 from courseware.course import rules
 from courseware.course.autotests import Autotests
+from courseware.course.beside import Beside
 from courseware.course.history import PastBuilds
 from courseware.errors import CourseError
 from courseware.model.coursework import Cell, Coursework, Json, Role, Way, digest, digest_data
 
-LITTER = [".ipynb_checkpoints", "__pycache__", ".DS_Store", ".git", ".courseware*"]
 TO_MASTER = ["LockCells", "ClearSolutions", "ComputeChecksums"]
 TO_RELEASED = ["ClearHiddenTests", "ClearMarkScheme"]
 QUIET = logging.Logger("nbgrader's steps", logging.CRITICAL)  # they would print model answers
@@ -34,15 +33,16 @@ class Draft:
     notebooks: dict[str, NotebookNode]  # with header, footer and AUTOTEST's tests
     history: PastBuilds  # as a build of it would leave this
     problems: list[str]
+    warnings: list[str]
 
 
 class Source:
     def __init__(self, directory: CourseDirectory, config: Config, name: str) -> None:
         self.name, self._config, self._root = name, config, Path(directory.root)
         self._folder = self._root / directory.source_directory / name
-        self._ignored = [*directory.ignore, *LITTER]
+        self._beside = Beside(self._folder, self._root, directory.ignore, config)
         found = sorted(self._folder.glob("[!.]*.ipynb"))
-        self.paths = {path.stem: path for path in found if not self._is_ignored(path)}
+        self.paths = {path.stem: path for path in found if not self._beside.ignores(path)}
         self._problems: list[str] = []
 
     def imports_checks(self) -> bool:
@@ -59,7 +59,11 @@ class Source:
                 + rules.way_round(self.name)
             )
         paths = {self.name: self.paths[self.name]} if is_examined else self.paths
-        beside = {} if outline else self._files(way, barred)
+        stored, left_out = ({}, {}) if outline else self._beside.read(way, paths.values())
+        beside = stored | {
+            name: rules.barring(stored[name], barred if is_examined else [])
+            for name in stored.keys() & {"checks/rules.py", "check_rules.py"}
+        }
         header, footer = self._ends()
         autotests = Autotests(self._config, past.autotests)
         notebooks, cells = {}, list[Cell]()
@@ -80,32 +84,29 @@ class Source:
         if not is_examined:
             ignoring = preprocessors.IgnorePattern(config=self._config)
             coursework = replace(coursework, harmless=ignoring.pattern if ignoring.enabled else "")
-        elif not outline:  # as release 1 took it, so that what it built and marked still stands
-            stored = files.read_all(self._folder)
-            stored = {path: data for path, data in stored.items() if not path.endswith(".ipynb")}
-            coursework = replace(coursework, files_digest=digest_data(stored))
         history = replace(past, way=way, autotests=autotests.written, generated=True)
-        return Draft(coursework, notebooks, history, self._problems + rules.problems(coursework))
+        if not outline:
+            own_digest = digest_data(stored if is_examined else beside)
+            coursework = self._settle_files(replace(coursework, files_digest=own_digest), past)
+            history = replace(history, files={own_digest: coursework.files_digest})
+        warnings = [
+            f"{self._shown(path)} is left out of the release: {why}."
+            for path, why in left_out.items()
+        ]
+        problems = self._problems + rules.problems(coursework)
+        return Draft(coursework, notebooks, history, problems, warnings)
 
-    def _is_ignored(self, path: Path) -> bool:
-        parts = path.relative_to(self._folder).parts
-        is_named = any(fnmatch(part, pattern) for part in parts for pattern in self._ignored)
-        return is_named or path.resolve().is_relative_to(self._root / "proof")
-
-    def _files(self, way: Way, barred: list[str]) -> dict[str, bytes]:
-        found = {}
-        for path in sorted(self._folder.rglob("*")):
-            name = path.relative_to(self._folder).as_posix()
-            is_hidden = way is Way.EXAMINED and "/." in f"/{name}"
-            if not (
-                path.is_dir() or is_hidden or path.suffix == ".ipynb" or self._is_ignored(path)
-            ):
-                if not path.exists():
-                    raise CourseError(f"{self._shown(path)} is a link to a file that is not there.")
-                found[name] = path.read_bytes()
-        for name in found.keys() & {"checks/rules.py", "check_rules.py"}:
-            found[name] = rules.barring(found[name], barred if way is Way.EXAMINED else [])
-        return found
+    def _settle_files(self, coursework: Coursework, past: PastBuilds) -> Coursework:
+        """Versions 1 and 2 counted other files. Their digest stands until one of ours changes."""
+        own = coursework.files_digest
+        if past.files is not None:
+            return replace(coursework, files_digest=past.files.get(own, own))
+        if not past.generated or coursework.digest == past.digest:
+            return coursework
+        is_examined = coursework.way is Way.EXAMINED
+        counted = files.read_all(self._folder) if is_examined else coursework.files
+        counted = {path: data for path, data in counted.items() if not path.endswith(".ipynb")}
+        return replace(coursework, files_digest=digest_data(counted))
 
     def _ends(self) -> list[list[NotebookNode]]:
         ends = preprocessors.IncludeHeaderFooter(config=self._config)
