@@ -1,13 +1,14 @@
 """`courseware build`: prove the tests on the model answers, then write the generated folders."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from courseware import files
-from courseware.authoring import solutions
+from courseware.authoring import generated, solutions
 from courseware.authoring.linking import link_shared
 from courseware.authoring.release import make_release, make_zip
 from courseware.authoring.trial import Trial
@@ -18,10 +19,17 @@ from courseware.errors import CourseError
 from courseware.examining import pool
 from courseware.marks.definition import define
 from courseware.marks.gradebook import open_gradebook
-from courseware.model.coursework import Way
+from courseware.model.coursework import Coursework, Way
 
 __all__ = ["build", "make_release", "make_zip"]
 
+Files = dict[str, bytes]
+
+LEFT_ALONE = "is yours, so it is left alone. Move it away to have ours made."
+WAY_PAST = (
+    "If the model answers cannot pass here, as for want of a download, run "
+    "`courseware build --allow-failing`. A person then marks each test that they fail."
+)
 WAYS = {
     Way.EXAMINED: "examined: its tests run outside the student's kernel.",
     Way.ORDINARY: "ordinary: its tests run inside the student's kernel, as in nbgrader, "
@@ -37,35 +45,43 @@ def build(course: Course, names: list[str] | None = None, allow_failing: bool = 
         link_shared(course)
         with pool.local_pool(pool.local_jobs(None, 1024)) as (executor, _):
             names = list(dict.fromkeys(names or course.names))
-            drafts, outputs = _check(course, names, executor, allow_failing)
+            drafts, worked = _check(course, names, executor, allow_failing)
         courseworks = [draft.coursework for draft in drafts]
-        for draft in drafts:
-            release = make_release(course, draft.coursework, draft.notebooks)
-            outputs[course.release / draft.coursework.name] = release
+        releases = {
+            d.coursework.name: make_release(course, d.coursework, d.notebooks) for d in drafts
+        }
         with open_gradebook(course) as gradebook:
-            # First, or an interruption could leave it looking like release 1's.
+            # First, or an interruption could leave it looking like version 1's.
             for draft in drafts:
                 gradebook.put(history.key(draft.coursework.name), asdict(draft.history))
             define(gradebook, courseworks)
         course.forget()
-        for folder, contents in outputs.items():
-            files.write_all(folder, contents)
-            for leftover in files.read_all(folder).keys() - contents.keys():
-                (folder / leftover).unlink()
         for coursework in courseworks:
-            name = coursework.name
-            path = course.release / f"{name}.zip"
-            files.write(path, make_zip(name, outputs[course.release / name]))
-            shown = os.path.relpath(path, course.root)
-            worth = f"{coursework.points:g} marks. Give students {shown}."
-            say(f"{name}: {worth if coursework.points else f'no marks yet. It is in {shown}.'}")
+            _write(course, coursework, releases[coursework.name], worked.get(coursework.name))
     if any(coursework.points for coursework in courseworks):
         say("Next: after the deadline, run `courseware collect COURSEWORK ZIP`.")
 
 
+def _write(course: Course, coursework: Coursework, release: Files, worked: Files | None) -> None:
+    name = coursework.name
+    last = generated.last_release(course, name)
+    if worked:
+        generated.rewrite(course.solutions / name, worked, last)
+    strangers = generated.rewrite(course.release / name, release, last)
+    files.write(course.release / f"{name}.zip", make_zip(name, release))
+    folder = os.path.relpath(course.release / name, course.root)
+    worth = (
+        f"{coursework.points:g} mark{'s' * (coursework.points != 1)}. Give students {folder}.zip."
+    )
+    say(f"{name}: {worth if coursework.points else f'no marks yet. It is in {folder}.zip.'}")
+    say(f"These are in {folder}/ but not in the zip file. Remove any that is private:", strangers)
+    failing = sorted(coursework.failing_tests)
+    say(f"You will decide these tests for the whole class, in `courseware review {name}`:", failing)
+
+
 def _check(
     course: Course, names: list[str], executor: Executor, allow_failing: bool
-) -> tuple[list[Draft], dict[Path, dict[str, bytes]]]:
+) -> tuple[list[Draft], dict[str, Files]]:
     """Return the drafts and the solutions, or raise every problem of every coursework."""
     say("Marking the model answers and an untouched release")
     trials, problems, outputs = [], [], {}
@@ -77,20 +93,36 @@ def _check(
     for trial in trials:
         problems += trial.problems
         say(f"{trial.coursework.name} is {WAYS[trial.coursework.way]}")
-        if solutions.are_the_authors(course, trial.coursework):
-            trial.warnings.append(
-                f"solutions/{trial.coursework.name} is yours, so it is left alone."
-            )
+        trial.warnings += _unused(course, trial.coursework)
     say("Running the solutions")
     wanted = [t for t in trials if not solutions.are_the_authors(course, t.coursework)]
     for trial, worked in [(trial, trial.start_solutions()) for trial in wanted]:
-        outputs[course.solutions / trial.coursework.name], failures = worked.result()
+        name = trial.coursework.name
+        outputs[name], failures = worked.result()
         problems += trial.problems_in_solutions(failures)
-    say("Warnings:", [warning for trial in trials for warning in trial.warnings])
+        last = generated.last_release(course, name)
+        for path in generated.in_the_way(course.solutions / name, outputs[name], last):
+            trial.warnings.append(f"solutions/{name}/{path} {LEFT_ALONE}")
+            del outputs[name][path]
+    absent = [f for f in course.settings.readable_folders if not Path(f).expanduser().exists()]
+    warnings = [f"c.Examiner.readable_folders names {f}, which is not there." for f in absent]
+    say("Warnings:", warnings + [warning for trial in trials for warning in trial.warnings])
     if problems:
         heading = f"Nothing was built, because of {plural(len(problems), 'problem')}."
-        raise CourseError("\n\n".join([heading, *problems]))
+        is_passable = not allow_failing and any(trial.has_failures for trial in trials)
+        raise CourseError("\n\n".join([heading, *problems, *[WAY_PAST] * is_passable]))
     return [trial.settled() for trial in trials], outputs
+
+
+def _unused(course: Course, coursework: Coursework) -> Iterator[str]:
+    name, share = coursework.name, course.settings.slip_share
+    if solutions.are_the_authors(course, coursework):
+        yield f"solutions/{name} {LEFT_ALONE}"
+    if coursework.way is Way.ORDINARY and any(share if isinstance(share, list) else [share]):
+        yield (
+            f"c.Examiner.slip_share does nothing for {name}: "
+            "only examined courseworks give marks for slips."
+        )
 
 
 def _trial(course: Course, name: str, executor: Executor, allow_failing: bool) -> Trial:
@@ -105,6 +137,12 @@ def _trial(course: Course, name: str, executor: Executor, allow_failing: bool) -
             examined = course.draft(name, Way.EXAMINED)
             has_tests = any(exercise.tests for exercise in examined.coursework.exercises)
             if has_tests and not examined.problems and len(draft.notebooks) == 1:
-                if not (trial := Trial(course, examined, executor)).problems:
+                trial = Trial(course, examined, executor, allow_failing)
+                if not trial.problems and not trial.has_failures:
                     return trial
+                ordinary = Trial(course, draft, executor, allow_failing)
+                # What fails both ways, such as a download, says nothing about the way.
+                is_no_worse = not (trial.problems or ordinary.problems) and ordinary.has_failures
+                is_no_worse &= trial.failing_tests <= ordinary.failing_tests
+                return trial if is_no_worse else ordinary
     return Trial(course, draft, executor, allow_failing)

@@ -60,7 +60,7 @@ def test_a_failed_build_names_every_problem_and_changes_nothing(tiny):
         "cell test_total is not named test_ID",
         "cell grand_total has no test cell, called test_grand_total",
         "cell why is not valid: no end solution",
-        "cell scheme_why has a misspelt marker",
+        "cell scheme_why has a misspelt delimiter: `=== BEGIN MARKS ===`",
         "Rename source/cw+1",
         "source/r/a.ipynb is in R, and courseware can run only Python",
         "In plain, cell a fails with the model answers:\nSyntaxError",

@@ -14,7 +14,9 @@ from nbgrader import preprocessors
 from nbgrader.converters import GenerateAssignment
 from traitlets.utils.importstring import import_item
 
-from courseware.course import Course
+from courseware.authoring.last_step import files_for_the_last_step
+from courseware.course import Course, rules
+from courseware.course.delimiters import Delimiters
 from courseware.course.sources import QUIET
 from courseware.errors import CourseError
 from courseware.model.coursework import Coursework, digest
@@ -27,6 +29,8 @@ def make_release(
     course: Course, coursework: Coursework, notebooks: dict[str, NotebookNode] | None = None
 ) -> dict[str, bytes]:
     """Run nbgrader's steps, but not its converter, which reads a folder's name as a pattern."""
+    if faults := delimiter_faults(course, coursework):
+        raise CourseError("\n".join(faults))
     config = copy.deepcopy(course.config)
     # Cells' own records of when they ran must not reach students.
     config.ClearOutput.remove_metadata_fields = {"collapsed", "scrolled", "execution"}
@@ -48,7 +52,18 @@ def make_release(
         except (ValueError, RuntimeError, nbformat.ValidationError) as error:
             raise CourseError(f"nbgrader could not release {coursework.name}: {error}") from None
         released[f"{name}.ipynb"] = nbformat.writes(_tidied(notebook)).encode() + b"\n"
-    return {**released, **coursework.files}
+    last_step = files_for_the_last_step(coursework, course.limits(coursework))
+    return released | coursework.files | last_step
+
+
+def delimiter_faults(course: Course, coursework: Coursework) -> list[str]:
+    """These stop a release, but not the marking of one that has already gone out."""
+    delimiters = Delimiters(course.config)
+    return [
+        f"{rules.where(coursework, cell)} {fault}"
+        for cell in coursework.cells
+        if (fault := delimiters.fault_in(cell.source, cell.cell_type))
+    ]
 
 
 def _tidied(notebook: NotebookNode) -> NotebookNode:

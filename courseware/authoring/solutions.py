@@ -14,17 +14,19 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbgrader.preprocessors import ClearSolutions
 
 from courseware import files
+from courseware.authoring.generated import OURS
 from courseware.authoring.release import shown_in
 from courseware.course import Course
 from courseware.model.coursework import Cell, Coursework, Json, Role, Way
-
-OURS = "courseware_solutions"  # tells an ordinary assignment's from any that its author made
 
 
 def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict[Cell, str]]:
     """Return the files, and what went wrong in each cell that failed."""
     if is_current(course, coursework):  # running it again would change only fonts and rounding
-        return files.read_all(course.solutions / coursework.name), {}
+        present = files.read_all(course.solutions / coursework.name)
+        return {
+            f"{n}.ipynb": present[f"{n}.ipynb"] for n in coursework.notebooks
+        } | coursework.files, {}
     made, failures = {}, dict[Cell, str]()
     cells = {cell.id: cell for cell in coursework.cells}
     with tempfile.TemporaryDirectory() as scratch:
@@ -33,8 +35,7 @@ def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict
             if any(cell.cell_type == "code" for cell in notebook.cells):
                 failed = _execute(notebook, Path(scratch), course.limits(coursework).cell_seconds)
                 failures |= {cells[id_]: cause for id_, cause in failed.items()}
-            label = {OURS: True} if coursework.way is Way.ORDINARY else {}
-            notebook.metadata = nbformat.from_dict(coursework.metadata | label)
+            notebook.metadata = nbformat.from_dict(coursework.metadata | {OURS: True})
             made[name] = nbformat.writes(notebook).encode() + b"\n"
     return made | coursework.files, failures
 
@@ -52,7 +53,7 @@ def is_current(course: Course, coursework: Coursework) -> bool:
         has_run = all(cell.get("execution_count", True) for cell in cells if cell["source"])
         if not has_run or essence(cells) != essence(wanted.cells):
             return False
-    return present == coursework.files
+    return coursework.files.items() <= present.items()
 
 
 def are_the_authors(course: Course, coursework: Coursework) -> bool:
@@ -64,17 +65,19 @@ def are_the_authors(course: Course, coursework: Coursework) -> bool:
 
 def _unexecuted(course: Course, coursework: Coursework) -> dict[str, nbformat.NotebookNode]:
     clearing = ClearSolutions(config=course.config)
-    markers = (clearing.begin_solution_delimeter, clearing.end_solution_delimeter)
+    delimiters = (clearing.begin_solution_delimeter, clearing.end_solution_delimeter)
     notebooks = {f"{name}.ipynb": nbformat.v4.new_notebook() for name in coursework.notebooks}
     for cell in coursework.cells:
         if cell.role is Role.SCHEME and coursework.way is Way.EXAMINED:
             continue
         lines = (cell.source if cell.role is Role.ANSWER else cell.released).split("\n")
         if cell.role is Role.ANSWER:
-            lines = [line for line in lines if not any(marker in line for marker in markers)]
+            lines = [line for line in lines if not any(text in line for text in delimiters)]
         is_code, source = cell.cell_type == "code", "\n".join(lines).strip()
         node = (nbformat.v4.new_code_cell if is_code else nbformat.v4.new_markdown_cell)(source)
         node.id = cell.id
+        if "jupyter" in cell.metadata and cell.role is not Role.ANSWER:  # such as being folded
+            node.metadata.jupyter = cell.metadata["jupyter"]
         if cell.role is Role.ILLUSTRATION and coursework.way is Way.ORDINARY:
             node.metadata.tags = ["skip-execution"]
         for name in shown_in(source, cell.attachments):

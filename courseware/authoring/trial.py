@@ -1,16 +1,20 @@
 """Try a coursework before it is released: the model answers must pass, and blank ones must not."""
 
+import re
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 from functools import cached_property
+from importlib.util import find_spec
 
 from courseware.authoring import solutions
+from courseware.authoring.release import delimiter_faults
 from courseware.course import Course, rules
 from courseware.course.autotests import Autotests
 from courseware.course.sources import Draft
 from courseware.examining.job import Job, examine
-from courseware.model.coursework import Cell, Coursework, Json, Role, Way
+from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, Way
 from courseware.model.pieces import Piece
+from courseware.sandbox.refusals import PACKAGES
 
 
 class Trial:
@@ -24,7 +28,9 @@ class Trial:
         self._is_examined = self.coursework.way is Way.EXAMINED
         self._executor = executor
         self._model, self._untouched = self._start("source"), self._start("released")
-        self.warnings: list[str] = []
+        self.warnings = [*draft.warnings]
+        self.failing_tests: set[str] = set()  # that the lecturer has allowed to fail
+        self.has_failures = False
         self._failed: dict[Cell, str] = {}
 
     def _start(self, text: str) -> Future[Json]:
@@ -42,34 +48,26 @@ class Trial:
 
     @cached_property
     def problems(self) -> list[str]:
-        names = [cell.name for cell in self.coursework.cells]
+        found = [*self.draft.problems, *delimiter_faults(self._course, self.coursework)]
+        names, is_sound = [cell.name for cell in self.coursework.cells], not found
         if len(set(names)) < len(names) and self.draft.problems:  # no verdict could be trusted
-            return self.draft.problems
+            return found
         model, name = self._model.result(), self.coursework.name
         if problem := model["metadata"]["courseware"]["problem"]:
-            return [
-                *self.draft.problems,
-                f"The model answers of {name} cannot be marked. {problem}",
-            ]
-        found = [*self.draft.problems]
-        newer = self._beyond_the_examiner(model) if self._is_examined else []
+            return [*found, f"The model answers of {name} cannot be marked. {problem}"]
+        outcomes = model["metadata"]["courseware"]["exercises"]
+        newer = self._beyond_the_examiner(outcomes) if self._is_examined else []
         (self.warnings if self.draft.history.from_release_1 else found).extend(newer)
-        (self.warnings if self._allow_failing else found).extend(self._model_failures(model))
-        if not self.draft.problems:  # which might be why an answer is still there
+        self._find_failures(model, outcomes)
+        found += self._unless_allowed(self._failed, "with the model answers:\n")
+        if is_sound:  # otherwise that might be why an answer is still there
             (found if self._is_examined else self.warnings).extend(self._free_marks())
-        for cell in () if self._is_examined else self.coursework.cells:
-            if rules.MARKER.search(cell.released):
-                self.warnings.append(f"{self._at(cell)} is released with what looks like a marker.")
         return found
-
-    @property
-    def failing_tests(self) -> list[str]:
-        return sorted(cell.name for cell in self._failed if cell.role is Role.TEST)
 
     def settled(self) -> Draft:
         """The draft, with what the trial found."""
         coursework = replace(self.coursework, failing_tests=frozenset(self.failing_tests))
-        history = replace(self.draft.history, failing_tests=self.failing_tests)
+        history = replace(self.draft.history, failing_tests=sorted(self.failing_tests))
         return replace(self.draft, coursework=coursework, history=history)
 
     def start_solutions(self) -> Future[tuple[dict[str, bytes], dict[Cell, str]]]:
@@ -78,17 +76,20 @@ class Trial:
     def problems_in_solutions(self, failures: dict[Cell, str]) -> list[str]:
         """Those that do not follow from a problem already found. nbgrader allows them all."""
         first = min(map(self.coursework.cells.index, self._failed), default=None)
-        return [
-            f"{self._at(cell)} fails in the solutions: {failures[cell]}"
-            for cell in self.coursework.cells[:first]
-            if cell in failures and self._is_examined
-        ]
+        earlier = self.coursework.cells[:first] if self._is_examined else ()
+        failures = {cell: failures[cell] for cell in earlier if cell in failures}
+        return self._unless_allowed(failures, "in the solutions: ")
 
-    def _beyond_the_examiner(self, model: Json) -> list[str]:
-        outcomes, autotests = (
-            model["metadata"]["courseware"]["exercises"],
-            Autotests(self._course.config, {}),
-        )
+    def _unless_allowed(self, failures: dict[Cell, str], where: str) -> list[str]:
+        cells = [cell for cell in self.coursework.cells if cell in failures]
+        found = [f"{self._at(cell)} fails {where}{failures[cell]}" for cell in cells]
+        self.has_failures |= bool(found)
+        if self._allow_failing:
+            self.warnings += found
+        return [] if self._allow_failing else found
+
+    def _beyond_the_examiner(self, outcomes: Json) -> list[str]:
+        autotests = Autotests(self._course.config, {})
         way_round = rules.way_round(self.coursework.name)
         found = [
             f"{self._at(cell)} uses AUTOTEST, which the examiner does not write out, so it would "
@@ -105,39 +106,40 @@ class Trial:
                 )
         return found
 
-    def _model_failures(self, model: Json) -> list[str]:
-        outcomes = model["metadata"]["courseware"]["exercises"]
+    def _find_failures(self, model: Json, outcomes: Json) -> None:
         marked = {cell["id"]: cell.get("outputs", []) for cell in model["cells"]}
         errors = {
-            cell: "\n".join(output["traceback"])
+            cell: _with_advice("\n".join(output["traceback"]))
             for cell in self.coursework.cells
             for output in reversed(marked.get(cell.id, []))
             if output["output_type"] == "error" and cell.role is not Role.TEST
         }
+        is_part_allowed = not self._is_examined or self.draft.history.from_release_1
         for exercise in self.coursework.exercises:
             outcome = outcomes.get(exercise.id, {})
             is_explained = self._is_examined and (
                 exercise.answer in errors or outcome.get("uncrossed")
             )
-            for test in () if is_explained else exercise.tests:
+            for test in exercise.tests:
                 verdict, score = outcome["verdicts"][test.name], outcome["scores"][test.name]
-                is_allowed = not self._is_examined or self.draft.history.from_release_1
-                if score and not verdict["passed"] and is_allowed:
+                if score and not verdict["passed"] and is_part_allowed:
                     self.warnings.append(
                         f"{self._at(test)} gives the model answers only {score:g}."
                     )
                 elif not verdict["passed"]:
-                    cause = self._is_examined and rules.out_of_reach(
-                        self.coursework, exercise, test
-                    )
-                    self._failed[test] = cause or verdict.get("detail") or verdict["message"]
+                    self.failing_tests |= {test.name} if self._allow_failing else set()
+                    if not is_explained:
+                        self._failed[test] = self._why(exercise, test, outcome)
         if self._is_examined or self._failed:  # nbgrader lets other cells raise
             self._failed |= errors
-        return [
-            f"{self._at(cell)} fails with the model answers:\n{self._failed[cell]}"
-            for cell in self.coursework.cells
-            if cell in self._failed
-        ]
+
+    def _why(self, exercise: Exercise, test: Cell, outcome: Json) -> str:
+        verdict = outcome["verdicts"][test.name]
+        lines = [verdict.get("detail") or verdict["message"], outcome.get("referral")]
+        if self._is_examined:
+            lines[0] = rules.out_of_reach(self.coursework, exercise, test) or lines[0]
+            lines.append(rules.left_behind(self.coursework, test))
+        return _with_advice("\n".join(filter(None, lines)))
 
     def _free_marks(self) -> list[str]:
         outcomes = self._untouched.result()["metadata"]["courseware"]["exercises"].values()
@@ -165,3 +167,12 @@ def _examinable(coursework: Coursework) -> Coursework:
         if cell.role is not Role.TEST or cell in kept
     ]
     return replace(coursework, cells=tuple(cells))
+
+
+def _with_advice(failure: str) -> str:
+    """Name the setting, where a package is here but confinement keeps it from students' code."""
+    missing = re.search(r"No module named '(\w+)", failure)
+    is_hidden = (
+        re.search(r"Permission denied: '.*\.py", failure) or missing and find_spec(missing[1])
+    )
+    return f"{failure}\n{PACKAGES}" if is_hidden and PACKAGES not in failure else failure

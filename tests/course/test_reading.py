@@ -51,7 +51,7 @@ def test_release_1s_courseworks_stay_examined_with_their_digests(tmp_path):
 
 def test_barred_packages_alone_decides_the_rule_on_libraries(tiny):
     def is_blamed():
-        exec(tiny.coursework.files["check_rules.py"], names := {})
+        exec(tiny.coursework.files["checks/rules.py"], names := {})
         return names["hands_over"](["f"], ["from scipy.special import expit as f"], [])
 
     assert is_blamed()
@@ -110,3 +110,68 @@ def test_only_what_students_may_see_is_released(tiny, way):
     worked = str(solutions._unexecuted(tiny.course, tiny.coursework))
     for text, shown in [(release["tiny.ipynb"].decode(), ["OPEN"]), (worked, ["OPEN", "MODE"])]:
         assert [name for name in ("OPEN", "LEFT", "MODE", "GUID") if f"{name}0" in text] == shown
+
+
+@pytest.mark.parametrize(
+    ("above", "title"),
+    [
+        ("# Sheet 1\n## The mean (2 points)\n### Hint\n## Example 2: a list", "The mean"),
+        ("## Exercise 3: sorting [4 marks]\n### Background", "Exercise 3: sorting"),
+        ("## Exercise 1\n## Setting up\n## Test statistics", "Test statistics"),
+        ("## Lists\n**Question 2.** Reverse one.\n~~~\n# a comment\n~~~", "Question 2"),
+        ("Powers of `x`\n===\n#### Your answer:", "Powers of x"),
+        ("<h2 id='a'>Trees</h2>\n\n---\n### Tests", "Trees"),
+    ],
+)
+def test_an_ordinary_question_takes_its_own_heading(tmp_path, above, title):
+    cells = [cell("ask", above, "markdown")]
+    for name in "ab":
+        cells += [cell(name, f"{name} = 1", solution=True)]
+        cells += [
+            cell(f"m{name}", "### Check your answer", "markdown"),
+            graded(f"t{name}", 1, name),
+        ]
+    write_source(tmp_path, cells)
+    second = f"{title}, part 2" if title.startswith(("Exercise", "Question")) else "Question 2"
+    assert [e.title for e in Course(tmp_path).coursework("tiny").exercises] == [title, second]
+
+
+@pytest.mark.parametrize("way", ["examined", "ordinary"])
+def test_a_notebook_in_a_subfolder_is_released_unless_it_may_hold_answers(tmp_path, way):
+    write_source(tmp_path, [cell("a", "a = 1", solution=True), graded("test_a", 1, "assert a")])
+    (tmp_path / "nbgrader_config.py").write_text(f"c.Build.ways = {{'tiny': '{way}'}}")
+    folder = tmp_path / "source/tiny/more"
+    for name, one in {
+        "notes": cell("n", "print(1)"),
+        "answer": cell("n", "1", solution=True),
+        "delimited": cell("n", ordinary.hidden("1")),
+        "misspelt": cell("n", "### BEGIN SOLUTON"),
+    }.items():
+        ordinary.write_notebook(folder / f"{name}.ipynb", [one])
+    (folder / "torn.ipynb").write_text('{"cells": [')
+    draft = Course(tmp_path).draft("tiny")
+    assert draft.coursework.files == {"more/notes.ipynb": (folder / "notes.ipynb").read_bytes()}
+    assert [warning.split(" is left out")[0] for warning in draft.warnings] == [
+        f"source/tiny/more/{name}.ipynb" for name in ("answer", "delimited", "misspelt", "torn")
+    ]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_ignored_file_leaves_stored_marks_standing(tmp_path, version):
+    zipfile.ZipFile(ROOT / f"tests/promises/release-{version}.zip").extractall(tmp_path)
+    old = tiny_course.Tiny(tmp_path / "course")
+    before = old.coursework.digest, old.coursework.marking_digest
+    old.configure("c.CourseDirectory.ignore = ['*.key']")
+    (old.root / "source/tiny/notes.key").write_text("private")
+    assert (old.coursework.digest, old.coursework.marking_digest) == before
+    (old.root / "source/tiny/notes.txt").write_text("public")
+    assert old.coursework.marking_digest != before[1]
+
+
+@pytest.mark.parametrize("folder", ["{root}", "{root}/lib", "{root}/..", "lib", "~", "/proc/1"])
+def test_no_private_folder_can_be_made_readable(tmp_path, folder):
+    ordinary.lay_out(tmp_path)
+    setting = f"c.Examiner.readable_folders = [{folder.format(root=tmp_path)!r}]"
+    (tmp_path / "nbgrader_config.py").write_text(setting)
+    with pytest.raises(CourseError, match="readable_folders names .*(course's own|private)"):
+        Course(tmp_path).limits(Course(tmp_path).coursework("week1"))
