@@ -1,6 +1,7 @@
 """Read untrusted folders and archives into memory, within stated limits."""
 
 import gzip
+import hashlib
 import io
 import os
 import re
@@ -8,8 +9,10 @@ import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 from courseware.errors import Unmarkable
 
@@ -22,6 +25,14 @@ LITTER = re.compile(
     re.IGNORECASE,
 )
 DAMAGED = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError)
+ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b"  # how each begins
+PACKED = (".zip", ".tar", ".tgz", ".tar.gz", ".ipynb", ".ipynb.gz")
+DOCUMENTS = (".docx", ".xlsx", ".pptx", ".odt", ".pages", ".npz")
+MAX_NAME = 255  # characters on a student's computer, but bytes on Linux
+SHORTENED = "…"
+
+Files = dict[str, bytes]
+Choice = TypeVar("Choice")
 
 
 class Allowance:
@@ -56,13 +67,43 @@ def read_folder(folder: Path) -> dict[str, bytes]:
     return found
 
 
-def unpack(files: dict[str, bytes]) -> dict[str, bytes]:
-    """Replace each archive by its files, named as if it were a folder."""
-    return dict(_unpack(files, Allowance(), 0))
+def search(
+    files: Files,
+    choose: Callable[[Files], Choice],
+    is_enough: Callable[[Choice], bool],
+    given: Collection[bytes] = (),
+) -> tuple[Choice, list[Files]]:
+    """Choose among the files, with each archive opened as a folder of its name.
+
+    An archive inside another may be data, and is opened only while the choice is not enough.
+    The course's own `given` data never is. Also return the files as they stood at each depth.
+    """
+    depths, allowance = [files], Allowance()
+    while shut := _archives_among(files, given):
+        if len(depths) > 1:
+            with suppress(Unmarkable):
+                if is_enough(choice := choose(files)):
+                    return choice, depths
+        if len(depths) > MAX_NESTING:
+            raise Unmarkable(f"Its archives are nested more than {MAX_NESTING} deep.")
+        files = dict(files)
+        for name in shut:
+            files |= _opened(name, files.pop(name), allowance)
+        depths.append(files)
+    return choose(files), depths
+
+
+def open_zip(file: Path | BinaryIO) -> zipfile.ZipFile:
+    """macOS and `zip` write names in UTF-8 without the flag that says so. Windows does not."""
+    archive = zipfile.ZipFile(file)
+    for entry in archive.infolist():
+        if not entry.flag_bits & 0x800:
+            with suppress(UnicodeError):
+                entry.filename = entry.filename.encode("cp437").decode()
+    return archive
 
 
 def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, allowance: Allowance) -> bytes:
-    safe_name(entry.filename)
     _require_plain(entry.filename, stat.S_IFMT(entry.external_attr >> 16) in (0, stat.S_IFREG))
     allowance.spend(entry.file_size)
     # Python puts no bound on unpacking the other methods.
@@ -79,37 +120,50 @@ def safe_name(name: str) -> str:
     parts = name.replace("\\", "/").split("/")
     if ".." in parts or not parts[0] or re.fullmatch("[A-Za-z]:", parts[0]):
         raise Unmarkable(f"The path {name} leads outside its folder.")
-    if len(parts) > 30 or max(len(part.encode()) for part in parts) > 255:
+    if len(parts) > 30 or max(map(len, parts)) > MAX_NAME:
         raise Unmarkable(f"The path {name[:80]}... is too long.")
-    return "/".join(part for part in parts if part not in ("", "."))
+    return "/".join(_shortened(part) for part in parts if part not in ("", "."))
 
 
-def _unpack(
-    files: dict[str, bytes], allowance: Allowance, depth: int
-) -> Iterator[tuple[str, bytes]]:
-    for name, data in files.items():
-        is_zip, is_gzip = data.startswith(b"PK\x03\x04"), data.startswith(b"\x1f\x8b")
-        is_document = name.lower().endswith((".docx", ".xlsx", ".pptx", ".odt", ".pages", ".npz"))
-        if is_document or not (is_zip or is_gzip or _is_tar(data)):
-            yield name, data
-            continue
-        if depth == MAX_NESTING:
-            raise Unmarkable(f"Its archives are nested more than {MAX_NESTING} deep.")
-        try:
-            entries = list((_zip_files if is_zip else _tar_files)(data, allowance))
-        except (*DAMAGED, NotImplementedError):
-            raise Unmarkable(f"The archive {name} is damaged.") from None
-        inner: dict[str, bytes] = {}
-        for path, content in entries:
-            if inner.setdefault(f"{name}/{path}", content) != content:
-                raise Unmarkable(f"The archive {name} has two different files called {path}.")
-        yield from _unpack(inner, allowance, depth + 1)
+def _shortened(name: str) -> str:
+    if len(data := name.encode()) <= MAX_NAME:
+        return name
+    start, end = data[:200].decode(errors="ignore"), data[-20:].decode(errors="ignore")
+    return f"{start}{SHORTENED}{hashlib.sha256(data).hexdigest()[:8]}{end}"
+
+
+def _archives_among(files: Files, given: Collection[bytes]) -> list[str]:
+    """Beside a notebook, a file such as model.pt or mine.csv.gz is data, whatever it is made of."""
+    packed = {
+        name: name.lower()
+        for name, data in files.items()
+        if data.startswith((ZIP, GZIP)) or _is_tar(data)
+    }
+    has_notebook = any(name.lower().endswith(".ipynb") for name in files.keys() - packed.keys())
+    return [
+        name
+        for name, lower in packed.items()
+        if (lower.endswith(PACKED) if has_notebook else not lower.endswith(DOCUMENTS))
+        and files[name] not in given
+    ]
+
+
+def _opened(name: str, data: bytes, allowance: Allowance) -> Files:
+    try:
+        entries = list((_zip_files if data.startswith(ZIP) else _tar_files)(data, allowance))
+    except (*DAMAGED, NotImplementedError):
+        raise Unmarkable(f"The archive {name} is damaged.") from None
+    inner: Files = {}
+    for path, content in entries:
+        if inner.setdefault(f"{name}/{path}", content) != content:
+            raise Unmarkable(f"The archive {name} has two different files called {path}.")
+    return inner
 
 
 def _zip_files(data: bytes, allowance: Allowance) -> Iterator[tuple[str, bytes]]:
     if data.count(b"PK\x01\x02") > 20 * MAX_FILES:  # even listing them would be slow
         raise Unmarkable(f"It has more than {MAX_FILES} files.")
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+    with open_zip(io.BytesIO(data)) as archive:
         for entry in archive.infolist():
             name = safe_name(entry.filename)
             if not entry.filename.endswith(("/", "\\")) and not LITTER.search(name):

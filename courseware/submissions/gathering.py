@@ -1,5 +1,6 @@
 """Choose what to mark among a student's files: a notebook, or several and the files they use."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from posixpath import basename, dirname, join
@@ -7,7 +8,7 @@ from posixpath import basename, dirname, join
 from courseware.errors import Unmarkable
 from courseware.model.coursework import Cell, Coursework, Role, Way
 from courseware.model.pieces import Piece, words_of
-from courseware.submissions.archives import unpack
+from courseware.submissions.archives import SHORTENED, search
 from courseware.submissions.locating import Found, find_notebook, no_notebook, own_work, read_pieces
 
 
@@ -35,23 +36,45 @@ def gather(
         rivals = [other for other in courseworks if other.name != coursework.name]
         found = find_notebook(files, coursework, rivals)
         return Work({coursework.name: found}, {}, [found.path], found.notes)
-    given = set(coursework.files.values())  # data may be an archive, and a large one
-    everything = files | unpack({path: data for path, data in files.items() if data not in given})
-    notebooks, notes = _choose(everything, coursework, courseworks)
-    folders = {join(dirname(found.path), "") for found in notebooks.values()}
+    (notebooks, notes), depths = search(
+        files,
+        lambda opened: _choose(opened, coursework, courseworks),
+        lambda choice: _is_whole(choice[0], coursework),
+        set(coursework.files.values()),
+    )
+    # Where a notebook first came to light, the archives beside it were still as they were sent.
+    folders = {
+        join(dirname(found.path), ""): next(depth for depth in depths if found.path in depth)
+        for found in notebooks.values()
+    }
     own, paths = {}, [found.path for found in notebooks.values()]
     for folder in sorted(folders, key=len):
-        # An archive beside the notebooks is data, to be left as it is.
-        source = files if any(path.startswith(folder) for path in files) else everything
+        source = folders[folder]
         for path in (p for p in source if p.startswith(folder) and not p.endswith(".ipynb")):
             name = path.removeprefix(folder)
-            if name not in coursework.files or name in editable:
-                own[name] = source[path]
+            composed = unicodedata.normalize("NFC", name)
+            if composed not in coursework.files or composed in editable:
+                # macOS stores é as two characters, and opens the file by either spelling.
+                own[name] = own[composed] = source[path]
+                _require_unused_if_renamed(name, notebooks)
                 paths.append(path)
-            elif source[path].splitlines() != coursework.files[name].splitlines():
+            elif source[path].splitlines() != coursework.files[composed].splitlines():
                 notes.append(f"The course's own {name} was used, and not the submitted one.")
     own |= {f"{name}.ipynb": found.data for name, found in notebooks.items()}
     return Work(notebooks, own, paths, notes)
+
+
+def _is_whole(notebooks: dict[str, Found], coursework: Coursework) -> bool:
+    worked = [found for found in notebooks.values() if own_work(found.pieces, coursework)]
+    return len(worked) == len(coursework.notebooks)
+
+
+def _require_unused_if_renamed(path: str, notebooks: dict[str, Found]) -> None:
+    start, is_shortened, _ = path.partition(SHORTENED)
+    pieces = (piece for found in notebooks.values() for piece in found.pieces)
+    if is_shortened and len(start := basename(start)) >= 50:
+        if any(start in piece.source for piece in pieces):
+            raise Unmarkable(f"It uses {start}..., whose name is too long for this computer.")
 
 
 def _choose(

@@ -14,10 +14,17 @@ from nbgrader import utils
 from courseware.errors import Unmarkable
 from courseware.model.coursework import Coursework, Role
 from courseware.model.pieces import Piece, words_of
-from courseware.submissions.archives import unpack
+from courseware.submissions.archives import search
 
 MAX_CELLS = 2000
 MAX_CHARACTERS = 1_000_000  # of code and text; outputs and pictures do not count
+# Data about living cells has "cells" and "cell_type" too, and data about code may quote notebooks.
+NOTEBOOK_SIGNS = [
+    re.compile(rb'\A(\xef\xbb\xbf)?\s*\{\s*"(cells|metadata|nbformat|nbformat_minor)"'),
+    re.compile(rb'"cells"\s*:\s*\['),
+    re.compile(rb'"cell_type"\s*:\s*"(code|markdown)"'),
+    re.compile(rb'"source"\s*:'),
+]
 PASTED_PICTURE = re.compile(r"(?<=\]\()data:image/\w+;base64,([A-Za-z0-9+/=]+)")
 
 
@@ -32,7 +39,16 @@ class Found:
 def find_notebook(
     files: dict[str, bytes], coursework: Coursework, all_courseworks: Sequence[Coursework]
 ) -> Found:
-    files = unpack(files)
+    return search(
+        files,
+        lambda opened: _find_among(opened, coursework, all_courseworks),
+        lambda found: bool(own_work(found.pieces, coursework)),
+    )[0]
+
+
+def _find_among(
+    files: dict[str, bytes], coursework: Coursework, all_courseworks: Sequence[Coursework]
+) -> Found:
     versions: dict[tuple[str, ...], Found] = {}
     damaged, others = [], []
     for path in sorted(files, key=lambda name: (len(name), name)):
@@ -71,10 +87,7 @@ def find_notebook(
 
 def read_pieces(path: str, data: bytes) -> list[Piece] | None:
     """Return None for a file that is not meant to be a notebook."""
-    looks_like_one = (
-        data[:100].lstrip(b"\xef\xbb\xbf \r\n\t")[:1] == b"{" and b'"cell_type"' in data
-    )
-    if not (looks_like_one or path.lower().endswith(".ipynb")):
+    if not (path.lower().endswith(".ipynb") or all(sign.search(data) for sign in NOTEBOOK_SIGNS)):
         return None
     if data.count(b"[") + data.count(b"{") > 2_000_000:
         raise Unmarkable("has too many parts to be read safely.")
