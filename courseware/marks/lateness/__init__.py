@@ -1,4 +1,4 @@
-"""What lateness costs: `c.Lateness`, nbgrader's own policies, and penalties set by hand."""
+"""What comes off one submission's mark: a late penalty, by policy or by hand, and any cap."""
 
 import math
 import re
@@ -18,19 +18,11 @@ from courseware.marks.gradebook import Gradebook, score_of
 from courseware.marks.lateness import delays, late_table, times
 from courseware.marks.lateness.delays import Extension
 from courseware.marks.lateness.late_table import LATE, Entry
+from courseware.marks.lateness.policy import policy_of
 from courseware.model.coursework import Way
 from courseware.submissions.submission import Submission
 
 UNCLEAR = "It is not clear how late these were:"
-
-
-class Lateness(Configurable):
-    per_day = Float(
-        0, min=0, max=1, help="Share of the available marks lost for each day or part of one."
-    ).tag(config=True)
-    zero_after_days = Integer(
-        None, min=0, allow_none=True, help="Work later than this gets 0."
-    ).tag(config=True)
 
 
 @dataclass(frozen=True)
@@ -42,40 +34,6 @@ class Standing:
     extension: Extension = Extension()
     problem: str = ""  # for the lecturer: what could not be read
     undecided: bool = False  # the problem could change the mark, which must wait
-
-
-class Policy:
-    def __init__(self, course: Course) -> None:
-        try:
-            self.ours = Lateness(config=course.config)
-            step = AssignLatePenalties(config=course.config)
-            step.init_plugin()
-        except (TraitError, ImportError) as error:
-            raise CourseError(f"{CONFIG_FILE} has a wrong value: {error}") from None
-        self.plugin = step.plugin_inst
-        idle = type(self.plugin) is LateSubmissionPlugin and self.plugin.penalty_method == "none"
-        self.is_on = bool(self.ours.per_day) or self.ours.zero_after_days is not None or not idle
-
-    def penalty(
-        self, submission: Submission, scores: list[float], delay: timedelta
-    ) -> tuple[float, str]:
-        """Given the score of each notebook. Return the rule too, where it is ours."""
-        days, last = math.ceil(delay / timedelta(days=1)), self.ours.zero_after_days
-        if last is not None and days > last:
-            limit = f"more than {times.in_words(timedelta(days=last))} " if last else ""
-            return sum(scores), f"Work that is {limit}late gets 0."
-        if share := self.ours.per_day:
-            cost = share * submission.coursework.points
-            rule = f"Each day or part of one costs {100 * share:g}% of the available marks."
-            return min(round(days * cost, 6), sum(scores)), rule
-        return sum(self.nbgraders(submission.student, score, delay) for score in scores), ""
-
-    def nbgraders(self, student: str, score: float, delay: timedelta) -> float:
-        penalty = self.plugin.late_submission_penalty(student, score, delay.total_seconds())
-        return float(min(max(penalty or 0, 0), score))
-
-
-policy_of = lru_cache(maxsize=4)(Policy)
 
 
 def read(submission: Submission, gradebook: Gradebook) -> Standing:
