@@ -1,35 +1,35 @@
 """`courseware collect`: unpack a download into submitted/, accounting for every entry."""
 
-import itertools
-import shutil
 import zipfile
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError, Unmarkable
-from courseware.lms.canvas import CANVAS, users_of
-from courseware.lms.downloads import CANVAS_NUMBERED, Upload, parse_entry
-from courseware.lms.moodle import MOODLE
-from courseware.lms.roster import ALIKE, Roster, as_in_zip
-from courseware.marks import lateness
+from courseware.keeping import people
+from courseware.lms import classes, filling, storing
+from courseware.lms.canvas import users_of
+from courseware.lms.downloads import CANVAS_NUMBERED, MOODLE_TEAMLESS, parse_entry
+from courseware.lms.roster import ALIKE, Roster, folder_for
+from courseware.lms.storing import Entries, Stored
+from courseware.marks import sittings
+from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.lateness import late_table
-from courseware.marks.lateness.late_table import LATE, Status
-from courseware.model.coursework import Coursework, digest, digest_files
+from courseware.marks.lateness.late_table import LATE, Entry, Status
+from courseware.marks.lateness.policy import policy_of
+from courseware.model.coursework import Coursework
 from courseware.submissions import archives
-from courseware.submissions.gathering import gather
-from courseware.submissions.submission import RECEIPT, UPLOAD, Receipt, Submission, read_receipt
+from courseware.submissions.submission import Submission, read_receipt
 from courseware.text import spreadsheet
 from courseware.text.spreadsheet import Spreadsheet
 
 MAX_ENTRIES = 200_000
 COLLECTED, IGNORED, ATTENTION = "collected", "ignored", "needs attention"
-
-Entries = list[tuple[zipfile.ZipInfo, Upload]]
+RESITS = "These have handed in again since they were exported. Each earlier sitting is kept:"
 
 
 @dataclass(frozen=True)
@@ -40,38 +40,68 @@ class LoggedFile:
     reason: str
 
 
-def collect(course: Course, name: str, download: Path, worksheet: Path | None = None) -> bool:
+class Resits:
+    """Ends the sitting of each exported student who has handed in again."""
+
+    def __init__(self, gradebook: Gradebook, coursework: Coursework) -> None:
+        self.gradebook, self.coursework = gradebook, coursework
+        self.exports = sittings.exports_of(gradebook, coursework.name)
+        self.exported = {student for export in self.exports for student in export["students"]}
+        self.students: list[str] = []
+
+    def note(self, student: str, moved_to: Path | None = None) -> None:
+        if student in self.exported:
+            submission = Submission(self.gradebook.course, self.coursework, student)
+            if sittings.end(submission, self.gradebook, self.exports, moved_to):
+                self.gradebook.commit()
+                self.students.append(student)
+
+
+def collect(
+    course: Course,
+    name: str,
+    download: Path,
+    worksheet: Path | None = None,
+    same_class: bool = False,
+) -> bool:
     """Return whether every entry could be handled."""
     coursework = course.coursework(name)
-    sheet = spreadsheet.read(worksheet, [MOODLE, CANVAS]) if worksheet else None
+    sheet = filling.read_worksheet(worksheet) if worksheet else None
     moodles = sheet if sheet and sheet.column("Identifier") is not None else None
     late_table.read(course, name)  # so that a damaged table is refused before anything changes
-    try:
-        archive = zipfile.ZipFile(download)
-    except (FileNotFoundError, IsADirectoryError, zipfile.BadZipFile, UnicodeDecodeError) as error:
-        cause = (
-            "does not exist" if isinstance(error, FileNotFoundError) else "is not a whole zip file"
-        )
-        raise CourseError(
-            f"{download} {cause}. Give the platform's zip of all submissions."
-        ) from None
-    with archive:
-        students, lines = _sort_entries(archive, users_of(sheet) if sheet and not moodles else {})
+    with _open(download) as archive, open_gradebook(course) as gradebook:
+        users = users_of(sheet) if sheet and not moodles else {}
+        students, lines = _sort_entries(archive, users, coursework)
         if not students:
             raise CourseError(
                 f"No file in {download} is named as Moodle or Canvas names them, beyond doubt. "
                 "For Canvas, give its gradebook as --worksheet."
             )
+        receipts = {student: storing.receipt_of(entries) for student, entries in students.items()}
         if moodles:  # likewise a worksheet for another assignment
-            Roster(moodles, {student: _receipt(entries) for student, entries in students.items()})
+            Roster(moodles, receipts)
+        names = {student: receipt.name for student, receipt in receipts.items()}
+        resits = Resits(gradebook, coursework)
+        if not same_class:
+            listed = people.identities(sheet) if sheet else {}
+            classes.require_same(
+                course,
+                coursework,
+                resits.exported,
+                names,
+                {s: who["name"] for s, who in listed.items()},
+            )
         changes: Counter[str] = Counter()
         for number, (student, entries) in enumerate(students.items(), start=1):
-            changes[_store(course, coursework, archive, entries)] += 1
-            lines += _account_for(Submission(course, coursework, student), entries)
+            how = storing.store(course, coursework, archive, entries, partial(resits.note, student))
+            changes[how.value] += 1
+            lines += _account_for(Submission(course, coursework, student), entries, how)
             if number % 50 == 0:
                 say(f"[{number}/{len(students)}]")
+        refused, moved = _note_lateness(course, coursework, moodles, resits)
+        if sheet:
+            people.remember(gradebook, name, sheet)
 
-    refused, moved = _note_lateness(course, coursework, moodles)
     log = course.reports / f"{name}-collected.csv"
     rows = [[spreadsheet.as_text(cell) for cell in vars(line).values()] for line in lines]
     files.write(log, spreadsheet.encode([["Entry", "Student", "Outcome", "Reason"], *rows]))
@@ -81,21 +111,34 @@ def collect(course: Course, name: str, download: Path, worksheet: Path | None = 
     counts = Counter(line.outcome for line in lines)
     say(f"{plural(len(students), 'submission')}: {_counted(changes)}.")
     say(f"{plural(len(lines), 'file')}: {_counted(counts)}. See {log.relative_to(course.root)}.")
+    say(RESITS, [f"{names[s]} ({s})" if s in names else s for s in resits.students])
     say("Lateness that has changed:", moved)
     say(ALIKE, refused)
     say("These need attention:", list(attention))
-    if attention:
+    if any(f"{course.submitted.name}/" not in item for item in attention):  # it names no folder
         right = f"submitted/STUDENT/{name}/{coursework.notebooks[0]}.ipynb"
         say(f"\nTo settle one, save the right notebook under its own name, such as {right}.")
-    if not moodles and lateness.policy_of(course).is_on:
+    if not moodles and policy_of(course).is_on:
         say("A download does not say how late work was: give Moodle's --worksheet, or fill it in.")
-    say(f"Lateness, extensions and waivers go in {late_table.path_of(course, name).name}.")
+    say(f"Lateness, extensions, waivers and caps go in {late_table.path_of(course, name).name}.")
     say(f"Next: run `courseware mark {name}`.")
     return not (attention or refused)
 
 
+def _open(download: Path) -> zipfile.ZipFile:
+    try:
+        return archives.open_zip(download)
+    except (FileNotFoundError, IsADirectoryError, zipfile.BadZipFile, UnicodeDecodeError) as error:
+        cause = (
+            "does not exist" if isinstance(error, FileNotFoundError) else "is not a whole zip file"
+        )
+        raise CourseError(
+            f"{download} {cause}. Give the platform's zip of all submissions."
+        ) from None
+
+
 def _note_lateness(
-    course: Course, coursework: Coursework, worksheet: Spreadsheet | None
+    course: Course, coursework: Coursework, worksheet: Spreadsheet | None, resits: Resits
 ) -> tuple[list[str], list[str]]:
     """Fill in the table. Return the teams that cannot be told apart, and what changed."""
     name, students = coursework.name, course.students(coursework)
@@ -109,7 +152,13 @@ def _note_lateness(
     roster = worksheet and Roster(worksheet, receipts)
     if roster:
         roster.update_receipts(course, name)
+        table = late_table.read(course, name)
         for student, (called, status) in roster.statuses().items():
+            before = table.get(student.casefold(), Entry()).status
+            if student in resits.exported and not status.late:  # reopened, with nothing new yet
+                status = replace(status, late=before.late)
+            if status.delay and before.delay is not None and status.delay > before.delay:
+                resits.note(student)  # even if with the very same files
             names[student], statuses[student] = called or names.get(student, ""), status
     return roster.refused if roster else [], late_table.fill(course, name, names, statuses)
 
@@ -119,7 +168,7 @@ def _counted(counts: Counter[str]) -> str:
 
 
 def _sort_entries(
-    archive: zipfile.ZipFile, users: dict[int, str]
+    archive: zipfile.ZipFile, users: dict[int, str], coursework: Coursework
 ) -> tuple[dict[str, Entries], list[LoggedFile]]:
     if len(archive.infolist()) > MAX_ENTRIES:
         raise CourseError(f"The download has more than {MAX_ENTRIES:,} entries.")
@@ -135,95 +184,32 @@ def _sort_entries(
         elif upload:
             students.setdefault(upload.student, []).append((entry, upload))
         else:
-            hint = " Give Canvas's gradebook as --worksheet." * bool(
-                CANVAS_NUMBERED.fullmatch(name)
-            )
-            lines.append(
-                LoggedFile(
-                    name, "", ATTENTION, f"Its name does not say which student sent it.{hint}"
-                )
-            )
+            lines.append(LoggedFile(name, "", ATTENTION, _why_nameless(name, coursework)))
     return students, lines
 
 
-def _read_uploads(archive: zipfile.ZipFile, entries: Entries) -> dict[str, bytes]:
-    uploaded: dict[str, bytes] = {}
-    allowance = archives.Allowance()
-    for entry, upload in entries:
-        if upload.path:
-            data, path = (
-                archives.read_entry(archive, entry, allowance),
-                archives.safe_name(upload.path),
-            )
-            # Names may clash, in letter case alone or as a file and a folder.
-            if not path or any(_clash(path, other) for other in uploaded):
-                path = f"copy-{len(uploaded)}-{path.rpartition('/')[2][-60:]}"
-            uploaded[path] = data
-    return uploaded
+def _why_nameless(entry: str, coursework: Coursework) -> str:
+    if teamless := MOODLE_TEAMLESS.search(entry):
+        path = f"{folder_for(teamless['name'])}/{coursework.name}/{coursework.notebooks[0]}.ipynb"
+        return f"Moodle does not number students in no team. Save the notebook as submitted/{path}."
+    hint = " Give Canvas's gradebook as --worksheet." * bool(CANVAS_NUMBERED.fullmatch(entry))
+    return f"Its name does not say which student sent it.{hint}"
 
 
-def _clash(path: str, other: str) -> bool:
-    shorter, longer = sorted([f"{path.casefold()}/", f"{other.casefold()}/"], key=len)
-    return longer.startswith(shorter)
-
-
-def _receipt(entries: Entries) -> Receipt:
-    """Canvas returns feedback under the name of one upload, so a notebook suits best."""
-    uploads = [upload for _, upload in entries]
-    ranks = [(".ipynb",), (".zip", ".html"), ("",)]
-    fits = (u for ends in ranks for u in uploads if u.path and u.path.lower().endswith(ends))
-    best, late = next(fits, uploads[0]), any(upload.late for upload in uploads)
-    return Receipt(
-        best.platform, best.key, best.name, best.prefix, late, "", upload=best.path or ""
-    )
-
-
-def _store(
-    course: Course, coursework: Coursework, archive: zipfile.ZipFile, entries: Entries
-) -> str:
-    """Write one student's folder, and say whether it is new, updated or unchanged."""
-    receipt = _receipt(entries)
-    try:
-        uploaded = _read_uploads(archive, entries)
-        receipt = replace(receipt, digest=digest_files(uploaded))
-    except Unmarkable as problem:
-        uploaded, sent = {}, digest([(upload.path, entry.CRC) for entry, upload in entries])
-        receipt = replace(receipt, digest=sent, refusal=f"It was refused. {problem}")
-
-    folder = course.submitted / entries[0][1].student / coursework.name
-    before = read_receipt(folder)
-    if before and as_in_zip(before.name) == as_in_zip(receipt.name):  # as a worksheet spelt it
-        receipt = replace(receipt, name=before.name, team=before.team, members=before.members)
-    staging = folder.with_name(f"{folder.name}.unfinished")
-    shutil.rmtree(staging, ignore_errors=True)
-    if before and before.digest == receipt.digest:  # and whatever a person has settled stays
-        files.write(folder / RECEIPT, receipt.encode())
-        return "unchanged"
-
-    contents = {f"{UPLOAD}/{path}": data for path, data in uploaded.items()}
-    with suppress(Unmarkable):  # copies under the names that nbgrader looks for
-        contents |= gather(uploaded, coursework, course.outlines).copies
-    try:
-        files.write_all(staging, {**contents, RECEIPT: receipt.encode()})
-    except BaseException:
-        shutil.rmtree(staging, ignore_errors=True)
-        raise
-    existed = folder.exists()
-    if existed:
-        earlier = (folder.parent / "earlier" / f"{folder.name}-{n}" for n in itertools.count(1))
-        unused = next(path for path in earlier if not path.exists())
-        unused.parent.mkdir(exist_ok=True)
-        folder.rename(unused)
-    staging.rename(folder)
-    return "updated (the earlier files are kept in earlier/)" if existed else "new"
-
-
-def _account_for(submission: Submission, entries: Entries) -> list[LoggedFile]:
+def _account_for(submission: Submission, entries: Entries, how: Stored) -> list[LoggedFile]:
     label = f"{entries[0][1].name} ({submission.student})"
+
+    def all_are(outcome: str, reason: str) -> list[LoggedFile]:
+        return [LoggedFile(entry.filename, label, outcome, reason) for entry, _ in entries]
+
+    if how is Stored.BESIDE:
+        return all_are(ATTENTION, submission.doubt)
+    if how is Stored.SET_ASIDE:
+        return all_are(IGNORED, "You set it aside, for other work.")
     try:
         used = submission.used()
     except Unmarkable as problem:
-        return [LoggedFile(entry.filename, label, ATTENTION, str(problem)) for entry, _ in entries]
+        return all_are(ATTENTION, str(problem))
     lines = []
     for entry, upload in entries:
         if not upload.path:

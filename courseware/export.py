@@ -8,13 +8,14 @@ from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.lms import feedback_files, history, late_lists, returning
-from courseware.lms.canvas import CANVAS, canvas
+from courseware.keeping import people
+from courseware.lms import feedback_files, filling, history, late_lists, returning
+from courseware.lms.canvas import canvas
 from courseware.lms.filling import Filled
-from courseware.lms.moodle import MOODLE, moodle
+from courseware.lms.moodle import moodle
 from courseware.lms.roster import Roster
 from courseware.lms.table import plain
-from courseware.marks import attention, lateness
+from courseware.marks import attention, lateness, sittings
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.lateness import late_table
 from courseware.marks.results import Result, State, result_of
@@ -30,6 +31,7 @@ def export(
     worksheet: Path | None = None,
     column: str | None = None,
     teams: str | None = None,
+    overwrite: bool = False,
 ) -> bool:
     """Return whether every submission could be handled. Awaiting a person counts as handled."""
     coursework = course.coursework(name)
@@ -41,7 +43,7 @@ def export(
     pages = out / f"{name}-feedback.zip"
     if worksheet and marks.resolve() == worksheet.resolve():
         raise CourseError(f"{worksheet} would be overwritten. Choose another folder for --out.")
-    sheet = spreadsheet.read(worksheet, [MOODLE, CANVAS]) if worksheet else None
+    sheet = filling.read_worksheet(worksheet) if worksheet else None
     roster = None
     if sheet and sheet.column("Identifier") is not None:
         roster = Roster(sheet, {s: read_receipt(course.submitted / s / name) for s in students})
@@ -53,7 +55,7 @@ def export(
         past = history.ExportLog(gradebook, coursework)
         past.flag(results)  # in case this export is refused or stopped
         if roster:
-            filled = moodle(roster.sheet, results)
+            filled = moodle(roster.sheet, results, past, overwrite)
             step = f"in Moodle, upload {marks} first and {pages} second."
         elif sheet:
             filled = canvas(sheet, coursework, results, column)
@@ -76,12 +78,20 @@ def export(
         written = [marks] if names is None else [marks, _write_zip(pages, filled, names)]
         changes, stale = past.changes(results, digests), past.stale_rows(filled)
         past.add(filled, digests, written)
+        if sheet:
+            people.remember(gradebook, name, sheet)
+        resits = {
+            r.submission.student for r in results if sittings.earlier(r.submission, gradebook)
+        }
         due = gradebook.book.find_assignment(name).duedate
     late_table.fill(course, name, {r.submission.student: _name(r) for r in results}, {})
 
     for heading, items in filled.lists.items():
         say(heading, items)
-    late_lists.announce(results, due, roster.statuses() if roster else {})
+    late_lists.announce(results, due, roster.statuses() if roster else {}, resits)
+    if sheet and any(result.lateness.for_lateness for result in filled.exported.values()):
+        say(f"\n{late_lists.TWICE}")
+    say(returning.AT_RISK, roster.clashes() if roster and in_teams else [])
     attention.announce(results, exporting=True)
     say(feedback_files.ORPHANS, feedback_files.withdraw_orphans(course, coursework))
     say("Changed since the last export:", changes)

@@ -9,7 +9,6 @@ from courseware.marks.results import Result
 from courseware.model.coursework import Coursework
 from courseware.text.spreadsheet import Spreadsheet, as_text, folded
 
-CANVAS = ("ID", "Section")
 CANVAS_LEADING = re.compile(
     "(student|lastname,firstname),id,"
     "(sis user id,)?(sis login id,)?(integration id,)?(root account,)?section"
@@ -33,9 +32,9 @@ def canvas(
     maxima = [n for n, cells in sheet.rows.items() if folded(cells[0]) == "points possible"]
     if not maxima:
         raise CourseError(f"{sheet.name} has no Points Possible row, so marks cannot be rescaled.")
-    maximum = sheet.maximum(maxima[0], column)
+    maximum = filling.maximum_in(sheet, maxima[0], column)
     # Other assignments are left out, or the upload could undo changes made to them since.
-    filled = Filled([[*sheet.headings[: section + 1], sheet.headings[column]]])
+    filled = Filled([[*sheet.headings[: section + 1], as_text(sheet.headings[column])]])
     filled.rows.append(["Points Possible", *[""] * section, f"{maximum:g}"])
     users = users_of(sheet)
     filling.require_once(sheet, users)

@@ -10,6 +10,7 @@ MOODLE = re.compile(
     r"(?:_/|/|_)(?P<path>.+)$",
     re.DOTALL,
 )
+MOODLE_TEAMLESS = re.compile(r"(?:^|/)(?P<name>[^/_]+)_assignsubmission_")
 CANVAS_ANONYMOUS = re.compile(
     r"(?P<late>LATE_)?(?P<name>anon)_(?P<key>[A-Za-z0-9]{5})_"
     r"(?:[0-9]+_(?P<path>.+)|(?:text|link)\.html)"

@@ -1,18 +1,27 @@
 """What filling in any worksheet needs: rescaling marks, and saying why one is left blank."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from decimal import ROUND_HALF_UP, Decimal
+from pathlib import Path
 
 from courseware.errors import CourseError
 from courseware.marks.results import Result, State
 from courseware.submissions.submission import Receipt
+from courseware.text import spreadsheet
+from courseware.text.numbers import rounded
 from courseware.text.spreadsheet import Spreadsheet
 
+MOODLE, CANVAS = ("Identifier", "Grade"), ("ID", "Section")
+NOT_A_WORKSHEET = (
+    "has neither Moodle's headings (Identifier, Grade) nor Canvas's (ID, Section). "
+    "Download it again, with the platform's language set to English."
+)
 ABSENT = "Left blank, with no submission:"
 UNFINISHED = "Left blank, not fully marked:"
 UNDECIDED = "Left blank until their lateness is clear:"
+DOUBTED = "Left blank until it is clear which work counts:"
 UNCOLLECTED = "Left blank, submitted but not collected (download the submissions again):"
 NOT_SUBMITTED = "Left blank, as a draft or withdrawn:"
 LOCKED = "Left alone, as the platform has locked or excused the grade:"
@@ -29,6 +38,7 @@ class Given:
     prefix: str  # of a feedback file for this person alone
     mark: str
     modified: str  # when, by that row, Moodle's record had last changed
+    shown: str  # the grade that the row came with
 
 
 @dataclass
@@ -45,6 +55,9 @@ class Filled:
 
     def mark_for(self, who: str, result: Result | None, maximum: float) -> str | None:
         """Return the rescaled mark, or list the reason for giving none."""
+        if result and (doubt := result.submission.doubt):
+            self.fault(DOUBTED, f"{who}: {doubt}")
+            return None
         if not result or result.state is not State.COMPLETE:
             self.lists[UNFINISHED if result else ABSENT].append(
                 f"{who}: {result.reason}" if result else who
@@ -57,13 +70,45 @@ class Filled:
         points = result.submission.coursework.points
         if result.total > points:
             self.lists[CAPPED].append(who)
-        mark = Decimal(f"{min(result.total, points):.6f}") * Decimal(str(maximum))
-        return str((mark / Decimal(points or 1)).quantize(Decimal("0.01"), ROUND_HALF_UP))
+        return rescaled(result.total, points, maximum)
 
     def list_unmatched(self, results: list[Result], matched: Collection[str]) -> None:
         for result in results:
             if result.submission.student not in matched:
-                self.fault(UNMATCHED, result.label)
+                self.fault(
+                    UNMATCHED, f"{result.label}: {result.submission.doubt}".removesuffix(": ")
+                )
+
+
+def read_worksheet(path: Path) -> Spreadsheet:
+    return spreadsheet.read(path, [MOODLE, CANVAS], NOT_A_WORKSHEET)
+
+
+def number_in(cell: str) -> float | None:
+    """With a decimal point or comma. The platforms never put a separator between thousands."""
+    is_number = re.fullmatch(r"\d+([.,]\d+)?", text := cell.strip())
+    return float(text.replace(",", ".")) if is_number else None
+
+
+def maximum_in(sheet: Spreadsheet, row: int, column: int) -> float:
+    """A spreadsheet may have made a thousand into 1,000 or 1.000, so those are not read."""
+    text = sheet.rows[row][column].strip()
+    if (maximum := number_in(text)) and not re.fullmatch(r"(\d,|1\.)\d{3}", text):
+        return maximum
+    raise CourseError(
+        f"{sheet.name}, row {row}: the maximum mark is {text!r}. Write it like 100 or 100.00."
+    )
+
+
+def rescaled(total: float, points: float, maximum: float) -> str:
+    return f"{rounded(min(total, points) * maximum / (points or 1)):.2f}"
+
+
+def deductions(result: Result) -> tuple[float, float]:
+    """For lateness and by the cap, such that the rounded marks less these are the rounded total."""
+    before = sum(result.scores.values())
+    between = rounded(max(before - result.lateness.for_lateness, 0))
+    return rounded(rounded(before) - between), rounded(between - rounded(result.total))
 
 
 def key_of(student: str, receipt: Receipt | None, platform: str) -> str:

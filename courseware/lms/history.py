@@ -1,7 +1,6 @@
 """A record of each export, so that a correction reaches the gradebook as well as the page."""
 
 import hashlib
-import itertools
 import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -10,10 +9,12 @@ from pathlib import Path
 from courseware import files
 from courseware.console import say
 from courseware.course import Course
-from courseware.lms.filling import Filled
+from courseware.lms.filling import Filled, Given, number_in, rescaled
+from courseware.marks import sittings
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result
 from courseware.model.coursework import Coursework, Json, digest
+from courseware.text.numbers import number
 
 FRESH_WORKSHEET = """\
 Next: if you uploaded an earlier export, download a fresh worksheet and export again. With this one
@@ -29,18 +30,24 @@ class ExportLog:
 
     def __init__(self, gradebook: Gradebook, coursework: Coursework) -> None:
         self.gradebook, self.root, self.name = gradebook, gradebook.course.root, coursework.name
-        stored = (gradebook.get(f"export/{n}/{self.name}") for n in itertools.count())
-        self.exports: list[Json] = [e for e in itertools.takewhile(bool, stored) if e]
+        self.exports = sittings.exports_of(gradebook, self.name)
 
     def add(self, filled: Filled, pages: dict[str, str], written: list[Path]) -> None:
         students = {
-            student: {"total": result.total, "basis": _basis(result), "page": pages[student]}
+            student: {
+                "total": result.total,
+                "points": result.submission.coursework.points,
+                "account": result.lateness.account,
+                "grounds": sorted(result.lateness.grounds),
+                "basis": _basis(result),
+                "page": pages[student],
+            }
             for student, result in filled.exported.items()
         }
         export = {
             "when": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
             "students": students,
-            "rows": {key: [given.modified, given.mark] for key, given in filled.given.items()},
+            "rows": {key: [g.modified, g.mark, g.shown] for key, g in filled.given.items()},
             "files": {os.path.relpath(path.resolve(), self.root): _hash(path) for path in written},
         }
         self.gradebook.put(f"export/{len(self.exports)}/{self.name}", export)
@@ -57,25 +64,44 @@ class ExportLog:
             if not before:
                 change = "not exported before" if page and self.exports else ""
             elif not page:
-                change = f"was {before['total']:g}, and is left out this time"
-            elif f"{before['total']:g}" != f"{result.total:g}":
-                change = f"{before['total']:g} to {result.total:g}"
+                change = f"was {number(before['total'])}, and is left out this time"
+            elif number(before["total"]) != number(result.total):
+                change = f"{number(before['total'])} to {number(result.total)}"
             else:
                 change = "feedback only" if page != before["page"] else ""
             changes += [f"{result.label}: {change}"] * bool(change)
         latest = self.exports[-1]["students"] if self.exports else {}
         gone = sorted(latest.keys() - {result.submission.student for result in results})
-        return changes + [f"{s}: was {last[s]['total']:g}, and has no submission now" for s in gone]
+        return changes + [
+            f"{s}: was {number(last[s]['total'])}, and has no submission now" for s in gone
+        ]
+
+    def marks_sent(self, key: str, result: Result, maximum: float) -> list[str]:
+        """Every grade that this participant may have had from us, and last the present one."""
+        student, points = result.submission.student, result.submission.coursework.points
+        marks = [export["rows"][key][1] for export in self.exports if key in export["rows"]]
+        sent = [e["students"][student] for e in self.exports if student in e["students"]]
+        marks += [rescaled(one["total"], one.get("points", points), maximum) for one in sent]
+        return [*marks, rescaled(result.total, points, maximum)]
 
     def stale_rows(self, filled: Filled) -> list[str]:
-        """Rows that are as old as in an earlier export, since which another mark has gone out."""
-        stale = []
-        for key, given in filled.given.items():
-            sent = [export["rows"][key] for export in self.exports if key in export["rows"]]
-            stamps = [modified for modified, _ in sent]
-            since = sent[stamps.index(given.modified) :] if given.modified in stamps else []
-            stale += [given.who] * any(mark != given.mark for _, mark in since)
-        return stale
+        """Rows whose new mark Moodle would skip, if an earlier export has been uploaded."""
+        return [given.who for key, given in filled.given.items() if self._is_stale(key, given)]
+
+    def _is_stale(self, key: str, given: Given) -> bool:
+        """An upload makes Moodle's record newer only where it changes the grade or the page."""
+        held, page = None, None  # what Moodle has, as far as can be told
+        is_since = is_touched = is_other = False
+        for export in (export for export in self.exports if key in export["rows"]):
+            modified, mark, *shown = export["rows"][key]  # version 2 did not keep what it showed
+            sent = export["students"].get(given.student, {}).get("page")
+            if not is_since and modified == given.modified and shown in ([], [given.shown]):
+                is_since, held = True, given.shown or held
+            if is_since:
+                is_touched |= number_in(mark) != number_in(held or "") or page not in (None, sent)
+                is_other |= mark != given.mark
+            held, page = mark, sent
+        return is_touched and is_other
 
     def flag(self, results: Iterable[Result]) -> list[str]:
         """Put a notice beside each export that no longer holds, and return their folders."""

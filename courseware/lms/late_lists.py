@@ -1,24 +1,32 @@
 """What `export` says about penalties and extensions."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
 from courseware.console import say
+from courseware.lms.filling import deductions
 from courseware.marks import lateness
 from courseware.marks.lateness import delays, late_table, times
 from courseware.marks.lateness.late_table import LATE, Entry, Status
 from courseware.marks.results import Result
+from courseware.text.numbers import number
 
 STILL_OPEN = (
     "Warning: these extensions may still be open, and feedback gives answers away. "
     "Hold the feedback back until they end:"
 )
+TWICE = (
+    "Moodle 5 and Canvas can charge for lateness too. Turn that off there, or students pay twice."
+)
 
 
 def announce(
-    results: list[Result], due: datetime | None, worksheet: Mapping[str, tuple[str, Status]]
+    results: list[Result],
+    due: datetime | None,
+    worksheet: Mapping[str, tuple[str, Status]],
+    resits: Collection[str],
 ) -> None:
     course, name = results[0].submission.course, results[0].submission.coursework.name
     table, file = dict(late_table.read(course, name)), late_table.path_of(course, name).name
@@ -29,10 +37,12 @@ def announce(
     for result in results:
         standing, receipt = result.lateness, result.submission.receipt
         status = table.pop(result.submission.student.casefold(), Entry()).status
-        if standing.delay or standing.penalty or standing.by_hand:
+        if standing.delay or standing.for_lateness or standing.by_hand:
             late.append(f"{result.label}: {_summary(result)}")
-        elif standing.delay is None and (
-            status.delay or status.late == LATE or receipt and receipt.late
+        elif (
+            standing.delay is None
+            and result.submission.student not in resits
+            and (status.delay or status.late == LATE or receipt and receipt.late)
         ):
             unknown.append(f"{result.label}: {status.late or LATE}")
         extensions[result.label] = standing.extension
@@ -45,6 +55,11 @@ def announce(
                 granted = replace(granted, until=datetime.max)
             extensions[f"{entry.name} ({entry.student})"] = granted
     say("Late:", late)
+    say("Caps:", [f"{r.label}: {_cap(r)}" for r in results if r.lateness.cap is not None])
+    say(
+        f"Resits with no cap. For one, write such as `cap 40%` under Penalty in {file}:",
+        [r.label for r in results if r.submission.student in resits and r.lateness.cap is None],
+    )
     say(
         "Late on the platform, with no penalty. For one, give `collect` Moodle's --worksheet, "
         f"or fill in Late by in {file}:",
@@ -65,6 +80,21 @@ def announce(
 def _summary(result: Result) -> str:
     standing, before = result.lateness, sum(result.scores.values())
     parts = [f"{times.in_words(standing.delay)} late"] if standing.delay else []
-    change = f"penalty {standing.penalty:g}, from {before:g} to {result.total:g}"
-    parts += [change if standing.penalty else "no penalty", *["set by hand"] * standing.by_hand]
+    late, _ = deductions(result)
+    change = (
+        f"penalty {number(late)}, from {number(before)} to {number(result.total + standing.capped)}"
+    )
+    parts += [change if late else "no penalty", *["set by hand"] * standing.by_hand]
     return ", ".join(parts)
+
+
+def _cap(result: Result) -> str:
+    cap, points = result.lateness.cap or 0, result.submission.coursework.points
+    if cap >= points:
+        return f"{number(cap)} marks, of only {number(points)}. Did you mean cap {number(cap)}%?"
+    before = number(result.total + result.lateness.capped)
+    return (
+        f"from {before} to {number(cap)}"
+        if result.lateness.capped
+        else f"{before}, within {number(cap)}"
+    )

@@ -19,6 +19,10 @@ name differently: the wrong one sends a team's feedback to members of another.
 To find out, ask Moodle's administrator whether mod/assign/feedback/file/importziplib.php has a
 function get_participant_mapping. If it has, use `--teams group`. If not, as in the first builds of
 4.1 and before, use `--teams participant`. Or try one in a test course with two teams."""
+AT_RISK = (
+    "Warning: these teams' numbers are also those of participants in other teams. If --teams is "
+    "wrong for your Moodle, whichever you choose, feedback will pass between them:"
+)
 BY_HAND = "The platform cannot take these pages from a zip. Attach them by hand:"
 
 

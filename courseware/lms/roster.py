@@ -2,20 +2,21 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from courseware import files
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.lms import filling
-from courseware.marks.lateness.late_table import Status
+from courseware.marks.lateness.late_table import UNREADABLE, Status
 from courseware.submissions.submission import RECEIPT, Member, Receipt
 from courseware.text.spreadsheet import Spreadsheet, folded
 
-DROPPED = re.compile(r"""[&<>"`|':\\/]""")  # by Moodle, from the names of people and teams
+# By Moodle, from the names of people and teams. Later versions first write & as &amp;, and so on.
+DROPPED = re.compile(r"""[&<>"`|':\\/]|amp;|[lg]t;|quot;|#0?39;""")
 ALIKE = "Refused, as Moodle's download gives these teams one name (rename one, and download again):"
 
 
@@ -35,7 +36,13 @@ class Person:
 
 
 def as_in_zip(name: str) -> str:
-    return folded(unicodedata.normalize("NFC", DROPPED.sub("", name)))
+    """What is left of a name in any Moodle's download. The zip writer turns * and ? into _."""
+    return folded(unicodedata.normalize("NFC", re.sub("[*?]", "_", DROPPED.sub("", name))))
+
+
+def folder_for(name: str) -> str:
+    """The folder in submitted/ for work put there by hand, given a number or a team's name."""
+    return f"moodle-{DROPPED.sub('', name)}"
 
 
 class Roster:
@@ -103,15 +110,20 @@ class Roster:
 
     def statuses(self) -> dict[str, tuple[str, Status]]:
         """A name and status by student, absentees too. A team gets its members' most lenient."""
-        groups = defaultdict(list)
+        groups, overrides = defaultdict(list), self._overrides()
+
+        def status_of(person: Person) -> Status:
+            status = Status.parse(person.status)
+            return replace(status, extension=status.extension or overrides.get(person, ""))
+
         for person in self.people.values():
             if student := self.students.get(person):
                 groups[student].append(person)
-            elif not self.has_teams or Status.parse(person.status).extension:
+            elif not self.has_teams or status_of(person).extension:
                 groups[f"{'member' if self.has_teams else 'moodle'}-{person.key}"].append(person)
         found = {}
         for student, people in groups.items():
-            said = [Status.parse(person.status) for person in people]
+            said = list(map(status_of, people))
             try:
                 least = min(said, key=lambda status: status.delay or timedelta())
             except ValueError as error:
@@ -120,6 +132,37 @@ class Roster:
             name = people[0].team if people[0] in self.students else ""
             found[student] = name or people[0].name, Status(least.late, longest.extension)
         return found
+
+    def _overrides(self) -> dict[Person, str]:
+        """Due dates that are later than most of the class's, or are still to come."""
+        if (column := self.sheet.column("Due date")) is None:
+            return {}
+        cells = {p: " ".join(self.sheet.rows[n][column].split()) for n, p in self.people.items()}
+        counts = Counter(text for text in cells.values() if text not in ("", "-"))
+        ends = {text: Status(extension=text).until or datetime.max for text in counts}
+        usual = min(counts, key=lambda text: (-counts[text], ends[text]), default="")
+        now = datetime.now(UTC).replace(tzinfo=None)
+
+        def is_extension(text: str) -> bool:
+            if ends[text] == UNREADABLE:
+                return text != usual
+            return ends[text] > min(ends[usual], now)
+
+        return {
+            person: text for person, text in cells.items() if text in ends and is_extension(text)
+        }
+
+    def clashes(self) -> list[str]:
+        """Teams whose number is also that of a participant in another team."""
+        by_key, found = {person.key: person for person in self.people.values()}, {}
+        for person, student in self.students.items():
+            receipt = self.receipts[student]
+            other = by_key.get(receipt.key) if receipt else None
+            if other and other.team != person.team:
+                found[person.team] = (
+                    f"{person.team} is group {other.key}, and {other.label} is in {other.team}"
+                )
+        return list(found.values())
 
     def update_receipts(self, course: Course, name: str) -> None:
         """Record whose work each is, how the worksheet spells them, and whether they are teams."""

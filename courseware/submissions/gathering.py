@@ -9,7 +9,14 @@ from courseware.errors import Unmarkable
 from courseware.model.coursework import Cell, Coursework, Role, Way
 from courseware.model.pieces import Piece, words_of
 from courseware.submissions.archives import SHORTENED, search
-from courseware.submissions.locating import Found, find_notebook, no_notebook, own_work, read_pieces
+from courseware.submissions.locating import (
+    Found,
+    find_notebook,
+    is_passed_over,
+    no_notebook,
+    own_work,
+    read_pieces,
+)
 
 
 @dataclass(frozen=True)
@@ -84,7 +91,7 @@ def _choose(
     damaged, others = {}, []
     for path in sorted(files, key=lambda path: (len(path), path)):
         try:
-            pieces = None if ".ipynb_checkpoints/" in path else read_pieces(path, files[path])
+            pieces = None if is_passed_over(path, coursework) else read_pieces(path, files[path])
         except Unmarkable as problem:
             damaged[path] = f"{path} {problem}"
             continue

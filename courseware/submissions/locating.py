@@ -52,7 +52,7 @@ def _find_among(
     versions: dict[tuple[str, ...], Found] = {}
     damaged, others = [], []
     for path in sorted(files, key=lambda name: (len(name), name)):
-        if ".ipynb_checkpoints/" in path:
+        if is_passed_over(path, coursework):
             continue
         try:
             pieces = read_pieces(path, files[path])
@@ -83,6 +83,12 @@ def _find_among(
     found = (worked or list(versions.values()))[0]
     found.notes.extend(_notes(found.path, files, coursework))
     return found
+
+
+def is_passed_over(path: str, coursework: Coursework) -> bool:
+    """Jupyter's backups, and notebooks that the release has only to be read."""
+    given = (f"/{name}" for name in coursework.files if name.endswith(".ipynb"))
+    return ".ipynb_checkpoints/" in path or f"/{path}".endswith(tuple(given))
 
 
 def read_pieces(path: str, data: bytes) -> list[Piece] | None:
@@ -129,6 +135,7 @@ def _piece(cell: dict[str, Any]) -> Piece:
         tuple(name for name in ids if isinstance(name, str)),
         attachments,
         is_unedited=_is_unedited(cell, source),
+        ran_cleanly=_ran_cleanly(cell),
     )
 
 
@@ -148,6 +155,13 @@ def _is_unedited(cell: dict[str, Any], source: str) -> bool:
         return bool(utils.is_locked(node) and utils.compute_checksum(node) == tags["checksum"])
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         return False
+
+
+def _ran_cleanly(cell: dict[str, Any]) -> bool:
+    outputs = cell.get("outputs")
+    if not isinstance(outputs, list) or not (outputs or cell.get("execution_count")):
+        return False
+    return all(_within(output).get("output_type") != "error" for output in outputs)
 
 
 def _within(node: Any, *keys: str) -> dict[str, Any]:

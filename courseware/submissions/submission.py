@@ -19,6 +19,8 @@ RECEIPT = "receipt.json"
 TIMESTAMP = "timestamp.txt"
 SECRET = "submission_secret.txt"  # the exchange's: in the digest, as ever, but not work
 UPLOAD = "upload"  # the student's files lie apart, so that none can pose as a receipt or timestamp
+EARLIER = "earlier"  # beside a student's submissions, for those that were replaced
+DOWNLOADED = ".downloaded"  # ends the name of a download's folder that clashes with emailed work
 VERSION = version("courseware")
 
 
@@ -85,6 +87,27 @@ class Submission:
         self.fingerprints = {self.fingerprint}
         if not limits.pop("slip_share"):  # then marks made by release 1 still stand
             self.fingerprints.add(digest([self.digest, coursework.digest, limits, "1.0.0"]))
+
+    @property
+    def doubt(self) -> str:
+        """Why this may not be the work that counts, and what to do. It holds up the export."""
+        folder = f"{self.course.submitted.name}/{self.student}"
+        here = f"{folder}/{self.folder.name}"
+        if self.folder.with_name(self.folder.name + DOWNLOADED).exists():
+            return (
+                f"{here} holds work that was put there by hand, and {here}{DOWNLOADED} holds the "
+                f"platform's. Move the one that is not to count into {folder}/{EARLIER}/, and "
+                "collect again."
+            )
+        is_collected = self.student.startswith(("moodle-", "canvas-")) and any(
+            (self.folder / name).exists() for name in (RECEIPT, UPLOAD)
+        )
+        if is_collected and not self.receipt:
+            return (
+                f"{here}/{RECEIPT} is damaged or missing, so this may be a draft or late. "
+                "Collect the download again."
+            )
+        return ""
 
     def find(self) -> Found:
         """The notebook to mark, or the first of several."""

@@ -10,10 +10,6 @@ from pathlib import Path
 from courseware.errors import CourseError
 
 MAX_MB = 50
-NOT_A_WORKSHEET = (
-    "has neither Moodle's headings (Identifier, Grade) nor Canvas's (ID, Section). "
-    "Download it again, with the platform's language set to English."
-)
 
 
 @dataclass(frozen=True)
@@ -34,23 +30,14 @@ class Spreadsheet:
             raise CourseError(f"{self.name} has no column called {heading}.")
         return column
 
-    def maximum(self, number: int, column: int) -> float:
-        """Read a positive mark with a decimal point or comma. 1,000 could be either, so is not."""
-        text = self.rows[number][column].strip()
-        if re.fullmatch(r"\d+([.,](\d{1,2}|\d{4,}))?", text) and float(text.replace(",", ".")):
-            return float(text.replace(",", "."))
-        raise CourseError(
-            f"{self.name}, row {number}: the maximum mark is {text!r}. Write it like 100 or 100.00."
-        )
-
 
 def read(
     path: Path,
     signatures: Iterable[Sequence[str]],
-    otherwise: str = NOT_A_WORKSHEET,
+    otherwise: str,
     keep_unnamed: bool = False,
 ) -> Spreadsheet:
-    """Find the first row that has all the headings of one signature."""
+    """Find the first row that has all the headings of one signature, or say `otherwise`."""
     if not path.is_file():
         raise CourseError(f"{path} is not a file.")
     if path.stat().st_size > MAX_MB * 2**20:
@@ -59,7 +46,7 @@ def read(
         text = path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:
         raise CourseError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    csv.field_size_limit(MAX_MB * 2**20)  # a student's online text is one cell
+    csv.field_size_limit(MAX_MB * 2**20)  # a cell may hold a whole essay
     wanted = [set(map(folded, signature)) for signature in signatures]
     for separator in ",;\t|":
         reader = csv.reader(

@@ -1,19 +1,11 @@
 """What comes off one submission's mark: a late penalty, by policy or by hand, and any cap."""
 
 import math
-import re
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import lru_cache
 
-from nbgrader.plugins import LateSubmissionPlugin
-from nbgrader.preprocessors import AssignLatePenalties
-from traitlets import Float, Integer, TraitError
-from traitlets.config import Configurable
-
-from courseware.course import CONFIG_FILE, Course
-from courseware.errors import CourseError
 from courseware.marks.gradebook import Gradebook, score_of
 from courseware.marks.lateness import delays, late_table, times
 from courseware.marks.lateness.delays import Extension
@@ -21,19 +13,33 @@ from courseware.marks.lateness.late_table import LATE, Entry
 from courseware.marks.lateness.policy import policy_of
 from courseware.model.coursework import Way
 from courseware.submissions.submission import Submission
+from courseware.text.numbers import number
 
 UNCLEAR = "It is not clear how late these were:"
+FROM_FIRST_DEADLINE = (
+    "This is a resit with no extension of its own, so it reads as {} late. Grant one, or fill in "
+    "Late by (0 if it was on time)."
+)
+TO_COME = "Any late penalty will come off the marks that are still to come."
+FROM_EARLIER_SITTING = "This is a resit, but {} is the earlier sitting's. Change it, or clear it."
 
 
 @dataclass(frozen=True)
 class Standing:
-    penalty: float = 0
+    penalty: float = 0  # all that comes off, for lateness and then by the cap
     account: str = ""  # for the student: how late, and the mark before and after
-    by_hand: bool = False  # in the gradebook or the table
+    by_hand: bool = False  # the late penalty was set in the gradebook or the table
     delay: timedelta | None = None  # None where nothing says
     extension: Extension = Extension()
     problem: str = ""  # for the lecturer: what could not be read
     undecided: bool = False  # the problem could change the mark, which must wait
+    cap: float | None = None  # in marks
+    capped: float = 0  # what the cap took
+    grounds: frozenset[str] = frozenset()  # what people have said of it, to tell old from new
+
+    @property
+    def for_lateness(self) -> float:
+        return round(self.penalty - self.capped, 9)
 
 
 def read(submission: Submission, gradebook: Gradebook) -> Standing:
@@ -61,7 +67,10 @@ class _Case:
         self.entry = table.get(submission.student.casefold(), Entry())
         self.ceiling: float | None = self.records[0].get("ceiling")
         self.in_gradebook = self._set_in_gradebook()
-        self.standing = self._explained(*self._decide())
+        self.fixed: float | None = None  # in the table
+        self.rule = ""  # of the policy, where that decided
+        standing = self._capped(self._decide())
+        self.standing = replace(standing, account=self._account(standing))
 
     def _scores(self) -> list[float]:
         return [sum(map(score_of, notebook.grades)) for notebook in self.notebooks]
@@ -97,57 +106,111 @@ class _Case:
         from_file = self.records[0].get("from_file", bool(self.records[0]))
         return None if from_file else self.submitted.timestamp
 
-    def _decide(self) -> tuple[Standing, str]:
+    def _decide(self) -> Standing:
         entry, due = self.entry, self.submitted.assignment.duedate
         row = f"{self.submission.coursework.name}-lateness.csv, row {entry.row}"
         try:
             with delays.reading(row):
                 if entry.flaw:
                     raise ValueError(entry.flaw)
-                fixed = _typed_penalty(entry.penalty, self.submission.coursework.points)
+                self.fixed, cap = entry.penalty_and_cap(self.submission.coursework.points)
         except ValueError as error:
-            return Standing(problem=str(error), undecided=True), ""
-        standing = Standing()
+            return Standing(problem=str(error), undecided=True)
+        standing = self._timed(Standing(cap=cap), row)
+        if self.fixed is not None or self.in_gradebook:
+            return self._by_hand(standing, row)
+        if standing.delay and self._is_left_over(self._timing()):
+            standing = self._without_delay(standing, row)
+        if standing.delay:
+            penalty, self.rule = self.policy.penalty(
+                self.submission, self._scores(), standing.delay
+            )
+            standing = replace(standing, penalty=penalty)
+        if self.ceiling is not None and standing.penalty > self.ceiling:
+            standing, self.rule = replace(standing, penalty=self.ceiling), ""
+        elif not standing.problem:
+            self.ceiling = None
+        matters = self.policy.is_on and bool(due or entry.edited or entry.status.late)
+        return replace(standing, undecided=matters and bool(standing.problem))
+
+    def _timed(self, standing: Standing, row: str) -> Standing:
+        entry, due = self.entry, self.submitted.assignment.duedate
+        local = delays.course_zone(self.submission.course)
+        standing = replace(standing, grounds=self._timing() | self._extensions())
         try:
             with delays.reading(row):
-                allowed = delays.extension(entry, due, self.submitted.extension)
-            standing = Standing(extension=allowed)
+                allowed = delays.extension(entry, due, self.submitted.extension, local)
+            standing = replace(standing, extension=allowed)
             stated = entry.late_by or entry.submitted or entry.status.late not in ("", LATE)
             arrived = None if stated else self._arrival()
             with delays.reading(row):
-                standing = replace(standing, delay=delays.delay(entry, arrived, due, allowed))
+                return replace(standing, delay=delays.delay(entry, arrived, due, allowed))
         except ValueError as error:
-            standing = replace(standing, problem=str(error))
-        if fixed is not None:
-            return replace(standing, penalty=min(fixed, sum(self._scores())), by_hand=True), ""
-        if self.in_gradebook:
-            return replace(standing, penalty=sum(filter(None, self.stored)), by_hand=True), ""
-        matters = self.policy.is_on and bool(due or entry.edited or entry.status.late)
-        penalty, rule = 0.0, ""
-        if standing.delay:
-            penalty, rule = self.policy.penalty(self.submission, self._scores(), standing.delay)
-        if self.ceiling is not None and penalty > self.ceiling:
-            penalty, rule = self.ceiling, ""
-        elif not standing.problem:
-            self.ceiling = None
-        return replace(
-            standing, penalty=penalty, undecided=matters and bool(standing.problem)
-        ), rule
+            return replace(standing, problem=str(error))
 
-    def _explained(self, standing: Standing, rule: str) -> Standing:
-        words = []
+    def _by_hand(self, standing: Standing, row: str) -> Standing:
+        given = sum(filter(None, self.stored)) if self.fixed is None else self.fixed
+        grounds = {f"penalty {number(given)}"}
+        standing = replace(standing, grounds=standing.grounds | grounds)
+        if standing.delay and self._is_left_over(self._timing()):
+            standing = replace(standing, delay=None)
+        if given and self._is_left_over(grounds):
+            where = "the gradebook" if self.fixed is None else row
+            problem = FROM_EARLIER_SITTING.format(f"the penalty in {where}")
+            return replace(standing, problem=problem, undecided=True)
+        penalty = given if self.fixed is None else min(given, sum(self._scores()))
+        return replace(standing, penalty=penalty, by_hand=True)
+
+    def _extensions(self) -> frozenset[str]:
+        given = self.entry.extension, self.entry.status.extension, self.submitted.extension
+        return frozenset(f"extension {one}" for one in given if one)
+
+    def _timing(self) -> frozenset[str]:
+        """What a person has said that decides how late it was."""
+        typed = self.entry.late_by or self.entry.submitted
+        return frozenset([f"arrival {typed}"]) if typed else self._extensions()
+
+    def _is_left_over(self, grounds: Set[str]) -> bool:
+        """Whether this is a resit, and none of these was said of it rather than of the last."""
+        kept = self.gradebook.get(f"sittings/{self.notebooks[0].id}")
+        return kept is not None and grounds <= set(kept["earlier"][-1]["grounds"])
+
+    def _without_delay(self, standing: Standing, row: str) -> Standing:
+        """A platform counts a resit's lateness from the first deadline, which means nothing."""
+        if self.entry.late_by or self.entry.submitted:
+            problem = FROM_EARLIER_SITTING.format("the time in Submitted or Late by")
+        else:
+            problem = FROM_FIRST_DEADLINE.format(times.in_words(standing.delay or timedelta()))
+        where = row if self.entry.row else row.partition(", row")[0]
+        return replace(standing, delay=None, problem=f"{where}: {problem}" * self.policy.is_on)
+
+    def _capped(self, standing: Standing) -> Standing:
+        if standing.cap is None:
+            return standing
+        over = max(round(sum(self._scores()) - standing.penalty - standing.cap, 9), 0)
+        return replace(standing, penalty=standing.penalty + over, capped=over)
+
+    def _account(self, standing: Standing) -> str:
+        words, before = [], sum(self._scores())
+        after = max(before - standing.for_lateness, 0)
+        awaits = any(g.needs_manual_grade for notebook in self.notebooks for g in notebook.grades)
+        the = "So far, the" if awaits else "The"
         if standing.undecided:
             words.append("Any late penalty is still to be decided, and is not included here.")
         elif standing.delay:
-            after = ", after your extension" if standing.extension.words else ""
-            words.append(f"This work was {times.in_words(standing.delay)} late{after}.")
-        if standing.penalty:
-            before = sum(self._scores())
-            change = f"from {before:g} to {max(round(before - standing.penalty, 6), 0):g}"
-            words += [rule, f"The late penalty takes your mark {change}."]
-        elif standing.delay:
-            words.append("This mark includes no late penalty.")
-        return replace(standing, account=" ".join(filter(None, words)))
+            extended = ", after your extension" if standing.extension.has_effect else ""
+            words.append(f"This work was {times.in_words(standing.delay)} late{extended}.")
+        if standing.for_lateness:
+            change = f"from {number(before)} to {number(after)}"
+            words += [self.rule, f"{the} late penalty takes your mark {change}."]
+        elif standing.delay and not standing.undecided:
+            is_due = awaits and (self.fixed if standing.by_hand else self.policy.is_on)
+            words += [self.rule, TO_COME] if is_due else ["This mark includes no late penalty."]
+        if standing.cap is not None:
+            words.append(f"Your mark is capped at {number(standing.cap)}.")
+            change = f"takes it from {number(after)} to {number(standing.cap)}"
+            words.append(f"{the} cap {change if standing.capped else 'takes nothing off'}.")
+        return " ".join(filter(None, words))
 
     def settle(self) -> None:
         first = self.records[0]
@@ -155,7 +218,7 @@ class _Case:
         with suppress(ValueError):  # which the standing reports
             self.submitted.timestamp = self._arrival()
             from_file = bool(delays.timestamp(self.submission))
-        keep = self.in_gradebook and not self.entry.penalty
+        keep = self.in_gradebook and self.fixed is None
         left = self.standing.penalty
         if not keep and not math.isclose(left, sum(filter(None, self.stored))):
             for notebook, score in zip(self.notebooks, self._scores()):
@@ -166,12 +229,3 @@ class _Case:
             new = {"penalty": penalty, "from_file": from_file, "ceiling": self.ceiling}
             if new != old and (old or penalty is not None or from_file):
                 self.gradebook.put(f"penalty/{notebook.id}", new)
-
-
-def _typed_penalty(text: str, points: float) -> float | None:
-    if text.lower() in ("", "waive", "waived", "none"):
-        return 0 if text else None
-    if not (match := re.fullmatch(r"(?i)(\d{1,4}(?:[.,]\d\d?)?) ?(%|marks?|)", text)):
-        raise ValueError(f"The penalty is {text[:60]!r}. Write marks like 2.5, or 10%, or waived.")
-    number = float(match[1].replace(",", "."))
-    return round(number * points / 100, 6) if match[2] == "%" else number

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from courseware.course import Course
 from courseware.marks.lateness import times
 from courseware.marks.lateness.late_table import Entry
 from courseware.submissions.submission import Submission
@@ -18,6 +19,7 @@ class Extension:
     words: str = ""
     length: timedelta | None = NO_TIME  # beyond what Moodle allowed for; None if unknown
     until: datetime | None = None  # the latest that it can end, if known
+    has_effect: bool = False
 
     @property
     def is_open(self) -> bool:
@@ -32,29 +34,47 @@ def reading(where: str) -> Iterator[None]:
         raise ValueError(f"{where}: {error}") from None
 
 
+def course_zone(course: Course) -> str:
+    return str(course.config.get("Exchange", {}).get("timezone", "UTC"))
+
+
 def timestamp(submission: Submission) -> datetime | None:
     """With no zone it is in UTC, which is nbgrader's rule."""
     path = submission.folder / "timestamp.txt"
     if not path.is_file():
         return None
-    local = submission.course.config.get("Exchange", {}).get("timezone", "UTC")
     with reading(f"{submission.student}/{submission.coursework.name}/{path.name}"):
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             text = file.read(200).strip()
-        return times.moment(text, UTC, local) if text else None
+        return times.moment(text, UTC, course_zone(submission.course)) if text else None
 
 
-def extension(entry: Entry, due: datetime | None, granted: timedelta | None = None) -> Extension:
-    """The table's comes in place of one `granted` in nbgrader, and on top of Moodle's."""
+def extension(
+    entry: Entry, due: datetime | None, granted: timedelta | None = None, local: str = "UTC"
+) -> Extension:
+    """The longer of the table's and one `granted` in nbgrader, on top of Moodle's.
+
+    None of them can bring the deadline forward.
+    """
     moodles = entry.status.extension and f"in Moodle, until {entry.status.extension}"
-    if re.search(r"\d{4}|\d[:/-]\d", entry.extension):
-        until = times.moment(entry.extension)
-        span = max(until - due, NO_TIME) if due and not moodles else None
-        return Extension(f"until {until:%Y-%m-%d %H:%M} UTC", span, until)
-    span = times.length(entry.extension) if entry.extension else granted or NO_TIME
-    words = ", and ".join(filter(None, [moodles, times.in_words(span) if span > NO_TIME else ""]))
-    start = entry.status.until or due
-    return Extension(words, span, start + span if words and start else None)
+    start = max(filter(None, [entry.status.until, due]), default=None)
+    is_date = re.search(r"\d{4}|\d[:/-]\d", entry.extension)
+    typed = times.length(entry.extension) if entry.extension and not is_date else NO_TIME
+    span = max(typed, granted or NO_TIME)
+    words = ", and ".join(filter(None, [moodles, times.in_words(span) if span else ""]))
+    # To a student a day ends at the same time by the clock, but an hour is an hour.
+    if start and span.days and (span != typed or re.search(r"(?i)\d ?[dw]", entry.extension)):
+        span += times.clocks_go_back(start, span, local)
+    end = start + span if start else None
+    if not is_date:
+        return Extension(words, span, end if words else None, bool(words))
+    until = times.moment(entry.extension)
+    dated = f"until {until:%Y-%m-%d %H:%M} UTC"
+    if end and until <= end and not moodles:  # the zone of Moodle's is not known
+        void = f"{dated}, which is no later than the deadline, and so changes nothing"
+        return Extension("; ".join(filter(None, [words, void])), span, end, bool(words))
+    length = until - due if due and not moodles else None
+    return Extension(dated, length, max(until, due or until), True)
 
 
 def delay(

@@ -19,6 +19,12 @@ EDITABLE = ["Submitted", "Late by", "Extension", "Penalty"]
 HEADINGS = [STUDENT, NAME, STATUS, *EDITABLE, "Note"]
 ON_TIME, LATE = "on time", "late"  # Canvas does not say by how much
 LAST_ZONE = timezone(timedelta(hours=-12))  # Moodle does not name the zone of its dates
+UNREADABLE = datetime(9000, 1, 1)  # an extension whose end cannot be read may still be open
+MARKS = r"\d{1,4}(?:[.,]\d\d?)?(?: ?(?:%|marks?))?"
+PENALTY = re.compile(
+    rf"(?:(?P<waived>waived?|none)|(?P<fixed>{MARKS}))?"
+    rf"(?:[,;]? ?(?:and )?cap(?:ped)?(?: at| of|:)? ?(?P<cap>{MARKS}))?"
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ class Status:
         try:
             return times.moment(self.extension, LAST_ZONE) if self.extension else None
         except ValueError:  # a site's own form of date
-            return datetime(9000, 1, 1)
+            return UNREADABLE
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,22 @@ class Entry:
     @property
     def edited(self) -> bool:
         return bool(self.submitted or self.late_by or self.extension or self.penalty)
+
+    def penalty_and_cap(self, points: float) -> tuple[float | None, float | None]:
+        """In marks, of the `points` available. Either may be None."""
+        typed = PENALTY.fullmatch(" ".join(self.penalty.lower().split()))
+        if not typed or "%" in (typed["cap"] or "") and _marks(typed["cap"], 100) > 100:
+            raise ValueError(
+                f"The penalty is {self.penalty[:60]!r}. Write marks like 2.5, or 10%, or waived, "
+                "or a cap like cap 40%, or both, as in 10%, cap 40%."
+            )
+        fixed, cap = (text and _marks(text, points) for text in typed.group("fixed", "cap"))
+        return 0 if typed["waived"] else fixed, cap
+
+
+def _marks(text: str, points: float) -> float:
+    amount = float(text.rstrip(" %marks").replace(",", "."))
+    return round(amount * points / 100, 6) if text.endswith("%") else amount
 
 
 def path_of(course: Course, name: str) -> Path:

@@ -12,7 +12,18 @@ EXAMPLE = "Write it like 2026-06-02 16:30 +0100."
 # Hours from UTC. Those with several meanings, such as CST and IST, are left out.
 ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}
 ZONES |= {"EEST": 3, "EDT": -4, "EST": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
-ZONED = re.compile(r"(.*?\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m\b)?) ?(.*)", re.IGNORECASE)
+ZONES |= {"AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
+ZONES |= {"WAT": 1, "CAT": 2, "SAST": 2, "EAT": 3, "MSK": 3, "PKT": 5, "HKT": 8, "SGT": 8}
+ZONES |= {"JST": 9, "KST": 9, "AKDT": -8, "AKST": -9, "HST": -10}
+SPELLINGS = {
+    r"^(until|by) ": "",
+    r"(?<=\d) ?([ap])\. ?m\b\.?": r"\1m",
+    r"\b(12(:00)? ?)?(noon|midday)\b": "12:00",
+    r"(?<![\d.:])(\d\d?)\.(\d\d)(?= ?[ap]m\b| [a-z+-]|$)": r"\1:\2",
+    r"(?<![\d.:])(\d\d?)(?= ?[ap]m\b)": r"\1:00",
+    r"^(\d\d?:\d\d(?: ?[ap]m)?)(?: (?!on )([^ ,]+))?(?:,| on) (.+)": r"\3 \1 \2",  # time first
+}
+ZONED = re.compile(r"(.*?\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m\b)?),? ?(.*)", re.IGNORECASE)
 OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?(?: \(\w+\))?", re.IGNORECASE)
 UNITS = {"year": 365 * 86400, "week": 604800, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
 AMOUNT = re.compile(r"(\d{1,4}(?:[.,]\d\d?)?) ?([a-z]+)(?:,? and |,? |$|(?=\d))")
@@ -20,8 +31,10 @@ AMOUNT = re.compile(r"(\d{1,4}(?:[.,]\d\d?)?) ?([a-z]+)(?:,? and |,? |$|(?=\d))"
 
 def moment(text: str, unnamed: tzinfo | None = None, local: str = "UTC") -> datetime:
     """In UTC without a zone, as nbgrader keeps times. `unnamed` is the zone if none is given."""
-    text = " ".join(text.split())
-    clock, zone = match.groups() if (match := ZONED.fullmatch(text)) else (text, "")
+    text = plain = " ".join(text.split())
+    for spelling, usual in SPELLINGS.items():
+        plain = re.sub(spelling, usual, plain, flags=re.IGNORECASE).strip()
+    clock, zone = match.groups() if (match := ZONED.fullmatch(plain)) else (plain, "")
     if year := re.search(r"(?:^| )\d{4}$", zone):  # as `date` prints it
         clock, zone = f"{clock} {year[0]}", zone[: year.start()]
     orders = [False] if re.match(r"\d{4}", text) else [False, True]
@@ -51,6 +64,7 @@ def _no_other_zone(name: str | None, offset: int | None) -> None:
 
 
 def _zone(name: str, when: datetime, local: str) -> tzinfo | None:
+    name = name[1:-1] if name.startswith("(") and name.endswith(")") else name
     try:
         if match := OFFSET.fullmatch(name):
             offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
@@ -66,7 +80,7 @@ def _zone(name: str, when: datetime, local: str) -> tzinfo | None:
 
 def length(text: str) -> timedelta:
     """Such as 2 days 3 hours, or Moodle's 1 min 15 secs."""
-    words = " ".join(text.lower().split())
+    words = " ".join(text.lower().split()).removesuffix(" late")
     amounts = [
         (float(number.replace(",", ".")), _unit(unit)) for number, unit in AMOUNT.findall(words)
     ]
@@ -78,6 +92,15 @@ def length(text: str) -> timedelta:
 def _unit(word: str) -> int:
     stem = {"hr": "h", "wk": "w", "m": "?"}.get(short := word.removesuffix("s") or word, short)
     return next((size for unit, size in UNITS.items() if unit.startswith(stem)), 0)
+
+
+def clocks_go_back(start: datetime, span: timedelta, local: str) -> timedelta:
+    """By how much, in the course's own place or, if it names none, wherever clocks change."""
+    places = [local] if "/" in local else ["Europe/London", "America/New_York", "Australia/Sydney"]
+    zones = filter(None, (_zone(place, start, "") for place in places))
+    start = start.replace(tzinfo=UTC)
+    # Python adds to a local time by the clock.
+    return max([timedelta(), *(start.astimezone(zone) + span - (start + span) for zone in zones)])
 
 
 def in_words(span: timedelta) -> str:
