@@ -27,12 +27,6 @@ class Person:
     label: str
     team: str
     status: str
-    email: str
-    id_number: str
-
-    @property
-    def member(self) -> Member:
-        return Member(self.key, self.name, self.email, self.id_number)
 
 
 def as_in_zip(name: str) -> str:

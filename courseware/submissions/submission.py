@@ -25,16 +25,6 @@ VERSION = version("courseware")
 
 
 @dataclass(frozen=True)
-class Member:
-    """A person whose work it is, as the worksheet has them. Blind marking gives only the key."""
-
-    key: str  # the participant's number, which is another in each assignment
-    name: str = ""
-    email: str = ""
-    id_number: str = ""
-
-
-@dataclass(frozen=True)
 class Receipt:
     platform: str
     key: str  # the platform's number for the student or team
@@ -46,7 +36,6 @@ class Receipt:
     format: int = 1
     team: bool = False  # the key may be a team's number
     upload: str = ""  # the student's name for the file that the prefix belongs to
-    members: tuple[Member, ...] = ()  # the student, or all the team; none without a worksheet
 
     def encode(self) -> bytes:
         return json.dumps(asdict(self), ensure_ascii=False, indent=1).encode()
@@ -55,13 +44,11 @@ class Receipt:
 def read_receipt(folder: Path) -> Receipt | None:
     """None where there is none, or it is damaged."""
     try:
-        stored = Receipt(**(values := json.loads((folder / RECEIPT).read_bytes())))
-        members = tuple(Member(**member) for member in values.get("members", ()))
+        found = Receipt(**json.loads((folder / RECEIPT).read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
-    texts = [stored.platform, stored.key, stored.name, stored.prefix, stored.digest, stored.upload]
-    texts += [text for member in members for text in vars(member).values()]
-    return replace(stored, members=members) if all(type(text) is str for text in texts) else None
+    texts = [found.platform, found.key, found.name, found.prefix, found.digest, found.upload]
+    return found if all(isinstance(text, str) for text in texts) else None
 
 
 class Submission:
