@@ -151,7 +151,7 @@ def _note_lateness(
     }
     roster = worksheet and Roster(worksheet, receipts)
     if roster:
-        roster.update_receipts(course, name)
+        roster.respell(course, name)
         table = late_table.read(course, name)
         for student, (called, status) in roster.statuses().items():
             before = table.get(student.casefold(), Entry()).status

@@ -47,7 +47,7 @@ def export(
     roster = None
     if sheet and sheet.column("Identifier") is not None:
         roster = Roster(sheet, {s: read_receipt(course.submitted / s / name) for s in students})
-        roster.update_receipts(course, name)
+        roster.respell(course, name)
     returning.require_fit(teams, roster)
 
     with open_gradebook(course) as gradebook:

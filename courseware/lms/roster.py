@@ -12,7 +12,7 @@ from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.lms import filling
 from courseware.marks.lateness.late_table import UNREADABLE, Status
-from courseware.submissions.submission import RECEIPT, Member, Receipt
+from courseware.submissions.submission import RECEIPT, Receipt
 from courseware.text.spreadsheet import Spreadsheet, folded
 
 # By Moodle, from the names of people and teams. Later versions first write & as &amp;, and so on.
@@ -71,8 +71,8 @@ class Roster:
     def _person(self, number: int) -> Person:
         cells, sheet = self.sheet.rows[number], self.sheet
         identifier, status = (cells[sheet.require(h)].strip() for h in ("Identifier", "Status"))
-        columns = map(sheet.column, ("Full name", "Group", "Email address", "ID number"))
-        name, team, email, id_number = ("" if n is None else cells[n].strip() for n in columns)
+        columns = map(sheet.column, ("Full name", "Group"))
+        name, team = ("" if n is None else cells[n].strip() for n in columns)
         if not (key := re.search(r"\d+$", identifier)):
             raise CourseError(
                 f"{sheet.name}, row {number}: the Identifier does not end in a number."
@@ -80,7 +80,7 @@ class Roster:
         if not folded(status).startswith(("submitted", "draft", "no submission", "reopened")):
             raise CourseError(f"{sheet.name}, row {number}: {status!r} is no known Status.")
         label = f"{name} ({identifier})" if name else identifier
-        return Person(key[0], name, label, team, status, email, id_number)
+        return Person(key[0], name, label, team, status)
 
     def _name_of(self, student: str) -> str:
         if receipt := self.receipts[student]:
@@ -158,27 +158,12 @@ class Roster:
                 )
         return list(found.values())
 
-    def update_receipts(self, course: Course, name: str) -> None:
-        """Record whose work each is, how the worksheet spells them, and whether they are teams."""
-        people = defaultdict(list)
+    def respell(self, course: Course, name: str) -> None:
+        """Put the worksheet's spelling into the receipts, and whether they are teams'."""
         for person, student in self.students.items():
-            people[student].append(person)
-        for student, (first, *others) in people.items():
             if receipt := self.receipts[student]:
-                spellings = [first.name, first.team, f"{first.team}-{first.name}"]
+                spellings = [person.name, person.team, f"{person.team}-{person.name}"]
                 alike = (s for s in spellings if as_in_zip(s) == as_in_zip(receipt.name))
-                members = _joined(receipt.members, [p.member for p in (first, *others)])
-                new = replace(
-                    receipt, name=next(alike, receipt.name), team=self.has_teams, members=members
-                )
+                new = replace(receipt, name=next(alike, receipt.name), team=self.has_teams)
                 if new != receipt:
                     files.write(course.submitted / student / name / RECEIPT, new.encode())
-
-
-def _joined(known: tuple[Member, ...], listed: list[Member]) -> tuple[Member, ...]:
-    """A worksheet that hides a column, or has lost a student, takes nothing from what is known."""
-    by_key = {member.key: member for member in known}
-    for member in listed:
-        shown = {field: text for field, text in vars(member).items() if text}
-        by_key[member.key] = replace(by_key.get(member.key, member), **shown)
-    return tuple(by_key.values())

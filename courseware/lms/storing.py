@@ -58,7 +58,7 @@ def store(
     folder = course.submitted / entries[0][1].student / coursework.name
     beside, before = folder.with_name(folder.name + DOWNLOADED), read_receipt(folder)
     if before and as_in_zip(before.name) == as_in_zip(receipt.name):  # as a worksheet spelt it
-        receipt = replace(receipt, name=before.name, team=before.team, members=before.members)
+        receipt = replace(receipt, name=before.name, team=before.team)
     shutil.rmtree(_staging(folder), ignore_errors=True)
     if _digest_of(beside) == receipt.digest:  # and written again below, wherever it now belongs
         shutil.rmtree(beside)

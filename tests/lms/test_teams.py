@@ -9,7 +9,9 @@ import pytest
 from courseware.collect import collect
 from courseware.errors import CourseError
 from courseware.export import export
+from courseware.keeping import people
 from courseware.lms.downloads import parse_entry
+from courseware.marks.gradebook import open_gradebook
 from demo.samples import encode
 from tests.lms.platform_files import (
     SENT,
@@ -80,12 +82,10 @@ def test_the_worksheets_spelling_outlasts_a_later_download(teams):
     uploads = {"Group 1 Owls_1": work(teams, OWLS)}
     bring_in(teams, uploads, PEOPLE)
     bring_in(teams, uploads)
-    result = teams.results()["moodle-1"]
-    assert result.label == f"{OWLS} (moodle-1)"
-    assert [(m.name, m.email) for m in result.submission.receipt.members] == [
-        ("Student One", "2@example.invalid"),
-        ("Student Three", "3@example.invalid"),
-    ]
+    assert teams.results()["moodle-1"].label == f"{OWLS} (moodle-1)"
+    with open_gradebook(teams.course) as gradebook:
+        member = people.recall(gradebook, "tiny")["member-3"]
+    assert (member["address"], member["team"]) == ("3@example.invalid", OWLS)
 
 
 def test_teams_that_differ_only_in_punctuation_are_refused_by_name(teams, capsys):
@@ -101,9 +101,9 @@ def test_teams_are_never_matched_by_number_once_they_are_known(teams):
 
 
 def test_a_team_is_as_late_as_its_least_late_member(teams):
-    people = [person(2, "A", f"{SENT} - 3 days late", OWLS), person(3, "B", team=OWLS)]
-    people += [person(1, "C", f"{SENT} - 2 days late", RULE)]
-    bring_in(teams, {"Group 1 Owls_1": work(teams, OWLS)}, people)
+    rows = [person(2, "A", f"{SENT} - 3 days late", OWLS), person(3, "B", team=OWLS)]
+    rows += [person(1, "C", f"{SENT} - 2 days late", RULE)]
+    bring_in(teams, {"Group 1 Owls_1": work(teams, OWLS)}, rows)
     assert [r.lateness.delay.days for r in teams.results().values()] == [0, 2]
 
 
