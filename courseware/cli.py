@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from courseware.console import write
-from courseware.errors import CourseError, MachineFault
+from courseware.errors import CourseError, MachineFault, OurFault, faults_as_ours, is_the_machines
 
 EPILOGUE = """\
 a term's marking, in the course's folder:
@@ -19,17 +19,23 @@ a term's marking, in the course's folder:
   courseware export coursework9 --worksheet grades.csv --out upload
 
 exit codes: 0 done; 1 a submission needs attention; 2 a mistake in the command or the course;
-3 a fault of this machine"""
+3 a fault of this machine or of courseware, or a file that cannot be used"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
-        return 1 if _run(**vars(arguments)) is False else 0
+        with faults_as_ours():
+            return 1 if _run(**vars(arguments)) is False else 0
     except CourseError as error:
         return _stop(str(error), 2)
     except (MachineFault, OSError) as error:
-        return _stop(f"{error} (This is a fault of the machine, and has cost no marks.)", 3)
+        if isinstance(error, MachineFault) or is_the_machines(error):
+            return _stop(f"{error} (This is a fault of the machine, and has cost no marks.)", 3)
+        return _stop(f"{error} (Put that right and run it again. It has cost no marks.)", 3)
+    except OurFault as fault:
+        write(str(fault), sys.stderr)
+        return _stop("This is a fault in courseware itself. Please report the log above.", 3)
     except KeyboardInterrupt:
         return _stop("Stopped. Nothing is half-written: run the command again to carry on.", 130)
 

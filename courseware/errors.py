@@ -1,7 +1,13 @@
 """The ways to fail, told apart by whose problem they are."""
 
+import errno
 import re
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# Of room, memory, processes, open files, or a disk or network share that has failed.
+SHORTAGES = "ENOSPC EDQUOT EFBIG ENOMEM EAGAIN EMFILE ENFILE EIO EROFS ESTALE"
 
 
 class CourseError(Exception):
@@ -13,7 +19,7 @@ class MachineFault(Exception):
 
 
 class OurFault(Exception):
-    """This package failed. Neither the student nor the machine is to blame."""
+    """This package failed. Neither the student nor the machine is to blame. Its text is a log."""
 
 
 class Unmarkable(Exception):
@@ -21,6 +27,21 @@ class Unmarkable(Exception):
 
 
 MarkerFault = MachineFault  # its public name in earlier versions
+
+
+def is_the_machines(error: BaseException) -> bool:
+    return isinstance(error, OSError) and errno.errorcode.get(error.errno or 0) in SHORTAGES.split()
+
+
+@contextmanager
+def faults_as_ours(but: type[Exception] = OurFault) -> Iterator[None]:
+    """An error that nothing expected is a fault of this package."""
+    try:
+        yield
+    except (CourseError, MachineFault, OurFault, Unmarkable, OSError, but):
+        raise
+    except Exception as error:
+        raise OurFault(describe_fault(error)) from error
 
 
 def describe_fault(error: BaseException) -> str:

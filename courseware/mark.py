@@ -1,20 +1,36 @@
 """`courseware mark`: examine what has changed, and write the marks from this one process."""
 
+import os
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from dataclasses import dataclass, field
 from itertools import islice
 
 from courseware.console import Progress, plural, say
 from courseware.course import Course
-from courseware.errors import CourseError, MachineFault, Unmarkable
+from courseware.errors import CourseError, MachineFault, OurFault, Unmarkable, faults_as_ours
 from courseware.examining import pool
 from courseware.examining.job import examine
 from courseware.lms import history
-from courseware.marks import attention, lateness
+from courseware.marks import attention, lateness, marked_files
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result, State, result_of
-from courseware.marks.saving import require_safe_id, store
+from courseware.marks.salvaging import store_or_refer
+from courseware.marks.saving import require_safe_id
 from courseware.model.coursework import Coursework, Json
 from courseware.submissions.submission import VERSION, Submission
+
+OURS = (
+    "These met a fault in courseware itself, and keep the marks that could be given. "
+    "Please report it, with the log:"
+)
+
+
+@dataclass
+class Faults:
+    """A line for each submission that met one."""
+
+    machines: list[str] = field(default_factory=list)
+    ours: list[str] = field(default_factory=list)
 
 
 def mark(
@@ -46,7 +62,7 @@ def mark(
         todo = [result for result in before if force or _is_due(result)]
         results = {result.submission.student: result for result in before}
         say(f"{name}: {len(todo)} to mark, {len(before) - len(todo)} unchanged.")
-        faults = []
+        faults = Faults()
         if todo:
             here = pool.local_jobs(jobs, course.settings.memory_mb)
             if jobs and here < jobs and not scheduler:
@@ -59,7 +75,9 @@ def mark(
 
 def _is_due(result: Result) -> bool:
     """A newer package may correct a mark, though an older one's stands until it is marked again."""
-    return result.state is State.STALE or result.record.get("version") != VERSION
+    met_our_fault = result.record.get("problem") and result.record.get("fault")
+    is_older = result.record.get("version") != VERSION
+    return result.state is State.STALE or is_older or bool(met_our_fault and result.awaiting)
 
 
 def _mark_all(
@@ -68,9 +86,9 @@ def _mark_all(
     results: dict[str, Result],
     executor: Executor,
     jobs: int,
-) -> list[str]:
+) -> Faults:
     running: dict[Future[Json], Submission] = {}
-    faults: list[str] = []
+    faults = Faults()
     waiting = iter(todo)
     with Progress(len(todo)) as progress:
         while True:
@@ -81,13 +99,16 @@ def _mark_all(
                 return faults
             for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                 submission = running.pop(future)
+                old = results[submission.student]
+                has_marks = old.state is not State.STALE and not old.record["problem"]
                 try:
-                    notebook = future.result()
+                    if store_or_refer(submission, future.result, gradebook, has_marks):
+                        log = os.path.relpath(marked_files.log_path(submission))
+                        faults.ours.append(f"{old.label}: {log}")
                 except MachineFault as fault:
-                    faults.append(f"{results[submission.student].label}: {fault}")
-                    progress.advance(faults[-1])
+                    faults.machines.append(f"{old.label}: {fault}")
+                    progress.advance(faults.machines[-1])
                     continue
-                store(submission, notebook, gradebook)
                 results[submission.student] = result = result_of(submission, gradebook)
                 progress.advance(f"{result.label}: {_standing(result)}")
             progress.wait()
@@ -95,14 +116,13 @@ def _mark_all(
 
 def _start(submission: Submission, executor: Executor) -> Future[Json]:
     try:
-        return executor.submit(examine, submission.job())
-    except Unmarkable as problem:
-        # Imported late, because it brings a second's worth of the kernel's libraries.
-        from courseware.examining.marked_notebook import unmarked_notebook
-
-        finished: Future[Json] = Future()
-        finished.set_result(unmarked_notebook(submission.coursework, str(problem)))
-        return finished
+        with faults_as_ours():
+            job = submission.job()
+    except (Unmarkable, OurFault) as error:
+        failed: Future[Json] = Future()
+        failed.set_exception(error)
+        return failed
+    return executor.submit(examine, job)
 
 
 def _standing(result: Result) -> str:
@@ -118,7 +138,7 @@ def _standing(result: Result) -> str:
 
 
 def _summarise(
-    coursework: Coursework, todo: list[Result], results: dict[str, Result], faults: list[str]
+    coursework: Coursework, todo: list[Result], results: dict[str, Result], faults: Faults
 ) -> bool:
     name = coursework.name
     pairs = [(old, results[old.submission.student]) for old in todo if old.record]
@@ -133,16 +153,17 @@ def _summarise(
     say("Could not be marked:", [f"{r.label}: {r.record['problem']}" for r in unreadable])
     unclear = [f"{r.label}: {r.lateness.problem}" for r in results.values() if r.lateness.problem]
     say(lateness.UNCLEAR, unclear)
-    say("Not marked, through a fault of this machine or the course:", faults)
+    say(OURS, faults.ours)
+    say("Not marked, through a fault of this machine:", faults.machines)
     states = [result.state for result in results.values()]
     say("\n" + "; ".join(f"{states.count(s)} {s.value}" for s in State if s in states) + ".")
     export = f"`courseware export {name} --worksheet CSV --out DIR`"
-    if faults:
+    if faults.machines:
         say(f"Next: put the fault right, then run `courseware mark {name}` again.")
-        raise MachineFault(f"{plural(len(faults), 'submission')} went unmarked.")
+        raise MachineFault(f"{plural(len(faults.machines), 'submission')} went unmarked.")
     if State.AWAITING in states or unreadable:
         say(f"Next: enter the remaining marks with `courseware review {name}`, then run")
         say(f"{export}.")
     else:
         say(f"Next: run {export}.")
-    return not (unreadable or unclear)
+    return not (unreadable or unclear or faults.ours)

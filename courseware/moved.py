@@ -31,7 +31,7 @@ MOVED = {
     "examining.ordinary_repair": "examining.ordinary.repair",
     "examining.ordinary_running": "examining.ordinary.running",
     "examining.ordinary_scoring": "examining.ordinary.scoring",
-    "examining.remarks": "examining.examined.remarks",
+    "examining.remarks": "examining.wording",
     "examining.repair": "submissions.repair",
     "examining.runs": "examining.examined.runs",
     "examining.session": "sandbox.session",

@@ -10,13 +10,14 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from courseware.course import Course
-from courseware.errors import Unmarkable
+from courseware.errors import faults_as_ours
 from courseware.examining import pool
 from courseware.examining.job import examine
-from courseware.examining.marked_notebook import unmarked_notebook
 from courseware.marks import saving
 from courseware.marks.gradebook import open_gradebook
-from courseware.marks.marked_files import has_marked
+from courseware.marks.marked_files import has_marked, log_path, read_marked
+from courseware.marks.salvaging import store_or_refer
+from courseware.model.coursework import Json
 from courseware.submissions.submission import Submission
 
 
@@ -41,13 +42,16 @@ class Examine(NbGraderPreprocessor):
         pool.require_confinement(course.settings)
         with open_gradebook(course) as gradebook:
             gradebook.require_built(coursework)
-        try:
-            notebook = examine(submission.job())
-        except Unmarkable as problem:
-            self.log.warning("%s is left to a person. %s", submission.student, problem)
-            notebook = unmarked_notebook(coursework, str(problem))
+
+        def marked() -> Json:
+            with faults_as_ours():
+                return examine(submission.job())
+
         with open_gradebook(course) as gradebook:
-            saving.store(submission, notebook, gradebook)
+            if store_or_refer(submission, marked, gradebook, has_marks=False):
+                self.log.warning("A fault in courseware is logged in %s.", log_path(submission))
+        if problem := read_marked(submission)["metadata"]["courseware"]["problem"]:
+            self.log.warning("%s is left to a person. %s", submission.student, problem)
 
 
 class AnyNotebook(NotebookExporter):

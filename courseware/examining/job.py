@@ -14,7 +14,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from courseware.errors import MachineFault
+from courseware.errors import CourseError, MachineFault, OurFault
 from courseware.model.coursework import Json
 from courseware.model.job import Job
 from courseware.model.record import Outcome
@@ -29,13 +29,18 @@ INHERITED = ["TMPDIR", "LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE", "OP
 
 
 def examine(job: Job) -> Json:
+    """Raises `MachineFault`, or `OurFault` with a log, where there is no notebook to give."""
     try:
         host = _idle_host() or _Host()
     except OSError as error:
         raise MachineFault(f"The examiner could not run: {error}") from None
-    notebook = host.examine(job)
+    reply = host.examine(job)
+    for key, fault in (("machine fault", MachineFault), ("our fault", OurFault)):
+        if key in reply:
+            host.stop()  # it may not have read the whole job
+            raise fault(reply[key])
     _idle.append(host)
-    return notebook
+    return reply
 
 
 def try_answers(job: Job, exercise: str, sources: list[str], quick: bool) -> list[Outcome]:
@@ -47,6 +52,10 @@ def try_answers(job: Job, exercise: str, sources: list[str], quick: bool) -> lis
         job.limits, submission_seconds=(len(sources) + 1) * job.limits.submission_seconds
     )
     reply = examine(replace(job, limits=unlimited, trial=(exercise, sources, quick)))
+    if "outcomes" not in reply:
+        raise CourseError(
+            f"{exercise} cannot be tried. {reply['metadata']['courseware']['problem']}"
+        )
     return list(reply["outcomes"])
 
 
@@ -68,7 +77,7 @@ class _Host:
             stdout=subprocess.PIPE,
             stderr=self._log,
             env=_environment(),
-            start_new_session=True,  # so that it outlives a killed marker long enough to clear up
+            start_new_session=True,  # so that it outlives a killed `mark` long enough to clear up
         )
         _hosts.add(self)
 
@@ -81,8 +90,10 @@ class _Host:
             return dict(json.loads(reply))
         self.stop()
         self._log.seek(0)
-        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        raise MachineFault(last_words or "The examiner was killed.")
+        log = self._log.read().decode(errors="replace").strip()[-10_000:]
+        if self.process.returncode > 0:  # the host could not start, or saw memory run out
+            raise MachineFault(f"The examiner could not run: {log.rpartition(os.linesep)[2]}")
+        raise OurFault(log or "The examiner was killed.")
 
     def stop(self) -> None:
         """Closing its input ends it, just as our own death would."""
@@ -106,7 +117,7 @@ def _idle_host() -> _Host | None:
 
 
 def _environment() -> dict[str, str]:
-    """Kernels are forked from the examiner, so it too must start without the marker's secrets."""
+    """Kernels are forked from the examiner, so it too must start without the user's secrets."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return {
         **{name: os.environ[name] for name in INHERITED if name in os.environ},

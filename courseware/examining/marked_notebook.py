@@ -5,10 +5,13 @@ import os
 import re
 import sys
 
+from courseware.errors import describe_fault
+from courseware.examining import versions
 from courseware.examining.findings import Findings, Output
+from courseware.examining.recording import outcome_of
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, digest
 from courseware.model.pieces import Piece, is_blank
-from courseware.model.record import FORMAT, Outcome
+from courseware.model.record import FORMAT, Outcome, Record
 from courseware.model.statements import parses, statements
 from courseware.text.markdown import picture_address, to_html
 
@@ -36,19 +39,38 @@ def assemble(
 ) -> Json:
     """The notes, then one cell for each piece."""
     by_test = {name: o for o in exercises.values() for name in o["verdicts"]}
+    for name in coursework.failing_tests & by_test.keys():
+        by_test[name]["scores"][name], by_test[name]["verdicts"][name]["model_fails"] = None, True
+    record = Record(format=FORMAT, problem=None, notes=notes, exercises=exercises)
+    record["versions"] = versions.in_use()
     cells = [_notice("Notes from marking", notes)] if notes else []
-    cells += [_cell(piece, number, findings, by_test) for number, piece in enumerate(pieces)]
-    return _notebook(coursework, cells, {"problem": None, "notes": notes, "exercises": exercises})
+    for number, piece in enumerate(pieces):
+        try:
+            source, outputs = _content(piece, findings, by_test)
+        except Exception as error:  # the marks do not depend on how a cell is shown
+            record["fault"] = describe_fault(error)
+            source, outputs = piece.source, []
+            if piece.cell_type != "code":
+                source = f'<pre class="tex2jax_ignore">{_one_line(source)}</pre>'
+        cells.append(
+            _course_cell(piece.cell, source, outputs)
+            if piece.cell
+            else _plain_cell(f"own-{number}", piece.cell_type, source, {"own": True}, outputs)
+        )
+    return _notebook(coursework, cells, record)
 
 
-def unmarked_notebook(coursework: Coursework, problem: str) -> Json:
-    """A form for a person: the cause, and a box for each mark."""
+def unmarked_notebook(coursework: Coursework, problem: str, fault: str = "") -> Json:
+    """A form for a person: the cause, and a box for each mark. `fault` is a log of our failure."""
     advice = "Look at the files in submitted/, then enter every mark below."
     cells = [_notice("This submission could not be marked automatically", [problem, advice])]
     for cell in coursework.cells:
         if cell.role in (Role.ANSWER, Role.TEST, Role.SCHEME):
             cells.append(_course_cell(cell, cell.master, []))
-    return _notebook(coursework, cells, {"problem": problem, "notes": [], "exercises": {}})
+    record = Record(format=FORMAT, problem=problem, notes=[], exercises={})
+    if fault:
+        record["fault"] = fault
+    return _notebook(coursework, cells, record)
 
 
 def _outcome(exercise: Exercise, answer: Piece, pieces: list[Piece], findings: Findings) -> Outcome:
@@ -56,7 +78,7 @@ def _outcome(exercise: Exercise, answer: Piece, pieces: list[Piece], findings: F
     # A blank's answer may be in any of the student's own cells.
     strays = [p for p in pieces if blank and not p.cell and _may_hold(p, answer.cell_type)]
     work = [(piece.source, piece.attachments) for piece in (strays if blank else [answer])]
-    outcome = findings.outcome(exercise, digest(work), blank)
+    outcome = outcome_of(exercise, findings, digest(work), blank)
     if exercise.by_person:
         outcome["scores"][exercise.id] = 0 if blank and not strays else None
         if strays:
@@ -78,10 +100,10 @@ def _may_hold(piece: Piece, cell_type: str) -> bool:
     return len(words) >= (1 if has_only_remarks else FEWEST_WORDS)
 
 
-def _notebook(coursework: Coursework, cells: list[Json], record: Json) -> Json:
+def _notebook(coursework: Coursework, cells: list[Json], record: Record) -> Json:
     for count, cell in enumerate((c for c in cells if c.get("outputs")), start=1):
         cell["execution_count"] = count  # tools such as nbval refuse output from an unrun cell
-    metadata = {**coursework.metadata, "courseware": {"format": FORMAT, **record}}
+    metadata = {**coursework.metadata, "courseware": record}
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
 
@@ -91,16 +113,23 @@ def _notice(title: str, lines: list[str]) -> Json:
     return {"cell_type": "markdown", "id": "marking-notes", "metadata": {}, "source": source}
 
 
-def _cell(piece: Piece, number: int, findings: Findings, by_test: dict[str, Outcome]) -> Json:
+def _one_line(text: str) -> str:
+    """Escaped, and with no blank line after which Markdown would begin again."""
+    return html.escape(text).replace("\n", "&#10;").replace("\r", "")
+
+
+def _content(
+    piece: Piece, findings: Findings, by_test: dict[str, Outcome]
+) -> tuple[str, list[Json]]:
     cell, source = piece.cell, piece.source
     is_students = not cell or cell.role is Role.ANSWER
     if is_students and piece.cell_type != "code":
         source = f'<div class="tex2jax_ignore">{to_html(source, piece.attachments)}</div>'
     outputs = _outputs(findings.outputs[piece]) if piece in findings.outputs else []
     if not cell:
-        return _plain_cell(f"own-{number}", piece.cell_type, source, {"own": True}, outputs)
-    if cell.name in findings.redrawn:
-        outputs += _outputs(Output(f"{FOLLOWED}\n", findings.redrawn[cell.name]))
+        return source, outputs
+    if pictures := findings.redrawn.get(cell.name):
+        outputs += _outputs(Output(f"{FOLLOWED}\n", pictures))
     if outcome := by_test.get(cell.name):
         if outcome["followed"]:
             outputs.append(_stream(f"{FOLLOWED}\n"))
@@ -111,7 +140,7 @@ def _cell(piece: Piece, number: int, findings: Findings, by_test: dict[str, Outc
         outputs.append(
             _stream(f"{message}\n") if verdict["passed"] else _error("CheckFailed", message)
         )
-    return _course_cell(cell, source, outputs)
+    return source, outputs
 
 
 def _course_cell(cell: Cell, source: str, outputs: list[Json]) -> Json:

@@ -1,12 +1,16 @@
 """The marked notebooks in autograded/: one to us, but a file for each of formgrader's."""
 
 import json
+from pathlib import Path
 
 import nbformat
 
 from courseware import files
 from courseware.model.coursework import Json
+from courseware.model.record import Record
 from courseware.submissions.submission import Submission, copy_stamps
+
+LOG = "courseware-fault.log"
 
 
 def write_marked(submission: Submission, notebook: Json) -> None:
@@ -15,6 +19,7 @@ def write_marked(submission: Submission, notebook: Json) -> None:
     folder = course.marked_path(student, coursework).parent
     files.write_all(folder, coursework.files)
     copy_stamps(submission, folder)
+    write_log(submission, faults_in(notebook["metadata"]["courseware"]))
     homes = {cell.id: cell.notebook for cell in coursework.cells}
     for name in coursework.notebooks:
         cells = [
@@ -24,6 +29,23 @@ def write_marked(submission: Submission, notebook: Json) -> None:
         ]
         text = nbformat.v4.writes(nbformat.from_dict({**notebook, "cells": cells}))
         files.write(course.marked_path(student, coursework, name), text.encode() + b"\n")
+
+
+def faults_in(record: Record) -> str:
+    """The logs of any failures of our own."""
+    logs = (part.get("fault") for part in (record, *record["exercises"].values()))
+    return "\n".join(dict.fromkeys(str(log) for log in logs if log))
+
+
+def log_path(submission: Submission) -> Path:
+    return submission.course.marked_path(submission.student, submission.coursework).parent / LOG
+
+
+def write_log(submission: Submission, log: str) -> None:
+    if log:
+        files.write(log_path(submission), log.encode(errors="replace"))
+    else:
+        log_path(submission).unlink(missing_ok=True)
 
 
 def read_marked(submission: Submission) -> Json:

@@ -4,7 +4,7 @@ import math
 import re
 
 from courseware.errors import CourseError
-from courseware.marks import marked_files
+from courseware.marks import marked_files, sittings
 from courseware.marks.gradebook import Gradebook, by_a_person
 from courseware.marks.sheet import Kind, MarkSheet, answer_digest, cells_near, earlier_key, editing
 from courseware.model.coursework import Exercise, Json
@@ -31,6 +31,7 @@ def save(
     """Replace the automatic marks. A person's stay, and are doubted if their grounds have gone."""
     if not gradebook.notebook(submission):
         _add(submission, gradebook)
+    sittings.end_if_replaced(submission, record, gradebook)
     with editing(submission, gradebook) as sheet:
         for exercise in submission.coursework.exercises:
             if _answer_changed(sheet, exercise, record) and _is_first_change(sheet, exercise):
@@ -55,7 +56,7 @@ def _save_exercise(sheet: MarkSheet, exercise: Exercise, record: Record) -> None
     if was is Kind.REFERRED:
         del sheet.doubts[exercise.id]  # and raised again below, if it still holds
     elif sheet.record and "version" not in sheet.record and (held := sheet.awaiting & set(given)):
-        sheet.doubt(exercise, was or Kind.CHANGED, sorted(held))  # release 1 kept only the flag
+        sheet.doubt(exercise, was or Kind.CHANGED, sorted(held))  # version 1 kept only the flag
     retested = _set_scores(sheet, exercise, now)
     if comment := sheet.comments.get(exercise.id):
         comment.auto_comment = "No response." if now and now["blank"] and not referral else None

@@ -3,20 +3,65 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from courseware.model.coursework import Coursework
+from courseware.model.coursework import Coursework, Way
 from courseware.model.pieces import Piece
 from courseware.settings import Limits
 
 
 @dataclass(frozen=True)
+class MarkNotebook:
+    """Of an examined coursework."""
+
+    pieces: list[Piece]
+
+
+@dataclass(frozen=True)
+class RunNotebooks:
+    """Of an ordinary assignment."""
+
+    notebooks: dict[str, list[Piece]]
+    own_files: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class FillRelease:
+    """Put these answers, by cell, into an ordinary assignment's release, and mark that."""
+
+    answers: dict[str, str]
+
+
+@dataclass(frozen=True)
+class TryAnswers:
+    """See `try_answers`."""
+
+    exercise: str
+    sources: list[str]
+    quick: bool
+
+
+Task = MarkNotebook | RunNotebooks | FillRelease | TryAnswers
+
+
+@dataclass(frozen=True)
 class Job:
+    """Its fields are public. Within the examiner, `task` says which of them count."""
+
     coursework: Coursework
     limits: Limits
     secrets: list[Path]  # hidden even where they lie among Python's own files
     allow_unconfined: bool
     pieces: list[Piece]
     notes: list[str]
-    trial: tuple[str, list[str], bool] | None = None  # see `try_answers`
-    # An ordinary assignment's. With no notebooks, `pieces` are answers to put into the release.
+    trial: tuple[str, list[str], bool] | None = None
     notebooks: dict[str, list[Piece]] = field(default_factory=dict)
     own_files: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def task(self) -> Task:
+        if self.trial:
+            return TryAnswers(*self.trial)
+        if self.coursework.way is Way.EXAMINED:
+            return MarkNotebook(self.pieces)
+        if self.notebooks:
+            return RunNotebooks(self.notebooks, self.own_files)
+        return FillRelease({piece.ids[0]: piece.source for piece in self.pieces})

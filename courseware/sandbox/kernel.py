@@ -7,9 +7,9 @@ import ast
 import base64
 import builtins
 import contextlib
-import inspect
 import io
 import marshal
+import math
 import os
 import pickle
 import random
@@ -25,12 +25,15 @@ from typing import Any, NoReturn
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.figure import Figure
 from traitlets.config import Config
 
 from courseware.model.statements import AWAITING, WRAPPERS
 from courseware.sandbox import budgets, codec, confinement, parallel, refusals, resources
+from courseware.sandbox.mirrors import Sign
+from courseware.sandbox.stand_ins import called_as
 from courseware.sandbox.whole_cells import WholeCells
 from courseware.settings import Limits
 
@@ -38,8 +41,17 @@ PRINTED_BY_A_CALL = 1_000_000  # characters: room for the marked lines among a s
 MAX_PICTURES = 10
 MAX_NAMES = 1000
 MAX_PICTURE_BYTES = 2 * 2**20
+CHAINED = pd.errors.ChainedAssignmentError  # a warning that an assignment did nothing
 CALM = np.geterr()
 IDLE_MAGICS = ("autoreload", "aimport", "load_ext", "reload_ext", "config")
+# Spellings that work at home with NumPy 1.26, and mean just what these do.
+NUMPY_1 = {
+    **dict.fromkeys(["Inf", "Infinity", "PINF", "infty"], np.inf),
+    **{"NINF": -np.inf, "NaN": np.nan, "NAN": np.nan, "float_": np.float64, "math": math},
+    **{"product": np.prod, "cumproduct": np.cumprod, "alltrue": np.all, "sometrue": np.any},
+    **{"round_": np.round, "mat": np.asmatrix, "trapz": getattr(np, "trapezoid", None)},
+    "asfarray": lambda a, dtype=float: np.asarray(a, np.result_type(dtype, 1.0)),
+}
 
 
 class Printed(io.StringIO):
@@ -78,6 +90,7 @@ class Server:
         self.pinned: dict[str, Any] = {}
         self.pictures: list[str] = []
         self.rebound: list[str] = []  # the names that the last request bound
+        self.signs: set[Sign] = set()  # of the last request
         self.draws = False
         self.watcher: refusals.Watcher | None = None
         # One stream throughout, since students' code may keep a reference to it.
@@ -87,7 +100,7 @@ class Server:
         self.printed.seek(0)
         self.printed.truncate()
         self.printed.room, self.pictures, self.rebound = PRINTED_BY_A_CALL, [], []
-        self.draws = operation in ("run", "show")
+        self.draws, self.signs = operation in ("run", "show"), set()
         threads = threading.active_count()
         reply: dict[str, Any] = {"value": None, "error": None}
         try:
@@ -98,6 +111,9 @@ class Server:
                 self.watcher.raised(error)
         reply["printed"], reply["pictures"] = self.printed.getvalue(), self.pictures
         reply["left_threads"] = threading.active_count() > threads
+        if CHAINED.__name__ in reply["printed"]:
+            self.signs.add(Sign.CHAINED_ASSIGNMENT)
+        reply["signs"] = sorted(self.signs)
         reply["rebound"] = self.rebound[:MAX_NAMES]
         try:
             return codec.encode(reply)
@@ -113,6 +129,7 @@ class Server:
         tempfile.tempdir = None
         sys.dont_write_bytecode = True
         sys.path = [str(files), *sys.path, str(scratch)]
+        vars(np).update({old: new for old, new in NUMPY_1.items() if old not in vars(np)})
         random.seed(0)  # so that marking again gives the same marks
         np.random.seed(0)
         self._make_shell(scratch, limits.barred_packages)
@@ -157,6 +174,7 @@ class Server:
         was_strict |= any(action == "error" for action, *_ in warnings.filters)
         warnings.resetwarnings()
         warnings.simplefilter("ignore")
+        warnings.simplefilter("always", CHAINED)
         sys.stdout = sys.stderr = self.printed
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
         return was_strict
@@ -256,9 +274,13 @@ class Server:
     def use_model(self, names: list[str], pin: bool) -> None:
         answers = {name: self.model[name] for name in names}
         if pin:
-            answers = {name: _called_as(self.names.get(name), f) for name, f in answers.items()}
+            for name, model in answers.items():
+                answers[name] = called_as(self.names.get(name), model, self._note_dropping)
         self.names.update(answers)
         self.pinned.update(answers if pin else {})
+
+    def _note_dropping(self) -> None:
+        self.signs.add(Sign.DROPPED_ARGUMENT)
 
 
 def _defines(node: ast.stmt) -> bool:
@@ -266,19 +288,6 @@ def _defines(node: ast.stmt) -> bool:
         calls = any(isinstance(part, ast.Call) for part in ast.walk(node))
         return isinstance(node.value, ast.Lambda) or not calls
     return isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
-
-
-def _called_as(own: Any, model: Any) -> Any:
-    """A student's later cells may pass arguments by the names that the student gave them."""
-    if not (inspect.isfunction(own) and inspect.isfunction(model)):
-        return model
-    theirs, ours = (list(inspect.signature(function).parameters) for function in (own, model))
-    renamed = {old: new for old, new in zip(theirs, ours) if old not in ours}
-
-    def stand_in(*arguments: Any, **keywords: Any) -> Any:
-        return model(*arguments, **{renamed.get(key, key): v for key, v in keywords.items()})
-
-    return stand_in if renamed else model
 
 
 def _png(figure: Figure) -> bytes:

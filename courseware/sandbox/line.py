@@ -10,6 +10,7 @@ from typing import Any
 import psutil
 
 from courseware.sandbox import codec
+from courseware.sandbox.mirrors import Sign
 from courseware.sandbox.watchdog import TICK_SECONDS
 
 
@@ -21,6 +22,7 @@ class Reply:
     pictures: list[str]
     left_threads: bool
     rebound: frozenset[str] = frozenset()  # the names that a statement bound
+    signs: frozenset[Sign] = frozenset()
 
 
 class Channel:
@@ -66,6 +68,8 @@ def _parse(message: bytes) -> Reply:
             "pictures": list(pictures),
             "left_threads": bool(left_threads),
             "rebound": list(rebound),
-        } if all(isinstance(text, str) for text in pictures + rebound):
-            return Reply(value, error, printed, pictures, left_threads, frozenset(rebound))
+            "signs": list(signs),
+        } if all(isinstance(text, str) for text in pictures + rebound + signs):
+            known = frozenset(sign for sign in Sign if sign in signs)
+            return Reply(value, error, printed, pictures, left_threads, frozenset(rebound), known)
     raise codec.CodecError("not a reply")

@@ -1,6 +1,7 @@
 """Show a test what a call did in the kernel: the error that it raised, and what it changed."""
 
 import builtins
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,18 @@ from courseware.sandbox import codec, tables
 SPECIAL = (StopIteration, StopAsyncIteration, UnicodeError, ExceptionGroup, SyntaxError)
 
 
+class Sign(StrEnum):
+    """Something that code did in the kernel, which may cost it marks unjustly."""
+
+    DROPPED_ARGUMENT = "dropped argument"  # it gave a stand-in one that the model does not take
+    CHAINED_ASSIGNMENT = "chained assignment"  # which pandas 3 ignores
+
+
 class StudentError(Exception):
     """Raised in a test for an error in the kernel. Its subclasses mirror the built-in types."""
 
     student_line = ""
-    is_a_limit = False  # the examiner stopped the code, and wrote the message
+    stop: BaseException | None = None  # if the examiner stopped the code, and wrote the message
 
     def __str__(self) -> str:
         return Exception.__str__(self)  # KeyError would quote the message a second time

@@ -9,15 +9,15 @@ from typing import Any, NoReturn
 import cloudpickle
 import numpy as np
 
-from courseware.errors import MachineFault, Unmarkable
+from courseware.errors import MachineFault, Unmarkable, is_the_machines
 from courseware.model.statements import AWAITING, Statement, statements
 from courseware.sandbox import tables
 from courseware.sandbox.codec import Opaque
 from courseware.sandbox.connection import Connection
 from courseware.sandbox.kernel import MAX_PICTURES
 from courseware.sandbox.line import Reply
-from courseware.sandbox.mirrors import StudentError, copy_state, mirror
-from courseware.sandbox.watchdog import Stopped
+from courseware.sandbox.mirrors import Sign, StudentError, copy_state, mirror
+from courseware.sandbox.watchdog import OutOfTime, Stopped
 
 COSTLY_SECONDS = 0.3
 
@@ -42,6 +42,8 @@ class Session:
         self.errors: dict[Statement, StudentError] = {}  # as each last ran
         self.costly: set[Statement] = set()
         self.rebound: dict[Statement, frozenset[str]] = {}
+        self.cell_signs: frozenset[Sign] = frozenset()
+        self.call_signs: set[Sign] = set()
         self.has_model = False
         self._has_been_called = False
         self.fault: Exception | None = None  # outlasts even a test's bare `except`
@@ -107,6 +109,7 @@ class Session:
             self.costly.add(statement)
         if reply:
             self.rebound[statement] = reply.rebound
+            self.cell_signs |= reply.signs
         self.errors.pop(statement, None)
         if output.errors[errors:]:
             self.errors[statement] = output.errors[-1]
@@ -124,7 +127,7 @@ class Session:
             reply = self.connection.request(message, limit, spent, remember=True)
         except Stopped as stop:
             output.errors.append(error := mirror("RuntimeError", str(stop)))
-            error.is_a_limit = True
+            error.stop = stop
             return None
         output.text = (output.text + reply.printed)[: self._limits.output_characters + 1]
         output.pictures = (output.pictures + reply.pictures)[:MAX_PICTURES]
@@ -171,7 +174,7 @@ class Session:
     def call(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         given, limits = [*arguments, *keywords.values()], self._limits
         if self.connection.seconds > self.deadline:
-            raise Stopped(f"The test was stopped after {limits.cell_seconds:g} seconds of calls.")
+            raise OutOfTime(f"The test was stopped after {limits.cell_seconds:g} seconds of calls.")
         # Enough for plain loops over every pair of rows. Counting slows the code down.
         lines = min(30_000 + 40 * _size(given) ** 2, 20_000_000) if self._counts_work else 0
         self._has_been_called = True
@@ -179,10 +182,12 @@ class Session:
             message = ("call", name, cloudpickle.dumps((arguments, keywords)), lines)
             reply = self.connection.request(message, limits.call_seconds * (4 if lines else 1))
         except (MachineFault, Unmarkable, OSError, MemoryError) as fault:
-            is_ours = isinstance(fault, MachineFault | Unmarkable)
-            self.fault = fault if is_ours else MachineFault(f"A call failed: {fault!r}")
+            self.fault = (
+                MachineFault(f"A call failed: {fault}") if is_the_machines(fault) else fault
+            )
             raise Abandoned from None
         print(reply.printed, end="")
+        self.call_signs |= reply.signs
         match reply.value:
             case (value, list(after)) if not reply.error:
                 for argument, state in zip(given, after):
@@ -198,7 +203,7 @@ class Session:
         try:
             code = compile(python, "<model>", "exec", AWAITING, optimize=2)
         except SyntaxError as error:
-            raise MachineFault(f"A model answer does not compile: {error}") from None
+            raise Unmarkable(f"A model answer does not compile: {error}") from None
         self.has_model = True
         self.tell("calm")
         self._collect(("run_model", marshal.dumps(code)), Output(), self._limits.cell_seconds)
@@ -225,9 +230,7 @@ class Proxy:
             raise
 
     def __reduce__(self) -> NoReturn:
-        raise MachineFault(
-            "A test passed a student's function, or a lambda that uses one, back in."
-        )
+        raise Unmarkable("A test passed a student's function, or a lambda that uses one, back in.")
 
 
 def _opaque_kinds(value: Any) -> Iterator[str]:

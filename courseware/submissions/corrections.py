@@ -34,7 +34,7 @@ def _is_only_a_test(piece: Piece) -> bool:
         own = binds(piece.source) - binds(piece.hint.source)
         testing = (s.parses and (s.binds or TESTING.search(s.text)) for s in found)
         return bool(found) and not own and all(testing)
-    tests = [s for s in found if s.text.strip() != "import checks"]
+    tests = [s for s in found if s.binds != {"checks"}]
     return bool(tests) and all(s.parses and CHECK.search(s.text) for s in tests)
 
 

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from courseware.examining.examined.plan import Knowledge, Plan, Stage, next_pass
-from courseware.examining.findings import Attempt, Verdict, best_attempts
+from courseware.examining.findings import Attempt, best_attempts
+from courseware.examining.verdicts import Passed, WrongValue
 from courseware.model.coursework import Cell, Exercise, Role
 
 SEEDS = range(200)
@@ -30,7 +31,9 @@ def play(plan, passes_tests, is_cut=lambda one, exercise: False):
             known = Knowledge(plan, attempts)
             if known.is_ready(due, one.stage) and (one.is_patient or not is_cut(one, due)):
                 stand_ins = known.stand_ins(due, one.stage)
-                verdicts = [Verdict(passed, "") for passed in passes_tests(due.id, stand_ins)]
+                verdicts = [
+                    Passed() if ok else WrongValue("") for ok in passes_tests(due.id, stand_ins)
+                ]
                 by_test = {test.name: verdict for test, verdict in zip(due.tests, verdicts)}
                 attempts.append(Attempt(due, "", by_test, replaced=stand_ins))
     return passes, attempts

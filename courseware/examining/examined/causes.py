@@ -1,64 +1,58 @@
-"""Say why a name that a test needs is not there. The test itself can see only that it is not."""
+"""Find the true cause of a failure, where the test could see only its effect."""
 
 import difflib
 import re
+from collections.abc import Collection, Mapping, Sequence
 
-from courseware.examining.findings import Attempt, Verdict
+from courseware.examining import verdicts, versions
+from courseware.examining.findings import Attempt
+from courseware.examining.verdicts import Error, Verdict
 from courseware.model.pieces import Piece, is_blank
+from courseware.model.record import Kind
 from courseware.model.statements import Statement, statements
 from courseware.sandbox.mirrors import StudentError
-
-NOT_ANSWERED = "This is not answered yet."
-UNFINISHED = "Your code reached `raise NotImplementedError()`. Delete that line once you answer."
-HANDED_OVER = "hands its work"  # in the diagnosis by which `checks` enforces the rule on libraries
+from courseware.sandbox.watchdog import OutOfTime
 
 
-def verdict(title: str, diagnosis: str, error: StudentError | None = None) -> Verdict:
-    line = [f"Your line: {error.student_line}"] if error and error.student_line else []
-    raised = [f"Raised:   {type(error).__name__}: {error}"[:300]] if error else []
-    shown, guarded = ("\n  ".join([title, *more, diagnosis, *line]) for more in (raised, []))
-    return Verdict(False, shown, diagnosis, guarded=guarded)
+def beyond_marking(
+    errors: Sequence[StudentError], barred: Collection[str], was_refused: bool
+) -> Verdict | None:
+    """The errors are those of the answer's calls, and of the cells that it draws on."""
+    for error in errors:
+        module = re.match(r"No module named '(\w{1,40})[.']", str(error))
+        if isinstance(error, ModuleNotFoundError) and module and module[1] not in barred:
+            return verdicts.LacksPackage(module[1])
+        if cause := versions.missing_name(type(error).__name__, str(error)):
+            return verdicts.NeedsVersion(cause)
+        if was_refused and isinstance(error, PermissionError):
+            return verdicts.Refused()
+    return None
 
 
-def why_missing(
-    name: str, attempt: Attempt, errors: dict[Statement, StudentError], title: str
-) -> Verdict:
+def why_missing(name: str, attempt: Attempt, errors: Mapping[Statement, StudentError]) -> Verdict:
     exercise, found = attempt.exercise, statements(attempt.code)
     if is_blank(Piece("code", attempt.code, cell=exercise.answer)):
-        return verdict(title, NOT_ANSWERED)
+        return verdicts.NotAnswered()
     failed = [s for s in found if s in errors]
-    defining = [s for s in found if name in s.binds]
-    if blamed := [s for s in failed if s in defining or not (s.parses or defining)]:
+    defining = [s for s in found if name in s.binds and name not in s.sets]
+    if blamed := [s for s in failed if s in defining or not (s.parses or defining)] or (
+        failed if any(name in s.sets for s in found) else []
+    ):
         error = errors[blamed[0]]
-        if type(error).__name__ == "NameError":  # most often the echo of an error above it
+        if isinstance(error, NameError):  # most often the echo of an error above it
             error = errors[failed[0]]
-        if error.is_a_limit:
-            return verdict(title, f"The cell did not finish, so `{name}` was never made. {error}")
-        is_syntax = type(error).__name__ in ("SyntaxError", "IndentationError", "TabError")
-        what = (
-            "has a syntax error" if is_syntax else f"stopped with an error ({type(error).__name__})"
-        )
-        return verdict(title, f"The cell {what}, so `{name}` was never defined.", error)
-    others = sorted(
-        {n for s in found if s.only_declares or not exercise.is_function for n in s.binds}
-    )
-    near = difflib.get_close_matches(name, set(others) - exercise.names, n=1, cutoff=0.6)
-    named = verdict(title, f"Nothing called `{name}` was defined. The name must be exactly that.")
-    hint = "".join(f"\n  Your cell defines `{other}`." for other in near)
-    return Verdict(False, named.message + hint, named.diagnosis, guarded=named.message + hint)
+        if error.stop:
+            return verdicts.NeverFinished(str(error), isinstance(error.stop, OutOfTime), name=name)
+        return verdicts.NeverDefined(name, Error.of(error))
+    others = {n for s in found if s.only_declares or not exercise.is_function for n in s.binds}
+    near = difflib.get_close_matches(name, sorted(others - exercise.names), n=1, cutoff=0.6)
+    return verdicts.Misnamed(name, "".join(near))
 
 
-def lacking_package(errors: list[StudentError], barred: list[str]) -> str:
-    for error in errors:
-        match = re.match(r"No module named '(\w{1,40})[.']", str(error))
-        if isinstance(error, ModuleNotFoundError) and match and match[1] not in barred:
-            return match[1]
-    return ""
-
-
-def without_package(title: str, package: str) -> Verdict:
-    return verdict(
-        title,
-        f"Your answer needs the package {package}, which the marking machine does not have, "
-        "so a person was asked to look at it.",
-    )
+def placeholder(attempt: Attempt, error: StudentError, verdict: Verdict) -> Verdict:
+    """The answer raised NotImplementedError. Our `checks` may know more of why."""
+    if isinstance(verdict, verdicts.Checked) and verdict.kind is not Kind.NOT_ANSWERED:
+        return verdict
+    if is_blank(Piece("code", attempt.code, cell=attempt.exercise.answer)):
+        return verdicts.NotAnswered()
+    return verdicts.Unfinished(Error.of(error))

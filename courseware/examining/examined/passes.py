@@ -85,8 +85,8 @@ class Passes:
         assert step.exercise
         if run.was_cut(step):
             return None
-        code = _defining(step, above[above.index(step.pieces[0]) :])
-        return Attempt(step.exercise, code, at_end=is_last, bookmark=self._connection.bookmark())
+        plan = run.attempt(step.exercise, _defining(step, above[above.index(step.pieces[0]) :]))
+        return replace(plan, at_end=is_last, bookmark=self._connection.bookmark())
 
     def _follow_through(self, one: Pass) -> None:
         run = self._start(one)
@@ -112,7 +112,7 @@ class Passes:
                 for piece in pieces:
                     run.cell(piece, skipping)
                 done.extend(pieces)
-                plan = Attempt(exercise, _defining(step, done), replaced=stand_ins)
+                plan = replace(run.attempt(exercise, _defining(step, done)), replaced=stand_ins)
                 yield None if run.was_cut(step) else plan
 
         if step.is_plot:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from courseware.examining.examined.steps import Flow, Step
-from courseware.examining.findings import Cut
+from courseware.examining.findings import Attempt, Cut
 from courseware.model.coursework import Coursework, Exercise, Role
 from courseware.model.pieces import Piece
 from courseware.model.statements import Statement
@@ -28,9 +28,11 @@ class Run:
         """A patient run gives every statement the full limit."""
         self.session, self._coursework, self._flow = Session(connection, calm), coursework, flow
         self.session.define(p.source for step in steps for p in step.pieces if not p.is_given)
+        connection.refusals.new()  # each definition is run again in its place
         limits = connection.limits
         self.cuts: dict[Piece, Cut] = {}
         self.turn = 0.0 if patient else min(limits.turn_seconds, limits.cell_seconds / 2)
+        self.refusal = ""  # the first so far, of those that students' code met
         self.replaced: set[str] = set()  # exercises
         self._functions = {e.id for e in coursework.exercises if e.is_function}
         self._unfinished: set[str] = set()  # names that a cut has left missing or half-made
@@ -69,10 +71,17 @@ class Run:
             notice = CUT
 
         output = self.session.run(piece.source, skipping, turn_of, on_cut)
+        refusal = self.session.connection.refusals.new()
+        if output.errors or not piece.is_given:
+            self.refusal = self.refusal or refusal
         if notice:
             output.text += "\n" * bool(output.text[-1:].strip()) + notice
             output.pictures = []  # they would be half drawn
         return output
+
+    def attempt(self, exercise: Exercise, code: str) -> Attempt:
+        """One that is still to be made, with what the cells so far have met."""
+        return Attempt(exercise, code, refusal=self.refusal, signs=self.session.cell_signs)
 
     def was_cut(self, step: Step) -> bool:
         if self._flow.behind_step(step) & self._unfinished:

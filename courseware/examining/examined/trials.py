@@ -5,16 +5,17 @@ import contextlib
 from courseware.examining.examined import slips
 from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt, Findings
+from courseware.examining.recording import outcome_of
 from courseware.model.coursework import Cell, Coursework, Exercise, Role, digest
+from courseware.model.job import TryAnswers
 from courseware.model.record import Outcome
 from courseware.model.statements import binds, reads
 from courseware.sandbox.connection import Connection
 from courseware.sandbox.session import Session
 
 
-def trials(
-    coursework: Coursework, name: str, sources: list[str], quick: bool, connection: Connection
-) -> list[Outcome]:
+def trials(coursework: Coursework, task: TryAnswers, connection: Connection) -> list[Outcome]:
+    name, sources, quick = task.exercise, task.sources, task.quick
     exercise = next(exercise for exercise in coursework.exercises if exercise.id == name)
     session, tester = Session(connection), Tester(coursework, quick)
     known = _set_the_scene(coursework, exercise, set().union(*map(reads, sources)), session)
@@ -28,7 +29,7 @@ def trials(
         if findings.slip_share and attempt.may_be_mended:
             if mend := slips.search(attempt, known | binds(source), tester, session):
                 findings.mends[name] = mend
-        outcomes.append(findings.outcome(exercise, digest(source), blank=False))
+        outcomes.append(outcome_of(exercise, findings, digest(source), blank=False))
         session.inputs, session.errors = list(inputs), {}
     return outcomes
 

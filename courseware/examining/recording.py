@@ -1,0 +1,144 @@
+"""Turn what an examination found into the marking record: scores, words and referrals."""
+
+import re
+
+from courseware.errors import describe_fault
+from courseware.examining import verdicts, versions, wording
+from courseware.examining.findings import Attempt, Findings, Mend
+from courseware.model import record
+from courseware.model.coursework import Cell, Exercise
+from courseware.model.record import Kind
+from courseware.sandbox import refusals
+from courseware.sandbox.mirrors import Sign
+
+
+def outcome_of(exercise: Exercise, findings: Findings, answer: str, blank: bool) -> record.Outcome:
+    """`answer` is the digest of the student's work on it."""
+    kept, attempts = findings.kept.get(exercise.id), findings.attempts_at(exercise)
+    outcome: record.Outcome = {
+        "answer": answer,
+        "blank": blank,
+        "followed": exercise.id in findings.redrawn or bool(kept and kept.replaced),
+        "scores": {},
+        "verdicts": {},
+    }
+    if outcome["followed"]:
+        _explain_stand_ins(exercise, findings, outcome)
+    if not kept:
+        return outcome
+    outcome["scores"].update(kept.scores)
+    outcome["verdicts"] = {test.name: _judgement(test, kept, attempts) for test in exercise.tests}
+    outcome["attempts"] = [_account(attempt, attempt is kept) for attempt in attempts]
+    if kept.uncrossed and not kept.beside_model:
+        outcome["uncrossed"] = kept.uncrossed
+    if kept.passed:
+        return outcome
+    if note := _passed_when_saved(kept, findings):
+        outcome.setdefault("notes", []).append(note)
+    if fault := findings.faults.get(exercise.id) or next(filter(None, map(_fault, attempts)), ""):
+        outcome["fault"], outcome["referral"] = fault, wording.OUR_FAULT
+    elif referral := _referral(kept, attempts, bool(outcome.get("stand_ins"))):
+        outcome["referral"] = referral
+    if mend := findings.mends.get(exercise.id):
+        _pay_for(mend, kept, findings.slip_share, outcome)
+    return outcome
+
+
+def _explain_stand_ins(exercise: Exercise, findings: Findings, outcome: record.Outcome) -> None:
+    name, kept, notes = exercise.id, findings.kept, []
+    attempt = kept.get(name) or findings.attempts_at(exercise)[-1]
+    if failed := [
+        other for other in attempt.replaced if not (other in kept and kept[other].passed)
+    ]:
+        outcome["stand_ins"] = failed
+        notes.append(wording.earlier_faults(failed, name in kept and not attempt.passed))
+    if name in findings.cuts and (findings.cuts[name] or not failed):
+        notes.append(wording.slowness(findings.cuts[name], findings.model_seconds[name]))
+    if notes:
+        outcome["notes"] = notes
+
+
+def _words(test: Cell, attempt: Attempt) -> wording.Words:
+    return wording.of(attempt.verdicts[test.name], attempt.exercise, test)
+
+
+def _judgement(test: Cell, kept: Attempt, attempts: list[Attempt]) -> record.Judgement:
+    verdict, words = kept.verdicts[test.name], _words(test, kept)
+    # Beside the model, an answer could return or raise the model's code for us to show.
+    alone = {_words(test, attempt).message for attempt in attempts if not attempt.beside_model}
+    message = words.message if verdict.passed or words.message in alone else words.guarded
+    judgement: record.Judgement = {
+        "passed": verdict.passed,
+        "kind": verdict.kind.value,
+        "message": message,
+        "diagnosis": words.diagnosis,
+    }
+    if words.detail not in ("", message):
+        judgement["detail"] = words.detail
+    if words.cause not in ("", words.diagnosis):
+        judgement["cause"] = words.cause
+    if words.has_call:
+        judgement["call"] = True
+    return judgement
+
+
+def _account(attempt: Attempt, is_kept: bool) -> record.Attempt:
+    failed = [test for test in attempt.exercise.tests if not attempt.verdicts[test.name].passed]
+    return {
+        "how": wording.how(attempt),
+        "marks": attempt.marks,
+        "kept": is_kept,
+        "failures": {test.name: _words(test, attempt).detail for test in failed},
+    }
+
+
+def _passed_when_saved(kept: Attempt, findings: Findings) -> str:
+    failed = [v for name, v in kept.failures.items() if name in findings.passed_when_saved]
+    if not failed:
+        return ""
+    missing = [re.match(r"name '(\w+)' is not defined", error.message) for error in kept.errors]
+    names = [found[1] for found in missing if found]
+    names += [verdict.name for verdict in failed if isinstance(verdict, verdicts.Misnamed)]
+    undefined = next((name for name in names if name in findings.never_bound), "")
+    return wording.passed_when_saved(undefined, all(v.place and v.place.is_hidden for v in failed))
+
+
+def _fault(attempt: Attempt) -> str:
+    ours = (v.failure for v in attempt.verdicts.values() if v.kind is Kind.OUR_FAULT and v.failure)
+    return attempt.fault or next(map(describe_fault, ours), "")
+
+
+def _referral(kept: Attempt, attempts: list[Attempt], has_stand_ins: bool) -> str:
+    """Why marking itself may be the cause of the marks that it lost."""
+    if all(verdict.kind is Kind.NOT_ANSWERED for verdict in kept.verdicts.values()):
+        return ""
+    for verdict in kept.verdicts.values():
+        match verdict:
+            case verdicts.LacksPackage(package):
+                return wording.lacks_package(package)
+            case verdicts.NeedsVersion(cause):
+                return cause
+    doubts = [refusals.referral(attempt.refusal) for attempt in attempts if attempt.refusal]
+    doubts += [versions.cause(error.name, error.message) for error in kept.errors]
+    signs = {sign for attempt in attempts for sign in attempt.signs}
+    if Sign.CHAINED_ASSIGNMENT in signs:
+        doubts.append(versions.CHAINED_ASSIGNMENT)
+    if Sign.DROPPED_ARGUMENT in signs and has_stand_ins:
+        doubts.append(wording.DROPPED_ARGUMENT)
+    return next(filter(None, doubts), "")
+
+
+def _pay_for(mend: Mend, kept: Attempt, share: float, outcome: record.Outcome) -> None:
+    """Share the slip's marks among the tests that the edit would gain."""
+    if (added := share * (mend.attempt.marks - kept.marks)) <= 0:
+        return
+    own = kept.scores
+    gains = {name: max(score - own[name], 0) for name, score in mend.attempt.scores.items()}
+    for name, gain in gains.items():
+        outcome["scores"][name] = round(own[name] + added * gain / sum(gains.values()), 6)
+    outcome["slip"] = {
+        "kind": mend.kind,
+        "before": mend.before,
+        "after": mend.after,
+        "marks": round(added, 6),
+    }
