@@ -37,7 +37,7 @@ def outcome_of(exercise: Exercise, findings: Findings, answer: str, blank: bool)
         outcome.setdefault("notes", []).append(note)
     if fault := findings.faults.get(exercise.id) or next(filter(None, map(_fault, attempts)), ""):
         outcome["fault"], outcome["referral"] = fault, wording.OUR_FAULT
-    elif referral := _referral(kept, attempts, bool(outcome.get("stand_ins"))):
+    elif referral := _referral(kept, findings):
         outcome["referral"] = referral
     if mend := findings.mends.get(exercise.id):
         _pay_for(mend, kept, findings.slip_share, outcome)
@@ -47,15 +47,19 @@ def outcome_of(exercise: Exercise, findings: Findings, answer: str, blank: bool)
 def _explain_stand_ins(exercise: Exercise, findings: Findings, outcome: record.Outcome) -> None:
     name, kept, notes = exercise.id, findings.kept, []
     attempt = kept.get(name) or findings.attempts_at(exercise)[-1]
-    if failed := [
-        other for other in attempt.replaced if not (other in kept and kept[other].passed)
-    ]:
+    if failed := _for_failures(attempt, findings):
         outcome["stand_ins"] = failed
         notes.append(wording.earlier_faults(failed, name in kept and not attempt.passed))
     if name in findings.cuts and (findings.cuts[name] or not failed):
         notes.append(wording.slowness(findings.cuts[name], findings.model_seconds[name]))
     if notes:
         outcome["notes"] = notes
+
+
+def _for_failures(attempt: Attempt, findings: Findings) -> list[str]:
+    """Its stand-ins for answers that failed, and not those for right but slow ones."""
+    right = {other.exercise.id for other in findings.attempts if other.passed}
+    return [name for name in attempt.replaced if name not in right]
 
 
 def _words(test: Cell, attempt: Attempt) -> wording.Words:
@@ -108,7 +112,7 @@ def _fault(attempt: Attempt) -> str:
     return attempt.fault or next(map(describe_fault, ours), "")
 
 
-def _referral(kept: Attempt, attempts: list[Attempt], has_stand_ins: bool) -> str:
+def _referral(kept: Attempt, findings: Findings) -> str:
     """Why marking itself may be the cause of the marks that it lost."""
     if all(verdict.kind is Kind.NOT_ANSWERED for verdict in kept.verdicts.values()):
         return ""
@@ -118,13 +122,14 @@ def _referral(kept: Attempt, attempts: list[Attempt], has_stand_ins: bool) -> st
                 return wording.lacks_package(package)
             case verdicts.NeedsVersion(cause):
                 return cause
+    attempts = findings.attempts_at(kept.exercise)
     doubts = [refusals.referral(attempt.refusal) for attempt in attempts if attempt.refusal]
     doubts += [versions.cause(error.name, error.message) for error in kept.errors]
-    signs = {sign for attempt in attempts for sign in attempt.signs}
-    if Sign.CHAINED_ASSIGNMENT in signs:
-        doubts.append(versions.CHAINED_ASSIGNMENT)
-    if Sign.DROPPED_ARGUMENT in signs and has_stand_ins:
-        doubts.append(wording.DROPPED_ARGUMENT)
+    for attempt in attempts:
+        if Sign.CHAINED_ASSIGNMENT in attempt.signs:
+            doubts.append(versions.CHAINED_ASSIGNMENT)
+        if Sign.DROPPED_ARGUMENT in attempt.signs and _for_failures(attempt, findings):
+            doubts.append(wording.DROPPED_ARGUMENT)
     return next(filter(None, doubts), "")
 
 

@@ -49,11 +49,11 @@ def notebooks(tiny):
             double=returning("3 * x", "x, verbose=False"), double_sum=passing("verbose=True")
         ),
         "extra-matters": tiny.notebook(
-            double=returning("factor * x", "x, factor=3"),
+            double=returning("factor * x + 1", "x, factor=3"),
             double_sum="def double_sum(x):\n    return 2 * sum(double(x, 1))",
         ),
         "both-wrong": tiny.notebook(
-            double=WRONG, double_sum="def double_sum(x): return double(x)[0]"
+            double=None, double_sum="def double_sum(x): return double(x)[0]"
         ),
         "numpy-1": tiny.notebook(double=returning("np.minimum(2 * np.asfarray(x), np.Inf)")),
         "removed": tiny.notebook(double=returning("x * np.array([0, 2]).ptp()")),
@@ -82,7 +82,6 @@ def with_more_tests(tiny):
 
 
 results = marked_cohort(notebooks, source=with_more_tests)
-marks_a_cohort = pytest.mark.slow
 pytestmark = pytest.mark.xdist_group("earned-marks")
 
 
@@ -90,27 +89,27 @@ def verdict(result, test="test_double"):
     return outcome(result)["verdicts"][test]
 
 
-@marks_a_cohort
+@pytest.mark.slow
 def test_a_result_may_be_set_from_a_cell_further_down(results):
     assert automatic(results["below"]) == FULL
     for name in ("below-wrong", "unseen"):
         assert automatic(results[name]) == FULL | {"double": 0}
 
 
-@marks_a_cohort
+@pytest.mark.slow
 def test_a_parameter_of_the_students_own_is_not_charged_again(results):
     assert automatic(results["extra"]) == FULL | {"double": 0}
     assert "charged again" in outcome(results["extra-matters"], "double_sum")["referral"]
 
 
-@marks_a_cohort
+@pytest.mark.slow
 def test_a_failure_after_follow_through_says_what_to_mend_first(results):
     second = outcome(results["both-wrong"], "double_sum")
     assert second["stand_ins"] == ["double"] and "referral" not in second
     assert "a right version" in second["notes"][0] and "Mend that first" in second["notes"][0]
 
 
-@marks_a_cohort
+@pytest.mark.slow
 def test_code_for_an_allowed_version_keeps_its_marks_or_goes_to_a_person(results):
     assert automatic(results["numpy-1"]) == FULL
     assert "`ptp` is in earlier versions of NumPy" in message(results["removed"])
@@ -119,7 +118,7 @@ def test_code_for_an_allowed_version_keeps_its_marks_or_goes_to_a_person(results
         assert "test_double" in results[name].awaiting
 
 
-@marks_a_cohort
+@pytest.mark.slow
 def test_a_mark_lost_after_a_refusal_goes_to_a_person(results, confined):
     assert verdict(results["refused"])["kind"] == "refused"
     for name in ("refused", "caught"):
@@ -127,15 +126,15 @@ def test_a_mark_lost_after_a_refusal_goes_to_a_person(results, confined):
         assert "referral" not in outcome(results[name], "double_sum")
 
 
-@marks_a_cohort
+@pytest.mark.slow
 def test_a_test_that_passed_at_home_says_so_with_the_cause(results):
     (note,) = outcome(results["deleted"])["notes"]
     assert "as you saved it" in note and "`scale` is not defined anywhere" in note
     assert "on a hidden case" in outcome(results["hidden"])["notes"][0]
-    assert "notes" not in outcome(results["both-wrong"])
+    assert "notes" not in outcome(results["column"])
 
 
-@marks_a_cohort
+@pytest.mark.slow
 @pytest.mark.parametrize("test", ["test_double", "test_double-negative", "test_double-plain"])
 def test_a_name_error_inside_an_answer_is_called_one(results, test):
     found = verdict(results["deleted"], test)
@@ -143,14 +142,14 @@ def test_a_name_error_inside_an_answer_is_called_one(results, test):
     assert "Your line: return scale * x" in found["message"]
 
 
-@marks_a_cohort
+@pytest.mark.slow
 def test_an_answer_that_never_ends_has_its_failing_call(results):
     found = verdict(results["endless"])
     assert found["kind"] == "ran out of time" and found["call"]
     assert "Called:   double(np.array([31337, 5, 6]))" in found["message"]
 
 
-@marks_a_cohort
+@pytest.mark.slow
 def test_a_shape_that_makes_a_test_run_out_of_memory_fails_only_that_test(results):
     assert "Check its shape" in message(results["column"], "test_double-long")
     assert automatic(results["column"]) == FULL | {"double": 1}
