@@ -1,0 +1,139 @@
+"""Cut a notebook down to what its author wrote, by exercise, and find the traces in that."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import IntEnum
+from keyword import iskeyword
+
+from courseware.errors import CourseError
+from courseware.model.coursework import Coursework, Role
+from courseware.model.pieces import Piece, words_of
+from courseware.similarity.shapes import BUILTINS, shapes
+
+RUN = 3  # words in a phrase
+WORD = re.compile(r"[^\W_]+")
+NAME = re.compile(r"(?<![\w.])[^\W\d]\w{2,}")
+# Not `tokenize`, which gives up on code that is broken.
+COMMENT_OR_STRING = re.compile(
+    r"""#.*|\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'''(?s:.*?)(?:'''|\Z)|"(?:\\.|[^"\n])*+"?|'(?:\\.|[^'\n])*+'?"""
+)
+DELIMITER = re.compile(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?")
+FENCED = re.compile(r"(?ms)^```\w*\n(.*?)^```")
+
+
+class Kind(IntEnum):
+    CODE = 0
+    PHRASE = 1
+    WORD = 2  # of prose, or a name
+    MISTAKE = 3
+
+
+Trace = tuple[Kind, int]
+Span = tuple[int, int]  # of characters
+
+
+@dataclass(frozen=True)
+class Passage:
+    exercise: int  # its place in the coursework
+    is_code: bool
+    text: str
+
+
+class Given:
+    """What the course gave to every student, which is therefore nobody's work."""
+
+    def __init__(self, coursework: Coursework) -> None:
+        exercises, cells = coursework.exercises, coursework.cells
+        if not exercises:
+            raise CourseError(f"{coursework.name} has no exercises to compare.")
+        self.coursework = coursework
+        self.ids = {name for cell in cells for name in (cell.id, cell.grade_id)}
+        self._answers = {e.answer: n for n, e in enumerate(exercises)}
+        self._by_id = {name: c for c in cells for name in (c.id, c.grade_id)}
+        self._by_words = {words_of(text): c for c in cells for text in (c.master, c.released)}
+        owners = {cell: n for n, e in enumerate(exercises) for cell in (e.answer, *e.tests)}
+        self._places, place = {}, len(exercises) - 1
+        for cell in reversed(cells):
+            self._places[cell] = place = owners.get(cell, place)
+        self._asked = {
+            name: n
+            for n, e in reversed(list(enumerate(exercises)))
+            for name in (*e.names, *re.findall(r"(?m)^def (\w+)", e.answer.released))
+        }
+        code = [cell.released for cell in cells if cell.cell_type == "code"]
+        self._known = {*self._asked, *re.findall(r"(?m)^(?:def )?(\w+) ?[(=]", "\n".join(code))}
+        prose = [cell.released for cell in cells if cell.cell_type != "code"]
+        code += [block for text in prose for block in FENCED.findall(text)]
+        for name, data in coursework.files.items():
+            with suppress(UnicodeDecodeError):
+                code += [data.decode()] if name.endswith(".py") and "check" not in name else []
+        self._traces: set[Trace] = set()
+        given = [Passage(0, True, text) for text in code]
+        given += [Passage(0, False, text) for text in prose + code]
+        self._traces = {trace for passage in given for trace, _ in self.traces(passage)}
+
+    def passages(self, pieces: list[Piece]) -> Iterator[Passage]:
+        """A cell goes by the functions in it, then by its id, and then by the cells above it."""
+        place = 0
+        for piece in pieces:
+            cell = next(filter(None, map(self._by_id.get, piece.ids)), None)
+            same = self._by_words.get(words_of(piece.source)) if piece.source.strip() else None
+            if known := cell or same:
+                place = self._places[known]
+            if self.is_given(piece) or not piece.source.strip():
+                continue
+            is_answer = cell and cell.role is Role.ANSWER
+            if (cell.cell_type if cell and is_answer else piece.cell_type) != "code":
+                yield Passage(place, False, piece.source)
+                continue
+            for part in self._parts(piece.source):
+                names = re.findall(r"(?m)^def +(\w+)", part)
+                names += [] if is_answer else re.findall(r"(?m)^(\w+) *[=,]", part)
+                places = [self._asked[name] for name in names if name in self._asked]
+                place = places[0] if places and place not in places else place
+                yield Passage(place, True, part.strip("\n"))
+
+    def is_given(self, piece: Piece) -> bool:
+        words = words_of(piece.source)
+        return piece.is_unedited or bool(words) and words in self._by_words
+
+    def _parts(self, source: str) -> list[str]:
+        """Cut a cell above each function that is asked for, but the first."""
+        found = re.finditer(r"(?m)^def +(\w+)", source)
+        starts = [match.start() for match in found if match[1] in self._asked][1:]
+        return [source[start:end] for start, end in zip([0, *starts], [*starts, None])]
+
+    def model_answers(self) -> list[Passage]:
+        return [
+            Passage(n, cell.cell_type == "code", DELIMITER.sub("", cell.source).strip())
+            for cell, n in self._answers.items()
+            if cell.role is Role.ANSWER
+        ]
+
+    def traces(self, passage: Passage) -> Iterator[tuple[Trace, Span]]:
+        found = self._in_code(passage.text) if passage.is_code else _in_prose(passage.text)
+        return ((trace, span) for trace, span in found if trace not in self._traces)
+
+    def _in_code(self, text: str) -> Iterator[tuple[Trace, Span]]:
+        starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text) + 1]
+        for shape, (first, last) in shapes(text.replace("\r", " "), self._known):
+            yield (Kind.CODE, shape), (starts[first - 1], starts[min(last, len(starts) - 1)] - 1)
+        for match in COMMENT_OR_STRING.finditer(text):
+            yield from _in_prose(text, *match.span())
+        bare = COMMENT_OR_STRING.sub(lambda match: " " * len(match[0]), text)
+        for match in NAME.finditer(bare):
+            if not (iskeyword(match[0]) or match[0] in BUILTINS):
+                yield (Kind.WORD, hash(match[0].casefold())), match.span()
+
+
+def _in_prose(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[Trace, Span]]:
+    found = list(WORD.finditer(text, start, len(text) if end is None else end))
+    words = [match[0].casefold() for match in found]
+    for n, match in enumerate(found):
+        if len(words[n]) > 3:
+            yield (Kind.WORD, hash(words[n])), match.span()
+        if n + RUN <= len(words):
+            phrase = hash(tuple(words[n : n + RUN]))
+            yield (Kind.PHRASE, phrase), (match.start(), found[n + RUN - 1].end())

@@ -1,0 +1,209 @@
+"""The shapes in some code: what is left of its syntax when the usual disguises are taken off.
+
+Each part of a statement gives several shapes, each a hash of its syntax down to some depth, so a
+small change spoils only a few. A variable stands for what it was first given, never for its name.
+"""
+
+import ast
+import builtins
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from courseware.model.statements import UNPARSABLE
+
+DEPTH = 5
+Shape = tuple[int, ...]  # a hash for each depth
+Lines = tuple[int, int]  # the first and the last, from 1
+
+BUILTINS = frozenset(vars(builtins))
+MIRRORED = {ast.Gt: "Lt", ast.GtE: "LtE"}
+OPPOSITES = {ast.NotEq: "Eq", ast.NotIn: "In", ast.IsNot: "Is"}
+EITHER_WAY_ROUND = {"Eq", "Is", "Add", "Mult", "And", "Or", "BitAnd", "BitOr"}
+UNSEEN = (ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
+MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time +|[%!][%a-z].*)")
+LONGEST_LINE = 500  # of code that does not parse
+
+
+def shapes(source: str, known: Collection[str]) -> list[tuple[int, Lines]]:
+    """Of the names that it does not bind, only Python's and those `known` are told apart."""
+    reader = _Reader(known)
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            trees = [ast.parse(MAGIC.sub(r"\1", source))]
+        except UNPARSABLE:
+            trees = list(_line_by_line(source))
+    for tree in trees:
+        with suppress(RecursionError):
+            reader.scope(tree, tree.body)
+    return reader.found
+
+
+def _line_by_line(source: str) -> Iterator[ast.Module]:
+    for number, line in enumerate(source.split("\n")):
+        line = re.sub(r"^el(?=if\b)", "", line.strip())[:LONGEST_LINE]
+        for ending in ("", "\n pass", ": pass", ")"):
+            with suppress(*UNPARSABLE):
+                yield ast.increment_lineno(ast.parse(line + ending), number)
+                break
+
+
+def _shape(label: str, *parts: Shape) -> Shape:
+    if not parts:
+        return (hash(label),) * DEPTH
+    levels = list(zip(*parts))[:-1]
+    if label in EITHER_WAY_ROUND:
+        levels = [tuple(sorted(level)) for level in levels]
+    return (hash(label), *[hash((label, level)) for level in levels])
+
+
+ANY = _shape("a variable")
+
+
+class _Reader:
+    def __init__(self, known: Collection[str]) -> None:
+        self.known, self.found = known, list[tuple[int, Lines]]()
+        self.variables: dict[str, Shape] = {}
+        self.modules = {"np", "numpy", "pd", "plt", "math"}
+        self.lines, self.in_function = (1, 1), False
+        self.stores, self.loads = Counter[str](), set[str]()
+
+    def scope(self, node: ast.AST, body: list[ast.stmt]) -> None:
+        outer = dict(self.variables), self.stores, self.loads, self.in_function
+        if not self.in_function:
+            names = [name for name in ast.walk(node) if isinstance(name, ast.Name)]
+            self.stores = Counter(n.id for n in names if isinstance(n.ctx, ast.Store))
+            self.loads = {n.id for n in names if isinstance(n.ctx, ast.Load)}
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            self.in_function = True
+            self.parameters(node.args)
+        self.block(body, ANY)
+        self.variables, self.stores, self.loads, self.in_function = outer
+
+    def parameters(self, arguments: ast.arguments) -> None:
+        for place, one in enumerate(arguments.posonlyargs + arguments.args + arguments.kwonlyargs):
+            self.variables[one.arg] = _shape(f"parameter {place}")
+
+    def block(self, body: list[ast.stmt], within: Shape) -> None:
+        """Also note what each statement stands under, and what it follows."""
+        before = None
+        for node in body:
+            if shape := self.statement(node):
+                self.lines = _header(node)
+                self.note("under", within, shape)
+                if before:
+                    self.note("after", before, shape)
+                before = shape
+
+    def statement(self, node: ast.stmt) -> Shape | None:
+        """None for one that does nothing, or only gives a name to a value."""
+        self.lines = _header(node)
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                self.scope(node, node.body)
+            case ast.Import(names=names):
+                self.modules.update(one.asname or one.name.partition(".")[0] for one in names)
+            case ast.ImportFrom(names=names):
+                self.variables |= {one.asname or one.name: _shape(one.name) for one in names}
+            case ast.Pass() | ast.Expr(ast.Constant() | ast.Name()) | ast.If(ast.Constant(False)):
+                pass
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                return self.assignment(target, value)
+            case ast.AugAssign(target, operator, value):
+                return self.assignment(target, ast.BinOp(target, operator, value))
+            case ast.If(test, body, other) | ast.While(test, body, other):
+                if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) and other:
+                    test, body, other = test.operand, other, body
+                shape = self.note(type(node).__name__, self.expression(test))
+                self.block(body, shape)
+                self.block(other, _shape("else", shape))
+                return shape
+            case ast.For(target, values, body, other):
+                shape = self.loop(target, values)
+                self.block(body + other, shape)
+                return shape
+            case _:
+                return self.expression(node.value if isinstance(node, ast.Expr) else node)
+        return None
+
+    def assignment(self, target: ast.expr, value: ast.expr) -> Shape | None:
+        if isinstance(target, ast.Name):
+            is_idle = self.in_function and target.id not in self.loads
+            if is_idle or isinstance(value, ast.Name) and value.id == target.id:
+                return None
+        shape = self.expression(value)
+        if isinstance(target, ast.Name) and self.stores[target.id] == 1:
+            self.variables[target.id] = shape
+            return None
+        self.bind(target, _shape("changing", shape))
+        return self.note("=", self.expression(target), shape)
+
+    def loop(self, target: ast.expr, values: ast.expr) -> Shape:
+        shape = self.note("each of", self.expression(values))
+        self.bind(target, shape, again=True)
+        return shape
+
+    def bind(self, target: ast.expr, shape: Shape, again: bool = False) -> None:
+        if isinstance(target, ast.Name) and (again or target.id not in self.variables):
+            self.variables[target.id] = shape
+        for place, part in enumerate(getattr(target, "elts", [])):
+            self.bind(part, _shape(f"part {place}", shape), again)
+
+    def expression(self, node: ast.AST) -> Shape:
+        read = self.expression
+        match node:
+            case ast.Name(name):
+                is_public = name in self.known or name in BUILTINS
+                return self.variables.get(name) or (_shape(name) if is_public else ANY)
+            case ast.Constant(value):
+                return _shape(f"{value:x}" if type(value) is int else repr(value))
+            case ast.Compare(left, [operator], [right]):
+                parts, kind = [read(left), read(right)], type(operator)
+                if kind in OPPOSITES:
+                    return self.note("Not", self.note(OPPOSITES[kind], *parts))
+                if kind in MIRRORED:
+                    return self.note(MIRRORED[kind], *parts[::-1])
+                return self.note(kind.__name__, *parts)
+            case ast.Call(function, arguments, keywords):
+                return self.call(function, arguments, keywords)
+            case ast.Attribute(owner, name):
+                return self.note(name, *self.owner(owner))
+            case ast.Lambda(arguments, body):
+                outer = dict(self.variables)
+                self.parameters(arguments)
+                shape, self.variables = self.note("lambda", read(body)), outer
+                return shape
+            case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
+                parts = [self.loop(one.target, one.iter) for one in loops]
+                tests = [read(test) for one in loops for test in one.ifs]
+                return self.note("comprehension", read(item), *parts, *tests)
+            case ast.Slice(lower, upper, step):
+                return self.note(":", *(read(end) if end else ANY for end in (lower, upper, step)))
+        children = [child for child in ast.iter_child_nodes(node) if not isinstance(child, UNSEEN)]
+        parts = [self.statement(c) if isinstance(c, ast.stmt) else read(c) for c in children]
+        return self.note(type(getattr(node, "op", node)).__name__, *filter(None, parts))
+
+    def call(self, function: ast.expr, given: list[ast.expr], named: list[ast.keyword]) -> Shape:
+        """`x.sum()` and `np.sum(x)` are one shape."""
+        parts = [self.expression(argument) for argument in given]
+        for keyword in sorted(named, key=lambda keyword: keyword.arg or ""):
+            parts.append(_shape(f"{keyword.arg}=", self.expression(keyword.value)))
+        if isinstance(function, ast.Attribute):
+            return self.note(str(hash(function.attr)), *self.owner(function.value), *parts)
+        return self.note(str(self.expression(function)[0]), *parts)
+
+    def owner(self, node: ast.expr) -> list[Shape]:
+        is_module = isinstance(node, ast.Name) and node.id in self.modules
+        return [] if is_module else [self.expression(node)]
+
+    def note(self, label: str, *parts: Shape) -> Shape:
+        shape = _shape(label, *parts)
+        self.found += [(hashed, self.lines) for hashed in shape[1:]]
+        return shape
+
+
+def _header(node: ast.stmt) -> Lines:
+    is_compound = hasattr(node, "body") or isinstance(node, ast.Match)
+    return node.lineno, node.lineno if is_compound else node.end_lineno or node.lineno

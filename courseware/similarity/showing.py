@@ -1,0 +1,168 @@
+"""Set out listed pairs for a person: in groups, side by side, with each reason in words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from itertools import groupby
+from keyword import iskeyword
+
+import numpy as np
+from markupsafe import Markup, escape
+from scipy.cluster.hierarchy import DisjointSet
+
+from courseware.similarity.passages import WORD, Given, Kind, Passage, Span, Trace
+from courseware.similarity.shapes import BUILTINS
+from courseware.similarity.weighing import Pair, Scales
+from courseware.similarity.works import SOLUTIONS, Work
+
+LARGEST_SHOWN_WHOLE = 6  # group; a larger one shows only the pairs that join it up
+MOST_QUOTED = 100  # characters
+ADDRESS = r"[\w.+-]{1,64}@[\w-]+\.[\w.-]+"
+
+
+@dataclass
+class Group:
+    members: list[Work]
+    shown: dict[int, Pair]  # by number, which is its place in the list
+    pairs: int
+
+
+@dataclass(frozen=True)
+class Match:
+    title: str
+    reasons: list[str]
+    sides: list[list[Markup]]
+
+
+def groups(pairs: list[Pair]) -> list[Group]:
+    joined = DisjointSet(work for pair in pairs for work in (pair.student, pair.other))
+    joining = [joined.merge(pair.student, pair.other) for pair in pairs]
+    found: dict[Work, Group] = {}
+    for number, (pair, joins) in enumerate(zip(pairs, joining), start=1):
+        if (root := joined[pair.student]) not in found:
+            found[root] = Group(sorted(joined.subset(root), key=lambda work: work.label), {}, 0)
+        group = found[root]
+        group.pairs += 1
+        if joins or len(group.members) <= LARGEST_SHOWN_WHOLE or pair.other.label == SOLUTIONS:
+            group.shown[number] = pair
+    return list(found.values())
+
+
+class Viewer:
+    def __init__(self, given: Given, scales: Scales, hide_names: bool) -> None:
+        self.given, self.scales, self.hide_names = given, scales, hide_names
+        self._traces = lru_cache(maxsize=256)(lambda passage: list(given.traces(passage)))
+        order = np.random.default_rng().permutation(len(scales.works))  # or a code would tell
+        self._codes = dict(zip(scales.works, order + 1))
+
+    def label(self, work: Work) -> str:
+        if work is self.scales.works[-1]:
+            return "Our solutions"
+        if self.hide_names:
+            return f"{'Student' if work.is_in_class else 'Notebook'} {self._codes[work]}"
+        return f"{work.name} ({work.label})" if work.name else work.label
+
+    def only(self, count: int) -> str:
+        total = len(self.scales.works)
+        if count == 2:
+            return f"Only these 2 of {total}"
+        return f"{'Only ' * (count <= total / 4)}{count} of {total}"
+
+    def matches(self, pair: Pair) -> list[Match]:
+        return [self._match(pair, exercise) for exercise in pair.exercises]
+
+    def _match(self, pair: Pair, exercise: int) -> Match:
+        works = pair.student, pair.other
+        sides = [[p for p in work.passages if p.exercise == exercise] for work in works]
+        for n, work in enumerate(works):  # the answer may lie under another exercise
+            wanted = self._all(sides[1 - n])
+            best = max(work.passages, key=lambda p: len(self._all([p]) & wanted))
+            sides[n] = sides[n] or [best]
+        counts = {
+            t: len(self.scales.holders(t[1])) for t in self._all(sides[0]) & self._all(sides[1])
+        }
+        usual = max(len(self.scales.works) / 2, self.scales.few)
+        is_ours = pair.other is self.scales.works[-1]
+        shared = {t: n for t, n in counts.items() if n <= usual or is_ours}
+        reasons = self._reasons(pair, sides[0], shared)
+        mistake = pair.student.mistakes.get(exercise)
+        if mistake and mistake == pair.other.mistakes.get(exercise):
+            count = len(self.scales.holders(hash((exercise, mistake))))
+            reasons.append(f"{self.only(count)} failed its tests in this way: “{mistake}”")
+        marked = [[self._marked(pair, passage, shared) for passage in side] for side in sides]
+        return Match(self.given.coursework.exercises[exercise].title, reasons, marked)
+
+    def _all(self, passages: list[Passage]) -> set[Trace]:
+        return {trace for passage in passages for trace, _ in self._traces(passage)}
+
+    def _have_all(self, traces: Iterable[Trace]) -> str:
+        holders = (self.scales.holders(hashed) for _, hashed in traces)
+        return self.only(len(reduce(np.intersect1d, holders)))
+
+    def _reasons(self, pair: Pair, side: list[Passage], shared: dict[Trace, int]) -> list[str]:
+        reasons, words, quotes = [], {}, []
+        if code := [trace for trace in shared if trace[0] is Kind.CODE]:
+            reasons.append(f"{self._have_all(code)} wrote all the code that these two share here.")
+        for passage in side:
+            text, found = self._text(pair, passage), self._traces(passage)
+            phrases = {span: t for t, span in found if t in shared and t[0] is Kind.PHRASE}
+            runs = _joined(phrases)
+            for start, end in sorted(runs, key=lambda run: run[0] - run[1])[:1]:
+                inside = [trace for span, trace in phrases.items() if start <= span[0] < end]
+                quotes.append((" ".join(text[start:end].split()), inside))
+            for trace, (start, end) in found:
+                is_rare = trace[0] is Kind.WORD and shared.get(trace) == 2
+                if is_rare and not any(a <= start < b for a, b in runs):
+                    words[trace] = text[start:end]
+        for quote, inside in sorted(quotes, key=lambda quote: -len(quote[0]))[:1]:
+            quote = quote[:MOST_QUOTED] + "…" * (len(quote) > MOST_QUOTED)
+            reasons.append(f"{self._have_all(inside)} wrote “{quote}”.")
+        if words:
+            some = ", ".join(f"“{word[:MOST_QUOTED]}”" for word in list(words.values())[:6])
+            reasons.append(f"{self.only(2)} used {some}.")
+        return reasons
+
+    def _marked(self, pair: Pair, passage: Passage, shared: dict[Trace, int]) -> Markup:
+        """A line is marked if most of its shapes are shared, and more deeply if one is rare."""
+        text, by_span = self._text(pair, passage), defaultdict(list)
+        for trace, span in self._traces(passage):
+            if trace[0] is not Kind.WORD or shared.get(trace) == 2:
+                by_span[span].append(shared.get(trace))
+        depths = np.zeros(len(text), int)
+        for (start, end), counts in by_span.items():
+            if 2 * len(found := list(filter(None, counts))) >= len(counts):
+                start = end - len(text[start:end].lstrip())
+                depths[start:end] = np.maximum(
+                    depths[start:end], 1 + (min(found) <= self.scales.few)
+                )
+        parts, start = [], 0
+        for depth, run in groupby(depths.tolist()):
+            part = text[start : (start := start + len(list(run)))]
+            tag = Markup('<mark class="{}">{}</mark>')
+            parts.append(tag.format("rare" if depth == 2 else "", part) if depth else escape(part))
+        return Markup("").join(parts)
+
+    def _text(self, pair: Pair, passage: Passage) -> str:
+        """A hidden name keeps its length, so that the spans still hold."""
+        if not self.hide_names:
+            return passage.text
+        works = pair.student, pair.other
+        known = [text for work in works for kind in work.authors[1:] for text in (work.name, *kind)]
+        names = {word.casefold() for text in known for word in WORD.findall(text) if len(word) > 1}
+
+        def hidden(match: re.Match[str]) -> str:
+            word = match[0]
+            is_python = word in BUILTINS or iskeyword(word)
+            is_name = "@" in word or word.casefold().lstrip("0") in names and not is_python
+            return "█" * len(word) if is_name else word
+
+        return re.sub(f"{ADDRESS}|{WORD.pattern}", hidden, passage.text)
+
+
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    runs: list[Span] = []
+    for start, end in sorted(spans):
+        runs.append((runs.pop()[0] if runs and start < runs[-1][1] else start, end))
+    return runs
