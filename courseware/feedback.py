@@ -2,20 +2,19 @@
 
 from courseware.console import plural, say
 from courseware.course import Course
-from courseware.errors import CourseError
 from courseware.lms.feedback_files import ORPHANS, page_of, withdraw, withdraw_orphans, write_page
-from courseware.marks.results import State, cohort
+from courseware.marks.results import State, cohort, no_marks
+from courseware.pages.feedback_page import fault_log
 
 
 def feedback(course: Course, name: str) -> bool:
-    """Return whether every submission has been marked."""
+    """Return whether every submission has been marked, and has its whole page."""
     results = list(cohort(course, coursework := course.coursework(name)))
     marked = [result for result in results if result.state is not State.STALE]
     outdated = [r.label for r in results if r.state is State.STALE and withdraw(page_of(r))]
     say("These pages were out of date, and have been removed:", outdated)
     if not marked:
-        cause = "No marks are up to date" if outdated else "Nothing has been marked yet"
-        raise CourseError(f"{cause}. Run `courseware mark {name}` first.")
+        raise no_marks(results, name)
     say(ORPHANS, withdraw_orphans(course, coursework))
     for number, result in enumerate(marked, start=1):
         write_page(result)
@@ -27,4 +26,4 @@ def feedback(course: Course, name: str) -> bool:
     where = f"{course.feedback.name}/STUDENT/{name}/{name}.html"
     say(f"Wrote {plural(len(marked), 'page')} ({provisional} provisional) as {where}.")
     say(f"Next: run `courseware {'mark' if stale else 'export'} {name}`.")
-    return not stale
+    return not stale and not any(fault_log(result).exists() for result in marked)

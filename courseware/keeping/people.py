@@ -1,9 +1,16 @@
 """Who each worksheet said its rows were, since Moodle numbers a student anew in each assignment."""
 
 import re
+from collections import defaultdict
+from pathlib import Path
 from typing import TypedDict
 
+from nbgrader import api
+from sqlalchemy import select
+
 from courseware.marks.gradebook import Gradebook
+from courseware.marks.results import Result
+from courseware.text import spreadsheet
 from courseware.text.spreadsheet import Spreadsheet
 
 MOODLE = ("Identifier", "Full name", "Email address", "ID number", "Group")
@@ -32,6 +39,27 @@ def recall(gradebook: Gradebook, name: str) -> dict[str, Identity]:
     return gradebook.get(f"people/{name}") or {}
 
 
+def known_as(gradebook: Gradebook, name: str, results: list[Result]) -> dict[str, list[str]]:
+    """By student, each name, address and number that would give them or their team away."""
+    known, teams = recall(gradebook, name), defaultdict(list)
+    for member in known.values():
+        teams[member["team"]].append(member)
+    columns = (api.Student.id, api.Student.first_name, api.Student.last_name)
+    listed = {s: f"{a or ''} {b or ''}" for s, a, b in gradebook.db.execute(select(*columns))}
+    found = {}
+    for submission in (result.submission for result in results):
+        student, called = submission.student, submission.receipt.name if submission.receipt else ""
+        own = [known[student]] if student in known else []
+        own += [m for team in {called, *(i["team"] for i in own)} - {""} for m in teams[team]]
+        signs = [s for i in own for s in (i["name"], i["address"].partition("@")[0], i["number"])]
+        found[student] = [student, called or listed.get(student, ""), *signs]
+    return found
+
+
+def read(worksheet: Path) -> dict[str, Identity]:
+    return identities(spreadsheet.read(worksheet, [MOODLE[:1], CANVAS[:2]], "is no worksheet."))
+
+
 def identities(sheet: Spreadsheet) -> dict[str, Identity]:
     """By id. A team's folder may have a member's number, so its members are not `moodle-`."""
     if sheet.column("Identifier") is None:
@@ -41,7 +69,7 @@ def identities(sheet: Spreadsheet) -> dict[str, Identity]:
     columns, found = list(map(sheet.column, headings)), {}
     for cells in sheet.rows.values():
         key, name, address, number, team = ("" if c is None else cells[c].strip() for c in columns)
-        if digits := re.search(r"\d+$", key):
+        if digits := re.search(r"\d+$", key.removesuffix(".0")):
             identity = Identity(name=name, address=address, number=number, team=team)
             found[f"{prefix}-{digits[0]}"] = identity
     return found

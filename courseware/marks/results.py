@@ -9,15 +9,18 @@ from enum import Enum
 from typing import cast
 
 from courseware.course import Course
+from courseware.errors import CourseError
 from courseware.marks import lateness, rubric
 from courseware.marks import sheet as sheets
 from courseware.marks.gradebook import Gradebook, open_gradebook, score_of
 from courseware.marks.lateness import Standing
 from courseware.marks.marked_files import has_marked
+from courseware.marks.overrides import Override, overrides
 from courseware.marks.sheet import Kind, MarkSheet, Matter
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.record import Record
 from courseware.submissions.submission import Submission
+from courseware.text.numbers import rounded
 
 
 class State(Enum):
@@ -62,10 +65,19 @@ class Result:
     adjustments: dict[str, float] = field(default_factory=dict)  # beside the ticks, by exercise
     missed: dict[str, list[str]] = field(default_factory=dict)  # items, even if not for showing
     matters: list[Matter] = field(default_factory=list)
+    automatic: dict[str, float | None] = field(default_factory=dict)  # by cell, before any override
+    overrides: dict[str, Override] = field(default_factory=dict)  # by exercise
+    decided: dict[str, str] = field(default_factory=dict)  # by test: why the class got what it did
+    key: str = ""  # the gradebook's, which is random
 
     @property
     def total(self) -> float:
         return max(sum(self.scores.values()) - self.penalty, 0)
+
+    @property
+    def deducted(self) -> float:
+        """The penalty as it is shown, between the rounded marks before and after it."""
+        return rounded(rounded(sum(self.scores.values())) - rounded(self.total))
 
     @property
     def label(self) -> str:
@@ -99,11 +111,14 @@ def cohort(course: Course, coursework: Coursework) -> Iterator[Result]:
             yield result_of(Submission(course, coursework, student), gradebook)
 
 
-def result_of(submission: Submission, gradebook: Gradebook) -> Result:
+def result_of(submission: Submission, gradebook: Gradebook, as_stored: bool = False) -> Result:
+    """`as_stored` takes the marks as they are, even if marking again might change them."""
     sheet = sheets.read(submission, gradebook)
     if not sheet or not (record := sheet.record):
         return Result(submission, State.STALE)
-    if record["fingerprint"] not in submission.fingerprints or not has_marked(submission):
+    if not (
+        as_stored or record["fingerprint"] in submission.fingerprints and has_marked(submission)
+    ):
         state = State.STALE
     elif sheet.awaiting:
         state = State.UNREADABLE if record["problem"] else State.AWAITING
@@ -128,7 +143,19 @@ def result_of(submission: Submission, gradebook: Gradebook) -> Result:
         {name: by for name in shown if (by := sheet.entries[name]["adjustment"])},
         {name: [tick.text for tick in some if not tick.earned] for name, some in ticks.items()},
         matters,
+        {name: grade.auto_score for name, grade in sheet.grades.items()},
+        overrides(sheet, coursework),
+        sheet.decided,
+        sheet.key,
     )
+
+
+def no_marks(results: list[Result], name: str) -> CourseError:
+    """For a class of which every result is stale."""
+    cause = "Nothing has been marked yet"
+    if any(result.record for result in results):
+        cause = "No marks are up to date: the work, the tests or the settings have changed since"
+    return CourseError(f"{cause}. Run `courseware mark {name}` first.")
 
 
 def _ticks(sheet: MarkSheet, coursework: Coursework, gradebook: Gradebook) -> dict[str, list[Tick]]:

@@ -1,32 +1,36 @@
-"""How one student's marks for each exercise came about, in step with what a person changed."""
+"""How one student's marks came about: what each test gave and, apart from that, each person."""
 
 import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from courseware.marks.results import Result, Tick
+from courseware.marks.overrides import Override
+from courseware.marks.results import Result, State, Tick
 from courseware.model.coursework import Cell, Exercise, Role
-from courseware.model.record import Judgement, Outcome, Slip
+from courseware.model.record import Judgement, Outcome, Record, Slip
+from courseware.submissions.submission import Submission
+from courseware.text.numbers import rounded, rounded_parts
+
+AWAITS_DECISION = "The model answer fails this test too, so a person will decide what it earns."
 
 
 @dataclass(frozen=True)
 class CriterionMark:
-    """One graded cell."""
+    """What one test gave, whatever a person then made of it."""
 
     cell: Cell
     name: str
-    score: float | None  # None awaits a person
-    is_overridden: bool
-    failure: Judgement | None  # only where it still costs marks
+    score: float | None  # rounded; None awaits a person
+    points: float  # rounded in step with the score
+    failure: Judgement | None
+    decision: str = ""  # for the whole class, in place of the verdict
 
     @property
     def sign(self) -> str:
-        if self.score is None or (self.is_overridden and not self.cell.points):
+        if self.score is None or self.decision:
             return ""
-        if self.score >= self.cell.points and not self.failure:
-            return "✓"
-        return "◐" if self.score > 0 else "✗"
+        return "✓" if not self.failure else "◐" if self.score > 0 else "✗"
 
     @property
     def details(self) -> str:
@@ -36,11 +40,17 @@ class CriterionMark:
         lines = textwrap.dedent(self.failure["message"].partition("\n")[2])
         return f"\n{lines}\n".replace(f"\n{self.failure['diagnosis']}\n", "\n", 1).strip("\n")
 
+    @property
+    def has_a_call(self) -> bool:
+        """Records of versions 1 and 2 do not say."""
+        return bool(self.failure and self.failure.get("call", "Called:" in self.details))
+
 
 @dataclass(frozen=True)
 class Account:
     result: Result
     exercise: Exercise
+    score: float  # rounded so that the exercises add up to the total
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -48,20 +58,26 @@ class Account:
         return self.result.record["exercises"].get(self.exercise.id, empty)
 
     @cached_property
-    def score(self) -> float:
-        return self.result.score(self.exercise)
+    def points(self) -> float:
+        return _out_of(self.exercise.points, self.result.score(self.exercise), self.score)
 
     @cached_property
     def awaits(self) -> bool:
         return any(cell.name in self.result.awaiting for cell in self.exercise.graded_cells)
 
-    @property
+    @cached_property
     def lost(self) -> float:
-        return 0 if self.awaits else max(round(self.exercise.points - self.score, 6), 0)
+        return 0 if self.awaits else max(rounded(self.points - self.score), 0)
+
+    @property
+    def needs_work(self) -> bool:
+        """An exercise that is only for practice loses nothing, however wrong it is."""
+        is_practice = self.exercise.graded_cells and not self.exercise.points and not self.awaits
+        return bool(self.lost or is_practice and (self.failures or self.is_blank))
 
     @property
     def is_full(self) -> bool:
-        return not self.awaits and not self.lost
+        return not self.awaits and not self.needs_work
 
     @property
     def is_blank(self) -> bool:
@@ -69,35 +85,66 @@ class Account:
         is_unanswered = self.outcome["blank"] and not self.outcome.get("code")
         return is_unanswered and not self.score and not self.awaits
 
-    @cached_property
-    def lines(self) -> list[CriterionMark]:
-        return [self._line(cell) for cell in self.exercise.graded_cells]
+    @property
+    def override(self) -> Override | None:
+        return self.result.overrides.get(self.exercise.id)
 
     @property
     def is_overridden(self) -> bool:
-        return any(line.is_overridden for line in self.lines)
+        return bool(self.override)
+
+    @cached_property
+    def lines(self) -> list[CriterionMark]:
+        """None where no test was run, as for a PDF."""
+        tests = [test for test in self.exercise.tests if test.name in self.outcome["verdicts"]]
+        scores = {**self.outcome["scores"], **self.result.automatic}
+        given = [scores.get(test.name) for test in tests]
+        total = None if self.override else self.score
+        shown = rounded_parts([score or 0 for score in given], total)
+        return list(map(self._line, tests, given, shown))
+
+    @property
+    def tested(self) -> float:
+        return sum(line.score or 0 for line in self.lines)
+
+    @property
+    def set_by_hand(self) -> list[tuple[str, float, float]]:
+        """The name, mark and points of each criterion that a person marked by itself."""
+        if not self.override or self.override.is_whole or len(self.exercise.tests) < 2:
+            return []
+        tests = self.exercise.tests
+        shown = rounded_parts([self.result.scores[test.name] for test in tests], self.score)
+        return [
+            (self.exercise.criterion(test), score, test.points)
+            for test, score in zip(tests, shown)
+            if test.name in self.result.by_hand
+        ]
+
+    @property
+    def failures(self) -> list[Judgement]:
+        return [line.failure for line in self.lines if line.failure]
 
     @property
     def slip(self) -> Slip | None:
-        return self.outcome.get("slip") if any(line.failure for line in self.lines) else None
+        return self.outcome.get("slip") if self.failures else None
 
     @property
     def diagnoses(self) -> list[str]:
-        found = (line.failure["diagnosis"] for line in self.lines if line.failure)
-        return list(dict.fromkeys(filter(None, found)))
+        found = (failure["diagnosis"] or "A test failed." for failure in self.failures)
+        return list(dict.fromkeys(found))
 
     @property
-    def notes(self) -> list[str]:
-        """A note may explain a failure that the marker has since set aside."""
-        return [] if self.is_overridden and self.is_full else self.outcome.get("notes", [])
+    def decisions(self) -> list[str]:
+        """Those that cost marks."""
+        return [x.decision for x in self.lines if x.decision and (x.score or 0) < x.points]
 
     @property
     def ticks(self) -> list[Tick]:
-        """None where they would not add up to the mark, as after a change in formgrader."""
-        ticks = self.result.ticks.get(self.exercise.id, [])
-        total = sum(tick.points for tick in ticks if tick.earned)
-        total += self.result.adjustments.get(self.exercise.id, 0)
-        return ticks if abs(min(max(total, 0), self.exercise.points) - self.score) < 0.005 else []
+        return self.result.ticks.get(self.exercise.id, [])
+
+    @property
+    def adjustment(self) -> float:
+        return self.result.adjustments.get(self.exercise.id, 0)
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -115,23 +162,41 @@ class Account:
 
     @property
     def has_a_call(self) -> bool:
-        return any("Called:" in line.details for line in self.lines)
+        return any(line.has_a_call for line in self.lines)
 
     def repeats_a_call(self, line: CriterionMark) -> bool:
         earlier = self.lines[: self.lines.index(line)]
-        return "Called:" in line.details and any(e.details == line.details for e in earlier)
+        return line.has_a_call and any(e.details == line.details for e in earlier)
 
-    def _line(self, cell: Cell) -> CriterionMark:
-        name, verdict = self.exercise.criterion(cell), self.outcome["verdicts"].get(cell.name)
-        if cell.name in self.result.awaiting:
-            fails = verdict and not verdict["passed"] and cell.name not in self.result.by_hand
-            return CriterionMark(cell, name, None, False, verdict if fails else None)
-        score, automatic = self.result.scores[cell.name], self.outcome["scores"].get(cell.name)
-        is_overridden = bool(verdict) and abs(score - (automatic or 0)) > 1e-6
-        costs = score < cell.points and not self.is_full or not (cell.points or is_overridden)
-        fails = verdict and not verdict["passed"] and costs and not self.is_blank
-        return CriterionMark(cell, name, score, is_overridden, verdict if fails else None)
+    def _line(self, test: Cell, score: float | None, shown: float) -> CriterionMark:
+        verdict, decision = self.outcome["verdicts"][test.name], ""
+        if verdict.get("model_fails"):
+            undecided = "This test does not count." if self.override else AWAITS_DECISION
+            decision = self.result.decided.get(test.name, undecided)
+        return CriterionMark(
+            test,
+            self.exercise.criterion(test),
+            None if score is None else shown,
+            _out_of(test.points, score, shown),
+            None if verdict["passed"] or decision else verdict,
+            decision,
+        )
+
+
+def _out_of(points: float, score: float | None, shown: float) -> float:
+    """Full marks must look full, whichever way they were rounded."""
+    return shown if score is not None and abs(points - score) < 1e-6 else rounded(points)
 
 
 def accounts_of(result: Result) -> list[Account]:
-    return [Account(result, exercise) for exercise in result.submission.coursework.exercises]
+    exercises = result.submission.coursework.exercises
+    scores = rounded_parts([result.score(exercise) for exercise in exercises])
+    return [Account(result, exercise, score) for exercise, score in zip(exercises, scores)]
+
+
+def automatic_account(submission: Submission, record: Record, exercise: Exercise) -> Account:
+    """With nothing in it that a person gave or wrote."""
+    given = record["exercises"][exercise.id]["scores"] if exercise.id in record["exercises"] else {}
+    scores = {cell.name: given.get(cell.name) or 0 for cell in exercise.graded_cells}
+    result = Result(submission, State.COMPLETE, record, scores)
+    return Account(result, exercise, rounded(result.score(exercise)))

@@ -2,14 +2,18 @@
 
 import json
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 
 from markupsafe import Markup
 
-from courseware import pages
+from courseware import files, pages
+from courseware.console import say
+from courseware.errors import OurFault, faults_as_ours
 from courseware.marks.marked_files import read_marked
 from courseware.marks.results import Result
-from courseware.model.coursework import Cell
+from courseware.model.coursework import Cell, Coursework, Exercise, Json, Way
+from courseware.model.statements import binds, reads
 from courseware.pages.accounts import accounts_of
 from courseware.pages.work import work_by_exercise
 from courseware.text import formulas, markdown
@@ -36,17 +40,55 @@ def _set_apart(found: re.Match[str]) -> str:
 
 
 def render(result: Result) -> bytes:
-    submission, coursework = result.submission, result.submission.coursework
-    accounts, problem = accounts_of(result), result.record["problem"]
+    """A failure of ours costs only the detail of this one page, and leaves a log."""
+    submission, log = result.submission, fault_log(result)
+    try:
+        with faults_as_ours():
+            page = page_for(result, read_marked(submission))
+    except OurFault as fault:
+        files.write(log, str(fault).encode(errors="replace"))
+        say(
+            f"The page for {result.label} gives only the mark, through a fault in courseware. "
+            f"Please report it, with {log}."
+        )
+        return pages.render("marks_only.html", result=result, coursework=submission.coursework)
+    log.unlink(missing_ok=True)
+    return page
+
+
+def fault_log(result: Result) -> Path:
+    course, coursework = result.submission.course, result.submission.coursework
+    return course.marked_path(result.submission.student, coursework).with_name("feedback-fault.log")
+
+
+def page_for(result: Result, notebook: Json, code: str = "") -> bytes:
+    """`notebook` is the marked one. With a `code` for the student, it is a page of the pack."""
+    coursework, accounts = result.submission.coursework, accounts_of(result)
     return pages.render(
         "feedback.html",
         result=result,
+        code=code,
         coursework=coursework,
         accounts=accounts,
-        losses=sorted((a for a in accounts if a.lost), key=lambda account: -account.lost),
-        work={} if problem else work_by_exercise(read_marked(submission), coursework),
+        losses=sorted((a for a in accounts if a.needs_work), key=lambda account: -account.lost),
+        work={} if result.record["problem"] else work_by_exercise(notebook, coursework),
+        also_tested=partial(_also_tested, coursework),
         statement=_statement,
     )
+
+
+@lru_cache(maxsize=256)
+def _also_tested(coursework: Coursework, exercise: Exercise) -> list[Exercise]:
+    """An ordinary assignment's test may read any answer above it."""
+    if coursework.way is Way.EXAMINED:
+        return []
+    read = set().union(*(reads(test.source) for test in exercise.tests))
+    return [
+        other
+        for other in coursework.exercises[: coursework.exercises.index(exercise)]
+        if other.answer.notebook == exercise.answer.notebook and other.answer.cell_type == "code"
+        if binds(other.answer.source) & read - binds(exercise.answer.source)
+    ]
 
 
 @lru_cache(maxsize=256)

@@ -1,92 +1,39 @@
-"""Feedback, the report and `explain`, for one small class that is marked once."""
+"""Feedback and `explain`, for one small class that is marked once."""
 
 import copy
-import html
 import json
 import re
-import shutil
 from dataclasses import replace
 
 import nbformat
 import pytest
 
 from courseware.build import build
-from courseware.collect import collect
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.explain import explain
 from courseware.feedback import feedback
-from courseware.lms.feedback_files import write_page
 from courseware.mark import mark
-from courseware.marks import entering, rubric, sheet
-from courseware.marks.gradebook import open_gradebook
 from courseware.marks.lateness import Standing
+from courseware.pages import feedback_page
 from courseware.pages.feedback_page import as_notebook
 from courseware.report import report
 from tests.course import ordinary
-from tests.pages.test_pages import PIXEL
-from tests.tiny import Tiny, insert, source_cells, write_source, zipped
+from tests.lms.platform_files import read_rows, write_rows
+from tests.pages.cohort import (
+    ABS,
+    BLANK,
+    LATER,
+    PIXEL,
+    SLIP,
+    override,
+    parts,
+    tick_the_first_item,
+    words,
+)
+from tests.tiny import Tiny, insert
 
 pytestmark = pytest.mark.slow
-ABS, SLIP, BLANK, LATER = "moodle-1", "moodle-2", "moodle-3", "moodle-4"
-ITEMS = "- **3:** Says that it is $x+x$ (accept a sum)\n- **2:** Gives an example\n\nBe kind."
-
-
-@pytest.fixture(scope="module")
-def marked(built, tmp_path_factory):
-    tiny = Tiny(shutil.copytree(built, tmp_path_factory.mktemp("class") / "course"))
-    cells = {cell["id"]: cell for cell in source_cells()}
-    cells["scheme_why"]["source"] = cells["scheme_why"]["source"].replace("Secret scheme", ITEMS)
-    cells["ask-why"]["source"] += "\n\n![](attachment:f.png)"
-    cells["ask-why"]["attachments"] = {"f.png": {"image/png": PIXEL}}
-    write_source(tiny.root, list(cells.values()))
-    tiny.configure("c.Examiner.slip_share = 0.5")
-    build(tiny.course, ["tiny"])
-    positive = "def double(x):\n    return np.where(x < 0, 7, 2 * x)"
-    notebooks = {
-        "Zoë Abbot_1": tiny.notebook(double=positive, why="As $a<b$, it costs `$5`."),
-        "Sam Slip_2": tiny.notebook(double="def double(x):\n    return 2 + x"),
-        "Sam Blank_3": tiny.notebook(double_sum=None, grand_total=None, why=None),
-        "Lee Later_4": insert(
-            tiny.notebook(double="def double(x):\n    return 0"),
-            "double",
-            "def double(x):\n    return x + x",
-        ),
-    }
-    entries = {f"{who}_assignsubmission_file/tiny.ipynb": n for who, n in notebooks.items()}
-    collect(tiny.course, "tiny", zipped(tiny.root / "download.zip", entries))
-    tiny.mark()
-    return tiny.root
-
-
-@pytest.fixture
-def tiny(marked, tmp_path):
-    return Tiny(shutil.copytree(marked, tmp_path / "course"))
-
-
-def words(page):
-    page = re.sub(r"(?s)<head>.*</head>", "", page)
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", page)).split())
-
-
-def parts(result):
-    """The opening, under "", and each exercise by its id."""
-    opening, *rest = re.split(r'<h2 id="([^"]+)">', write_page(result).read_text("utf-8"))
-    return {"": opening, **dict(zip(rest[::2], rest[1::2]))}
-
-
-def report_of(tiny):
-    report(tiny.course, "tiny")
-    return words((tiny.root / "reports/tiny.html").read_text("utf-8"))
-
-
-def tick_the_first_item(tiny, student, **entry):
-    why, submission = tiny.coursework.exercises[-1], tiny.results()[student].submission
-    with open_gradebook(tiny.course) as gradebook:
-        items = rubric.stored(gradebook, submission.coursework)["why"]
-        with sheet.editing(submission, gradebook) as edited:
-            entering.enter(edited, why, items, "Marker A", gradebook, [items[0].id], **entry)
-        gradebook.commit()
 
 
 def test_feedback_opens_with_the_greatest_loss_and_folds_full_marks(tiny):
@@ -126,14 +73,69 @@ def test_the_code_that_was_marked_is_shown_though_in_a_later_cell(tiny):
     assert re.search(r"Full marks.*The code that was marked def double\(x\): return x \+ x", text)
 
 
-def test_an_override_is_never_beside_a_verdict_that_contradicts_it(tiny):
-    tiny.enter(SLIP, **{"test_double": 2, "test_double-negative": 1, "test_double_sum": 0})
+def test_a_persons_mark_stands_apart_from_the_tests_verdicts(tiny):
+    override(tiny, SLIP, "double", 2.5, "For the method.")
+    tiny.enter(SLIP, test_double_sum=0)
     tiny.enter(BLANK, test_double_sum=4)
-    page = parts(tiny.results()[SLIP])
-    assert not re.search("✗|◐|Called:|slip", words(page["double"]))
-    assert "✓ Values (set by the marker) 2 / 2" in words(page["double"])
-    assert "✗ Values (set by the marker) 0 / 4" in words(page["double_sum"])
-    assert not re.search("✗|not answered", words(parts(tiny.results()[BLANK])["double_sum"]))
+    results = tiny.results()
+    page = {name: words(part) for name, part in parts(results[SLIP]).items()}
+    tests, _, marker = page["double"].partition("What the marker gave")
+    assert "◐ Values 1 / 2" in tests and "◐ Negative 0.5 / 1" in tests and "Called:" in tests
+    assert "in place of the tests' 1.5 2.5 / 3" in marker and not re.search("[✓◐✗]", marker)
+    assert re.search("✓ Values 4 / 4.*in place of the tests' 4 0 / 4", page["double_sum"])
+    assert "The marker gave 0 of 4." in page[""]
+    blank = words(parts(results[BLANK])["double_sum"])
+    assert re.search("Full marks: 4 / 4.*✗ Values 0 / 4.*in place of the tests' 0 4 / 4", blank)
+
+
+def test_a_late_pdf_that_is_partly_marked_has_no_ticks_and_figures_that_agree(tiny):
+    tiny.submit(b"%PDF", "pdf", "work.pdf")
+    tiny.mark()
+    assert "Not marked yet" in words(parts(tiny.results()["pdf"])[""])
+    override(tiny, "pdf", "double", 2, "From the PDF.")
+    rows = read_rows(table := tiny.root / "tiny-lateness.csv")
+    write_rows(table, [rows[0] | {"Student": "pdf", "Penalty": "0.5"}])
+    page = {name: words(part) for name, part in parts(tiny.results()["pdf"]).items()}
+    assert "1.5 / 19 so far" in page[""] and "worth 16 marks" in page[""]
+    assert "from 2 to 1.5" in page[""] and "as explained above 0.5" in page[""]
+    assert "For the whole exercise 2 / 3" in page["double"]
+    assert not re.search("[✓◐✗]|Not marked yet", "".join(page.values()))
+
+
+def test_rounded_parts_add_up_on_the_page(marked):
+    result = Tiny(marked).results()[SLIP]
+    thirds = dict.fromkeys(["test_double", "test_double-negative", "test_double_sum"], 1 / 3)
+    thirds |= {"test_grand_total": 0.125}
+    result = replace(result, scores=result.scores | thirds, automatic=result.automatic | thirds)
+    text = words(feedback_page.render(result).decode())
+    assert re.findall(r"([\d.]+) / (?:19|[1-5])\b", text)[:8] == [
+        *("1.13", "0.67", "0.34", "0.33"),
+        *("0.33", "0.33", "0.13", "0.13"),
+    ]
+
+
+def test_a_blank_is_not_praised_where_no_test_has_points(marked):
+    results = Tiny(marked).results()
+    for cell in results[BLANK].submission.coursework.cells:
+        cell.metadata.get("nbgrader", {})["points"] = 0
+    result = replace(results[BLANK], scores=dict.fromkeys(results[BLANK].scores, 0))
+    text = words(feedback_page.render(result).decode())
+    assert "carries no marks" in text and "Try what was left blank: Exercise 2" in text
+    assert not re.search("(?i)full marks|Every test passed|0 / 0", text)
+
+
+def test_a_fault_in_one_page_costs_only_its_detail(tiny, monkeypatch, capsys):
+    whole = feedback_page.page_for
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            feedback_page, "page_for", lambda r, n: 1 / 0 if r.label[0] == "Z" else whole(r, n)
+        )
+        assert not feedback(tiny.course, "tiny")
+    log = tiny.root / "autograded" / ABS / "tiny/feedback-fault.log"
+    assert "a fault in courseware" in capsys.readouterr().out and "ZeroDivision" in log.read_text()
+    pages = [(tiny.root / f"feedback/{s}/tiny/tiny.html").read_text() for s in (ABS, SLIP)]
+    assert "11 / 19" in pages[0] and "is missing" in pages[0] and "Called:" in pages[1]
+    assert feedback(tiny.course, "tiny") and not log.exists()
 
 
 def test_items_and_comments_are_shown_without_the_guidance(tiny):
@@ -171,39 +173,6 @@ def test_feedback_as_a_notebook_has_latex_for_jupyter_to_typeset(tiny):
     assert "<math" not in last and "As $a<b$, it costs $5." in words(last)
 
 
-def test_the_report_ranks_by_marks_lost_and_waits_for_a_person(tiny):
-    text = report_of(tiny)
-    topics = text.partition("What to teach again")[2].partition("Success by")[0]
-    assert re.findall(r"Exercise (\d)", topics) == list("43521")
-    assert "1.25 of 5 marks lost on average so far. 1 of 4 lost some, and 3 are not" in topics
-    assert "1Left it blank" in topics and "1One slip: " in topics
-    assert "why? marked by a person not marked yet" in text
-
-
-def test_the_report_follows_overrides_and_counts_missed_items(tiny):
-    tiny.enter(SLIP, **{"test_double": 2, "test_double-negative": 1})
-    for student in (ABS, LATER):
-        tick_the_first_item(tiny, student)
-    before = (tiny.root / "gradebook.db").read_bytes()
-    text = report_of(tiny)
-    assert "One slip" not in text and "2Missed: Gives an example" in text
-    assert "0.25 of 3 marks lost on average. 1 of 4" in text and "(1 not marked yet) 40%" in text
-    feedback(tiny.course, "tiny")
-    assert (tiny.root / "gradebook.db").read_bytes() == before
-
-
-def test_the_report_exposes_a_test_that_everybody_fails(tiny, capsys):
-    with open_gradebook(tiny.course) as gradebook:  # as if the test were wrong for all
-        for result in tiny.results().values():
-            verdicts = result.record["exercises"]["double"]["verdicts"]
-            verdicts["test_double-negative"]["passed"] = False
-            gradebook.put(f"marked/{gradebook.notebook(result.submission).id}", result.record)
-        gradebook.commit()
-    report(tiny.course, "tiny")
-    doubts = capsys.readouterr().out.partition("may be faulty:\n")[2].splitlines()[:-1]
-    assert doubts == ["  double (negative): All 4 who attempted it failed."]
-
-
 def test_explain_gives_the_code_attempts_edit_and_changes(tiny, capsys):
     tick_the_first_item(tiny, SLIP, comment="Thin.")
     tiny.enter(SLIP, **{"test_double-negative": 1})
@@ -213,7 +182,8 @@ def test_explain_gives_the_code_attempts_edit_and_changes(tiny, capsys):
         "    def double(x):\n        return 2 + x\n",
         "Called:   double(",
         "-     return 2 + x\n    +     return 2 * x",
-        "1 / 1, set by a person; the test gave 0.5",
+        "A person gave 2 of 3; the tests gave 1.5.\n    negative: 1 / 1",
+        "Marked by courseware 3",
         "Attempt 2, ",
         "Because $x+x=2x$.",
         "Someone in formgrader: gave 1",
@@ -246,6 +216,8 @@ def test_explain_says_what_it_could_not_find(marked, who, which, message):
 
 def test_an_ordinary_assignment_shows_no_test_and_no_scheme(tmp_path, capsys):
     ordinary.lay_out(tmp_path)
+    first = tmp_path / "source/week1/part 1.ipynb"
+    first.write_text(first.read_text().replace("(spread([0]) == 0)", "(mean([0]) == 0)"))
     build(course := Course(tmp_path))
     wrong = ordinary.RIGHT | {"cell-a1": "def mean(xs):\n    return 3"}
     notebooks = ordinary.answered(tmp_path, wrong)
@@ -257,5 +229,7 @@ def test_an_ordinary_assignment_shows_no_test_and_no_scheme(tmp_path, capsys):
     assert not re.search("31337|[Ss]ecret", page) and "cell-" not in words(page)
     assert "My <em>essay</em>" in page.partition('<h2 id="part2/essay">')[2]
     assert "◐ Test 1 1 / 2" in words(page) and "return 3" in words(page)
+    second = words(page.partition('<h2 id="part 1/cell-a2">')[2].partition("<h2 id")[0])
+    assert re.search("Also tested here: your answer to .*The mean def mean.*return 3", second)
     explain(course, "week1", "s1", "2")
     assert "def mean(xs):\n        return 3" in capsys.readouterr().out

@@ -7,10 +7,9 @@ import pytest
 from courseware.collect import collect
 from courseware.feedback import feedback
 from courseware.report import report
+from tests.pages.cohort import PIXEL
 from tests.tiny import index_of, insert, zipped
 
-PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlE"
-PIXEL += "QVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 ATTACK = "<img src=x onerror='window.attacked=1'><script>window.attacked=1</script>"
 
 

@@ -1,0 +1,159 @@
+"""What a class's marks add up to. An answer that awaits a person is left out of every figure."""
+
+import re
+import statistics
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from courseware.marks.results import Result, State
+from courseware.model.coursework import Cell, Exercise
+from courseware.model.record import Judgement, Kind, kind_of
+from courseware.pages.accounts import Account, accounts_of
+
+FEWEST_TO_DOUBT = 3  # attempts; fewer failures than this say nothing about a test
+OLD_CONDITION = re.compile(r" Ordinary inputs pass: .*")  # versions 1 and 2 stored no cause
+
+Reason = tuple[Literal["plain", "missed", "slip", "also"], str]
+
+
+@dataclass
+class Cause:
+    students: int = 0
+    details: Counter[Reason] = field(default_factory=Counter)  # a student may have several
+
+
+@dataclass(frozen=True)
+class Spread:
+    totals: list[float]  # after penalties
+    points: float
+
+    @property
+    def mean(self) -> float:
+        return statistics.mean(self.totals)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.totals)
+
+    @property
+    def bands(self) -> list[int]:
+        tenths = (round(10 * total / (self.points or 1), 6) for total in self.totals)
+        counts = Counter(min(int(tenth), 9) for tenth in tenths)
+        return [counts[band] for band in range(10)]
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    success: float | None  # the share of its marks that was earned
+    doubt: str | None
+
+
+@dataclass(frozen=True)
+class Topic:
+    exercise: Exercise
+    counted: list[Account]
+    awaiting: int
+
+    @cached_property
+    def losers(self) -> list[Account]:
+        return [account for account in self.counted if account.needs_work]
+
+    @property
+    def lost(self) -> float:
+        """On average."""
+        return sum(account.lost for account in self.losers) / (len(self.counted) or 1)
+
+    @property
+    def blank(self) -> int:
+        return sum(account.is_blank for account in self.counted)
+
+    @property
+    def is_begun(self) -> bool:
+        """Blanks get their 0 at once, so until an answer is marked they would pass for all."""
+        return self.blank < len(self.counted) or not self.awaiting
+
+    @property
+    def causes(self) -> list[tuple[Reason, Cause]]:
+        """Each student who lost marks is counted under exactly one, the commonest first."""
+        causes: dict[Reason, Cause] = defaultdict(Cause)
+        for account in self.losers:
+            first, *details = _reasons(account)
+            causes[first].students += 1
+            causes[first].details.update(details)
+        return sorted(causes.items(), key=lambda cause: -cause[1].students)
+
+    @cached_property
+    def criteria(self) -> list[Criterion]:
+        return [self._criterion(cell) for cell in self.exercise.graded_cells]
+
+    def _criterion(self, cell: Cell) -> Criterion:
+        scores = [score for a in self.counted if (score := _earned(a, cell)) is not None]
+        has_share = self.is_begun and scores and cell.points
+        success = statistics.mean(scores) / cell.points if has_share else None
+        return Criterion(self.exercise.criterion(cell), success, _doubt(cell, self.counted))
+
+
+def is_final(result: Result) -> bool:
+    return result.state is State.COMPLETE and not result.lateness.undecided
+
+
+def topics_of(marked: list[Result]) -> list[Topic]:
+    topics = []
+    for accounts in zip(*map(accounts_of, marked)):
+        counted = [account for account in accounts if not account.awaits]
+        topics.append(Topic(accounts[0].exercise, counted, len(accounts) - len(counted)))
+    return topics
+
+
+def _reasons(account: Account) -> list[Reason]:
+    """The chief one, and then whatever else there is to say."""
+    if account.is_blank:
+        return [("plain", "Left it blank.")]
+    if account.result.record["problem"]:
+        return [("plain", "Marked by hand, as the submission could not be marked automatically.")]
+    if account.failures:
+        first, *others = dict.fromkeys(map(_cause, account.failures))
+        slips: list[Reason] = [("slip", account.slip["kind"])] if account.slip else []
+        return [("plain", first), *slips, *(("also", other) for other in others)]
+    if missed := account.result.missed.get(account.exercise.id):
+        return [("plain", "Missed items of the mark scheme."), *(("missed", m) for m in missed)]
+    if account.decisions and not account.override:
+        return [("plain", account.decisions[0])]
+    return [("plain", "A marker gave less than full marks.")]
+
+
+def _cause(failure: Judgement) -> str:
+    return failure.get("cause") or OLD_CONDITION.sub("", failure["diagnosis"]) or "A test failed."
+
+
+def _earned(account: Account, cell: Cell) -> float | None:
+    """One mark for a whole exercise says nothing about any one criterion."""
+    is_whole = account.override and account.override.is_whole
+    is_spread = is_whole and len(account.exercise.tests) > 1
+    return (account.result.automatic if is_spread else account.result.scores)[cell.name]
+
+
+def _doubt(cell: Cell, accounts: list[Account]) -> str | None:
+    """This is about the test, so it goes by the verdicts and not by what a person then gave."""
+    tried = [a for a in accounts if cell.name in a.outcome["verdicts"] and not a.outcome["blank"]]
+    tried.sort(key=_share_elsewhere, reverse=True)
+    verdicts = [account.outcome["verdicts"][cell.name] for account in tried]
+    strongest = verdicts[: len(tried) // 3]
+    if len(tried) >= FEWEST_TO_DOUBT and not any(verdict["passed"] for verdict in verdicts):
+        return f"All {len(tried)} who attempted it failed."
+    if crashes := sum(kind_of(verdict) is Kind.TEST_CRASHED for verdict in verdicts):
+        return f"The test itself raised an error for {crashes} of {len(tried)}."
+    passes = sum(verdict["passed"] for verdict in strongest)
+    if len(strongest) >= FEWEST_TO_DOUBT and passes < len(strongest) / 4:
+        return "Most of the students who did best elsewhere failed it."
+    return None
+
+
+def _share_elsewhere(account: Account) -> float:
+    result = account.result
+    others = (e for e in result.submission.coursework.exercises if e is not account.exercise)
+    cells = [c for e in others for c in e.graded_cells if c.name not in result.awaiting]
+    return sum(result.scores[c.name] for c in cells) / (sum(c.points for c in cells) or 1)
