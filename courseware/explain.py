@@ -1,62 +1,78 @@
 """`courseware explain`: how one student's marks came about, to answer an appeal."""
 
 import difflib
-import html
 import re
-import textwrap
-import unicodedata
+from contextlib import suppress
 
 from courseware.console import say
 from courseware.course import Course
 from courseware.errors import CourseError
+from courseware.keeping.years import NOTICE, archives_of, explanation_path
 from courseware.marks.gradebook import open_gradebook
-from courseware.marks.marked_files import read_marked
 from courseware.marks.results import State, result_of
-from courseware.model.coursework import Coursework, Exercise
-from courseware.pages import templates
-from courseware.pages.accounts import accounts_of
-from courseware.pages.work import work_by_exercise
+from courseware.pages.explanation import Explainer
 from courseware.submissions.submission import Submission, read_receipt
-from courseware.text import formulas
+from courseware.text.words import words_of
+
+HEADING = re.compile(r"(?m)^== (.*) \[(.*?)\]: ")  # of an exercise, with its title and id
 
 
-def explain(course: Course, name: str, student: str, exercise: str | None = None) -> bool:
-    coursework = course.coursework(name)
-    chosen = _exercise(coursework, exercise) if exercise else None
-    submission = Submission(course, coursework, _student(course, coursework, student))
-    with open_gradebook(course) as gradebook:
-        gradebook.require_built(coursework)
-        result = result_of(submission, gradebook)
-    if result.state is State.STALE:
-        raise CourseError(f"{result.label} is {result.reason}. Run `courseware mark {name}` first.")
-    text = (
-        templates()
-        .get_template("explain.txt")
-        .render(
-            result=result,
-            coursework=coursework,
-            accounts=[a for a in accounts_of(result) if chosen in (None, a.exercise)],
-            work={}
-            if result.record["problem"]
-            else work_by_exercise(read_marked(submission), coursework),
-            block=_block,
-            plain=_plain,
-        )
-    )
-    say(text.rstrip())
+def explain(
+    course: Course, name: str, student: str, exercise: str | None = None, questions: bool = False
+) -> bool:
+    is_archive = (course.root / NOTICE).exists()
+    if not is_archive or name not in course.names:
+        course.coursework(name)  # which says so if there is none
+    student = _student(course, name, student)
+    if is_archive and (saved := explanation_path(course.root, student, name)).is_file():
+        say(_as_archived(course, name, student, exercise, saved.read_text("utf-8")))
+    else:
+        say(_as_it_stands(course, name, student, exercise))
     return True
 
 
-def _student(course: Course, coursework: Coursework, asked: str) -> str:
+def _as_it_stands(course: Course, name: str, student: str, exercise: str | None) -> str:
+    coursework = course.coursework(name)
+    chosen = exercise and _exercise(name, {e.id: e.title for e in coursework.exercises}, exercise)
+    with open_gradebook(course) as gradebook:
+        gradebook.require_built(coursework)
+        result = result_of(Submission(course, coursework, student), gradebook)
+        explainer = Explainer(gradebook, coursework)
+        if result.state is not State.STALE:
+            return explainer.explain(result, chosen or None)
+        problem = f"{result.label} is {result.reason}. Run `courseware mark {name}` first."
+        if earlier := explainer.earlier_sittings(result.submission):
+            return f"{problem}\n\n{earlier}"
+        raise CourseError(problem)
+
+
+def _as_archived(course: Course, name: str, student: str, exercise: str | None, text: str) -> str:
+    """The saved text needs nothing of today's package. A mark changed since is shown after it."""
+    titles = {id_: title for title, id_ in HEADING.findall(text)}
+    chosen = exercise and _exercise(name, titles, exercise)
+    parts = ((HEADING.match(part), part) for part in re.split(r"(?m)^(?=== )", text))
+    text = "".join(part for found, part in parts if not (chosen and found and found[2] != chosen))
+    with suppress(CourseError):
+        today = _as_it_stands(course, name, student, exercise)
+        if _total(today) not in ([], _total(text)):
+            return f"{text}\nThat is how it stood when it was archived. It now reads:\n\n{today}"
+    return text.rstrip()
+
+
+def _total(explanation: str) -> list[str]:
+    return re.findall(r"([\d.]+) / ", explanation.partition("\n")[0])[-1:]
+
+
+def _student(course: Course, name: str, asked: str) -> str:
     """By id, or by any whole words of the id and name, whatever their case, accents and order."""
-    students = course.students(coursework)
+    students = sorted(f.name for f in course.submitted.glob("*") if (f / name).is_dir())
     if asked in students:
         return asked
-    receipts = {s: read_receipt(course.submitted / s / coursework.name) for s in students}
+    receipts = {s: read_receipt(course.submitted / s / name) for s in students}
     names = {s: receipt.name if receipt else "" for s, receipt in receipts.items()}
-    labels = {s: f"{name} ({s})" if name else s for s, name in names.items()}
-    words = _words(asked)
-    found = [s for s in students if words and words <= _words(labels[s])]
+    labels = {s: f"{called} ({s})" if called else s for s, called in names.items()}
+    words = words_of(asked)
+    found = [s for s in students if words and words <= words_of(labels[s])]
     if len(found) == 1:
         return found[0]
     if found:
@@ -67,34 +83,19 @@ def _student(course: Course, coursework: Coursework, asked: str) -> str:
     advice = (
         f"Did you mean {' or '.join(near)}?" if near else "The ids are the folders' names there."
     )
-    raise CourseError(
-        f"No {coursework.name} from {asked!r} is in {course.submitted.name}/. {advice}"
-    )
+    if years := [path.name for path in archives_of(course)]:
+        advice += f" For a past year, run this in its folder in archive/: {', '.join(years)}."
+    raise CourseError(f"No {name} from {asked!r} is in {course.submitted.name}/. {advice}")
 
 
-def _words(text: str) -> set[str]:
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return set(re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c))))
-
-
-def _exercise(coursework: Coursework, asked: str) -> Exercise:
+def _exercise(name: str, titles: dict[str, str], asked: str) -> str:
     """The number is the one in its title or, unless each has its own there, its place."""
-    exercises = coursework.exercises
-    titled = [re.search(r"(?i)\b(?:exercise|question) (\d[\w.]*\b)", e.title) for e in exercises]
+    titled = [re.search(r"(?i)\b(?:exercise|question) (\d[\w.]*\b)", t) for t in titles.values()]
     numbers = [found[1].lower() for found in titled if found]
-    if len(set(numbers)) < len(exercises):
-        numbers = [str(place) for place in range(1, len(exercises) + 1)]
-    known = dict(zip(numbers, exercises)) | {e.id: e for e in exercises}
+    if len(set(numbers)) < len(titles):
+        numbers = [str(place) for place in range(1, len(titles) + 1)]
+    known = dict(zip(numbers, titles)) | {id_: id_ for id_ in titles}
     if chosen := known.get(asked) or known.get(asked.lower()):
         return chosen
-    listed = "".join(f"\n  {n:>2}  {e.id}: {e.title}" for n, e in zip(numbers, exercises))
-    raise CourseError(f"{coursework.name} has no exercise {asked!r}. Give a number or id:{listed}")
-
-
-def _block(text: str) -> str:
-    return textwrap.indent(textwrap.dedent(text.expandtabs(4)).strip("\n"), "    ")
-
-
-def _plain(page: str) -> str:
-    page = re.sub(r"<br>|</p>(?!\n)", "\n", formulas.for_jupyter(page)).replace("<li>", "- ")
-    return html.unescape(re.sub(r"<[^>]*>", "", re.sub(r"<img\b[^>]*>", "[a picture]", page)))
+    listed = "".join(f"\n  {n:>2}  {id_}: {titles[id_]}" for n, id_ in zip(numbers, titles))
+    raise CourseError(f"{name} has no exercise {asked!r}. Give a number or id:{listed}")
