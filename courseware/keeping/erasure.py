@@ -1,0 +1,189 @@
+"""Remove one person's holdings from one course or archive."""
+
+import html
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from nbgrader import api
+from sqlalchemy import delete, select, text, update
+
+from courseware import files
+from courseware.console import plural
+from courseware.errors import CourseError
+from courseware.keeping.holdings import Holding, roots_of
+from courseware.keeping.years import OF_THE_COURSE
+from courseware.marks.gradebook import RECORDS, Gradebook
+from courseware.marks.lateness.late_table import path_of
+from courseware.text import spreadsheet
+
+ABOUT_A_NOTEBOOK = re.compile(r"\w+/([0-9a-f]{32})(/.*)?")
+
+
+class Erasure:
+    """Making one changes nothing. `theirs` are from every year, and `others` are not theirs."""
+
+    def __init__(self, gradebook: Gradebook, theirs: list[Holding], others: list[Holding]) -> None:
+        self.gradebook, self.course, self._theirs = gradebook, gradebook.course, theirs
+        self._here = [holding for holding in theirs if holding.course is self.course]
+        self._own = [holding for holding in self._here if not holding.is_shared]
+        # An id may be a team's in another coursework, or another student's.
+        used = {
+            h.student for h in [*others, *theirs] if h.course is self.course and h not in self._own
+        }
+        self._ids = {holding.student for holding in self._own} - used
+        whole = [root / s for s in sorted(self._ids) for root in roots_of(self.course)]
+        parts = [path for h in self._own if h.student not in self._ids for path in h.paths]
+        self._paths = [path for path in [*whole, *parts] if path.exists() or path.is_symlink()]
+        self._tables = dict(self._without_their_rows())
+        self._paths += [page for page in self._reports("html") if self._is_about_them(page)]
+
+    def items(self) -> list[str]:
+        root, lines = self.course.root, []
+        for path in self._paths:
+            count = sum(not below.is_dir() for below in path.rglob("*"))
+            lines.append(_shown(path, root) + f"/ ({plural(count, 'file')})" * path.is_dir())
+        lines += [f"{_shown(path, root)}: their rows" for path in self._tables]
+        if self._here:
+            courseworks = ", ".join(sorted({h.coursework or "the class list" for h in self._here}))
+            lines.append(f"gradebook.db: their details, marks and comments in {courseworks}")
+        return lines
+
+    def carry_out(self) -> None:
+        """What says who they were goes last, so that this can be run again if it is stopped."""
+        for path in reversed(self._paths):
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        for path, table in self._tables.items():
+            files.write(path, table)
+        self._sqlite("VACUUM", "PRAGMA secure_delete = ON")
+        before = self._notebooks()
+        self._delete_rows()
+        self._delete_records(before)
+        self.gradebook.commit()
+        self._sqlite("VACUUM")
+
+    def mentions(self, words: list[bytes]) -> list[str]:
+        """The files that still hold any of these, as another student's notebook may."""
+        root, below = self.course.root, (self.course.submitted, self.course.reports)
+        paths = [*root.glob("gradebook.db*"), *root.glob("*-lateness.csv")]
+        paths += [path for folder in below for path in sorted(folder.rglob("*"))]
+        plain = (path for path in paths if path.is_file() and not path.is_symlink())
+        return [_shown(p, root) for p in plain if any(map(p.read_bytes().__contains__, words))]
+
+    def _reports(self, suffix: str) -> list[Path]:
+        """A shortlist of copied work also draws on other years."""
+        names = "|".join(re.escape(holding.coursework) for holding in self._own)
+        ours = re.compile(rf"(?:({names})(-\w+)?|.*-similar)\.{suffix}")
+        return sorted(path for path in self.course.reports.glob("*") if ours.fullmatch(path.name))
+
+    def _without_their_rows(self) -> Iterator[tuple[Path, bytes]]:
+        tables = {path_of(self.course, holding.coursework) for holding in self._own}
+        for path in filter(Path.is_file, [*sorted(tables), *self._reports("csv")]):
+            with suppress(CourseError):  # the lecturer has made something else of it
+                sheet = spreadsheet.read(
+                    path, [["Student"]], "names no students.", keep_unnamed=True
+                )
+                columns = [n for h in ("Student", "Other") if (n := sheet.column(h)) is not None]
+                rows = [r for r in sheet.rows.values() if not self._is_their_row(path, r, columns)]
+                if len(rows) < len(sheet.rows):
+                    yield path, spreadsheet.encode([*sheet.above, sheet.headings, *rows])
+
+    def _is_their_row(self, table: Path, row: list[str], columns: list[int]) -> bool:
+        is_shortlist, named = len(columns) > 1, "\n".join(row[n] for n in columns).strip()
+        holdings = [h for h in self._own if table.name.rpartition("-")[0] == h.coursework]
+        for holding in [h for h in self._theirs if not h.is_shared] if is_shortlist else holdings:
+            if _has_id(named, holding.student):
+                return True
+            signs = (holding.identity["name"], holding.key and f"_{holding.key}_")
+            if not named and any(sign and sign in cell for sign in signs for cell in row):
+                return True  # an entry of a download that was given to nobody
+        return False
+
+    def _is_about_them(self, page: Path) -> bool:
+        if page.stem.endswith("-similar") and page.with_suffix(".csv") in self._tables:
+            return True  # its names may be hidden, but not their work
+        words = html.unescape(re.sub(r"<[^>]*>", "\n", page.read_text("utf-8", "replace")))
+        return any(_has_id(words, holding.student) for holding in self._theirs)
+
+    def _notebooks(self) -> set[str]:
+        return set(self.gradebook.db.scalars(select(api.SubmittedNotebook.id)))
+
+    def _delete_rows(self) -> None:
+        db, submitted, notebook = self.gradebook.db, api.SubmittedAssignment, api.SubmittedNotebook
+        for holding in self._own:
+            assignment = select(api.Assignment.id).filter_by(name=holding.coursework)
+            theirs = (
+                submitted.assignment_id.in_(assignment),
+                submitted.student_id == holding.student,
+            )
+            is_theirs = notebook.assignment_id.in_(select(submitted.id).where(*theirs))
+            notebooks = select(notebook.id).where(is_theirs)
+            for kind in (api.Grade, api.Comment):
+                db.execute(delete(kind.__table__).where(kind.notebook_id.in_(notebooks)))
+            db.execute(delete(notebook.__table__).where(is_theirs))
+            db.execute(delete(submitted.__table__).where(*theirs))
+            is_student = api.Student.id == holding.student
+            if holding.student in self._ids:
+                db.execute(delete(api.Student.__table__).where(is_student))
+            else:  # `mark` names whoever else has this id again
+                nameless = update(api.Student.__table__).values(first_name=None, last_name=None)
+                db.execute(nameless.where(is_student))
+            db.execute(RECORDS.delete().where(RECORDS.c.key == f"name/{holding.student}"))
+
+    def _delete_records(self, before: set[str]) -> None:
+        """Also those of any notebook that nbgrader has deleted, which may have been theirs."""
+        db = self.gradebook.db
+        living = self._notebooks()
+        for key in db.scalars(select(RECORDS.c.key)).all():
+            if about := ABOUT_A_NOTEBOOK.fullmatch(key):
+                if about[1] not in living:
+                    db.execute(RECORDS.delete().where(RECORDS.c.key == key))
+            elif self.gradebook.get(key) != (after := self._without(key, before - living)):
+                self.gradebook.put(key, after)
+
+    def _without(self, key: str, notebooks: set[str]) -> Any:
+        kind, name, record = (
+            key.partition("/")[0],
+            key.split("/")[-1],
+            self.gradebook.get(key) or {},
+        )
+        for holding in (h for h in self._here if h.coursework == name):
+            if kind == "people":
+                record.pop(holding.student, None)
+            elif kind == "export":
+                record["rows"].pop(holding.key, None)
+        ids = {holding.student for holding in self._own if holding.coursework == name}
+        return record if kind in OF_THE_COURSE else _pruned(record, ids | notebooks)
+
+    def _sqlite(self, *statements: str) -> None:
+        """SQLite keeps what was deleted in the file's free pages, until it is made to drop them."""
+        if self.gradebook.book.engine.name == "sqlite":
+            for statement in statements:
+                self.gradebook.db.execute(text(statement))
+
+
+def spellings(holdings: list[Holding]) -> list[bytes]:
+    """Their names and addresses as files hold them: plainly, or within JSON."""
+    texts = {text for h in holdings for text in (h.identity["name"], h.identity["address"]) if text}
+    return [form.encode() for text in texts for form in {text, json.dumps(text)[1:-1]}]
+
+
+def _pruned(value: Any, ids: set[str]) -> Any:
+    """A record about a class holds its students as keys, or as the items of a list."""
+    if isinstance(value, dict):
+        return {key: _pruned(part, ids) for key, part in value.items() if key not in ids}
+    if isinstance(value, list):
+        return [_pruned(part, ids) for part in value if not (isinstance(part, str) and part in ids)]
+    return value
+
+
+def _has_id(text: str, student: str) -> bool:
+    return bool(re.search(rf"(?im)(^'?|[(/]){re.escape(student)}($|[)/])", text))
+
+
+def _shown(path: Path, root: Path) -> str:
+    return str(path.relative_to(root) if path.is_relative_to(root) else path)

@@ -1,0 +1,137 @@
+"""What is held on each student in each coursework, and which of those are the same person's."""
+
+import hashlib
+import json
+import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from nbgrader import api
+from sqlalchemy import select
+
+from courseware.course import Course
+from courseware.errors import CourseError
+from courseware.keeping import people
+from courseware.keeping.people import Identity
+from courseware.marks.gradebook import RECORDS, Gradebook
+from courseware.marks.lateness import late_table
+from courseware.submissions.submission import read_receipt
+from courseware.text.words import words_of
+
+NUMBERED = re.compile(r"(moodle|member|canvas(?:-anon)?)-(\w+)")
+SET_ASIDE = re.compile(r"(-sitting)?-\d+$|\.downloaded$")
+NOBODY = Identity(name="", address="", number="", team="")
+
+
+@dataclass(frozen=True, eq=False)
+class Holding:
+    course: Course  # the live one, or an archive
+    place: str  # empty, or such as "archive/2026/"
+    coursework: str  # empty for one who is only in nbgrader's list of students
+    student: str
+    identity: Identity
+    paths: list[Path]
+    is_shared: bool  # the work and marks are a team's
+
+    @property
+    def handle(self) -> str:
+        """By which `forget` can be given just this one."""
+        return self.place + "/".join(filter(None, [self.coursework, self.student]))
+
+    @property
+    def label(self) -> str:
+        known = (self.identity["name"], self.identity["address"], self.identity["number"])
+        return ", ".join(filter(None, [self.handle, *known]))
+
+    @property
+    def key(self) -> str:
+        """The platform's number, if there is one."""
+        return found[2] if (found := NUMBERED.fullmatch(self.student)) else ""
+
+    @cached_property
+    def signs(self) -> tuple[set[str], str, str]:
+        return signs_of(self.identity["name"], self.identity["address"], self.identity["number"])
+
+
+def signs_of(name: str, address: str = "", number: str = "") -> tuple[set[str], str, str]:
+    """In forms that survive Moodle's download, which drops apostrophes, and spreadsheets."""
+    return words_of(re.sub("['’]", "", name)), address.casefold(), number.casefold().lstrip("0")
+
+
+def roots_of(course: Course) -> list[Path]:
+    """Each has a folder for each student."""
+    return [course.submitted, course.autograded, course.feedback, course.root / "explanations"]
+
+
+def exports_of(gradebook: Gradebook, live: Path) -> dict[str, list[Path]]:
+    """By coursework, the files that `export` wrote and that nothing has replaced since."""
+    found, query = defaultdict(list), select(RECORDS).where(RECORDS.c.key.startswith("export/"))
+    for key, value in gradebook.db.execute(query).all():
+        for name, written in json.loads(value)["files"].items():
+            for path in filter(Path.is_file, [live / name, live / f"{name}.out-of-date"]):
+                with path.open("rb") as file:
+                    if hashlib.file_digest(file, "sha256").hexdigest() == written:
+                        found[key.rpartition("/")[2]].append(path)
+    return found
+
+
+def holdings_in(gradebook: Gradebook, place: str, exports: dict[str, list[Path]]) -> list[Holding]:
+    """`exports` are by coursework. They have the addresses that version 2 did not keep."""
+    course, paths = gradebook.course, _paths(gradebook.course)
+    marked = select(api.Assignment.name, api.SubmittedAssignment.student_id).join(api.Assignment)
+    held = {*paths, *map(tuple, gradebook.db.execute(marked))}
+    tables = (
+        path.name.removesuffix("-lateness.csv") for path in course.root.glob("*-lateness.csv")
+    )
+    names = {*tables, *gradebook.db.scalars(select(api.Assignment.name)), *(n for n, _ in held)}
+    known: dict[tuple[str, str], Identity] = {}
+    for name in names | set(course.names):
+        for entry in late_table.read(course, name).values():
+            known[name, entry.student] = NOBODY | {"name": entry.name}
+        for path in exports.get(name, []):
+            with suppress(CourseError):  # it is no worksheet
+                known |= {(name, s): who for s, who in people.read(path).items()}
+        known |= {(name, s): who for s, who in people.recall(gradebook, name).items()}
+    columns = (api.Student.id, api.Student.first_name, api.Student.last_name, api.Student.email)
+    listed = {}
+    for student, first, last, address in gradebook.db.execute(select(*columns)):
+        called = " ".join(part for part in (first, last) if part and part != student)
+        listed[student] = NOBODY | {"name": called, "address": address or ""}
+    held |= {("", student) for student in listed.keys() - {s for _, s in held}}
+    found = []
+    for name, student in sorted(held | {key for key in known if key[1]}):
+        own = paths.get((name, student), [])
+        receipt = next(filter(None, map(read_receipt, filter(Path.is_dir, own))), None)
+        identity = known.get((name, student)) or listed.get(student, NOBODY)
+        if receipt and not (identity["address"] or identity["number"]):
+            identity = identity | {"name": receipt.name}
+        is_shared = bool(identity["team"] and own)  # Canvas has a group's under a member's number
+        if receipt and receipt.team:
+            member = known.get((name, f"member-{receipt.key}"), NOBODY)
+            # An older Moodle gives each member a copy of their own, called TEAM-NAME.
+            is_copy = member["name"] and signs_of(member["name"])[0] < signs_of(receipt.name)[0]
+            identity, is_shared = (
+                (member, False) if is_copy else (NOBODY | {"team": receipt.name}, True)
+            )
+        elif re.fullmatch(r"(?i)participant( \d+)?|anon", identity["name"]):
+            identity = identity | {"name": ""}
+        found.append(Holding(course, place, name, student, identity, own, is_shared))
+    return found
+
+
+def _paths(course: Course) -> dict[tuple[str, str], list[Path]]:
+    """By coursework and student, with the current submission first."""
+    paths = defaultdict(list)
+    for root in roots_of(course):
+        for path in sorted(root.glob("[!.]*/[!.]*")):
+            if (root, path.name) == (course.submitted, "earlier"):
+                for old in sorted(path.iterdir()):
+                    name = old.name if old.name in course.names else SET_ASIDE.sub("", old.name)
+                    paths[name, path.parent.name].append(old)
+            else:
+                name = re.sub(r"\.(unfinished|downloaded|txt)$", "", path.name)
+                paths[name, path.parent.name].append(path)
+    return {key: sorted(some, key=lambda p: len(p.parts)) for key, some in paths.items()}

@@ -1,0 +1,115 @@
+import json
+import shutil
+
+import pytest
+
+from courseware.archive import archive
+from courseware.course import Course
+from courseware.errors import CourseError
+from courseware.forget import forget
+from courseware.keeping import people
+from courseware.marks.gradebook import RECORDS, open_gradebook
+from courseware.marks.results import cohort
+from courseware.report import report
+from courseware.submissions.submission import Receipt
+from courseware.text import spreadsheet
+from tests.keeping.conftest import ADDRESSES, FIRST, SECOND, contents, hand_in
+from tests.lms.platform_files import person, said, write_rows
+
+pytestmark = pytest.mark.slow
+TRACES = [b"Forget", b"quill@", b"OWN ", b"moodle-83", b"_83_"]
+
+
+def traces(root, words=TRACES):
+    return {(n, w) for n, data in contents(root).items() for w in words if w in n.encode() + data}
+
+
+def standing(root):
+    course = Course(root)
+    return {
+        (name, result.submission.student): (result.state, result.scores, result.total)
+        for name in course.names
+        for result in cohort(course, course.coursework(name))
+    }
+
+
+def hold(tiny, name, key, called, rows=None, team=False):
+    """An unmarked submission, and perhaps a worksheet that was seen."""
+    folder = tiny.root / "submitted" / f"moodle-{key}" / name
+    folder.mkdir(parents=True)
+    receipt = Receipt("moodle", str(key), called, "", False, "", team=team)
+    (folder / "receipt.json").write_bytes(receipt.encode())
+    if rows:
+        sheet = spreadsheet.read(write_rows(tiny.root.parent / "w.csv", rows), [["Status"]], "")
+        with open_gradebook(tiny.course) as gradebook:
+            people.remember(gradebook, name, sheet)
+    return folder
+
+
+def test_no_byte_remains_in_any_year_and_no_other_mark_changes(tiny, capsys):
+    (tiny.root / "autograded/moodle-71/tiny/fault.log").write_text("OWN LOG")
+    keys = [tiny.results()["moodle-71"].key.encode()]
+    archive(tiny.course, "2026")
+    notebooks = {(FIRST, 95): tiny.notebook(why="OWN WORK"), (SECOND, 96): tiny.notebook(why=None)}
+    hand_in(tiny, "tiny", notebooks)
+    pairs = "Student,Other,Score,Exercises\nmoodle-96,archive/2026/submitted/moodle-83/other,9,a\n"
+    (tiny.root / "reports/tiny-similar.csv").write_text(f"{pairs}moodle-96,solutions,3,a\n")
+    (tiny.root / "reports/tiny-similar.html").write_text("Student A: OWN WORK")
+    with open_gradebook(tiny.course) as gradebook:  # leaves free pages
+        gradebook.put("scratch", {"text": "OWN WORK " * 9000})
+        gradebook.commit()
+        gradebook.db.execute(RECORDS.delete().where(RECORDS.c.key == "scratch"))
+        gradebook.commit()
+    roots, before = [tiny.root, tiny.root / "archive/2026"], contents(tiny.root)
+    marks = list(map(standing, roots))
+
+    capsys.readouterr()
+    assert forget(tiny.course, "moodle-95") and contents(tiny.root) == before
+    listed = said(capsys)
+    assert "archive/2026/submitted/moodle-83/ (" in listed and "upload/tiny-feedback.zip" in listed
+    assert forget(tiny.course, "quill o'forget", yes=True)
+    assert not traces(tiny.root, [*TRACES, *keys, b"moodle-95"])
+    assert "still stands" not in said(capsys)
+    del marks[0]["tiny", "moodle-95"], marks[1]["tiny", "moodle-71"], marks[1]["other", "moodle-83"]
+    assert list(map(standing, roots)) == marks and ("other", "moodle-71") in marks[1]
+    assert "solutions" in (tiny.root / "reports/tiny-similar.csv").read_text()
+    assert report(Course(roots[1]), "tiny", tiny.root.parent / "second pack")
+
+
+def test_a_match_is_never_a_guess(tiny, capsys):
+    unsure = hold(tiny, "third", 5, FIRST)
+    namesake = hold(tiny, "fourth", 6, FIRST, [person(6, FIRST)])
+    blind = hold(tiny, "fifth", 7, "Participant")
+    for asked, message in [
+        ("moodle-71", "(?s)more than one person.*other/moodle-71, Stays.*tiny/moodle-71, Q"),
+        (FIRST, "more than one person"),
+        ("Forget", "Nothing is held.*\n  Perhaps"),
+        ("../..", "Nothing is held"),
+    ]:
+        with pytest.raises(CourseError, match=message):
+            forget(tiny.course, asked, yes=True)
+    assert not forget(tiny.course, ADDRESSES[FIRST].upper(), yes=True)
+    text = said(capsys)
+    assert "forget third/moodle-5" in text and "moodle-6" not in text and "too: fifth" in text
+    assert unsure.exists() and not traces(tiny.root, TRACES[1:])
+    forget(tiny.course, "third/moodle-5", yes=True)
+    assert not unsure.exists() and namesake.exists() and blind.exists()
+
+
+def test_a_teams_work_stays_and_is_named(tiny, capsys):
+    members = [person(k, who, team="Owls") for k, who in enumerate([FIRST, SECOND], start=83)]
+    members[0]["Email address"] = ADDRESSES[FIRST]
+    team = hold(tiny, "third", 83, "Owls", members, team=True)
+    (team / "work.ipynb").write_text(json.dumps(f"By {FIRST}"))
+    assert forget(tiny.course, "moodle-83", yes=True)
+    text = said(capsys)
+    assert "shared work: third/moodle-83" in text and "people: submitted/moodle-83/third/w" in text
+    assert traces(tiny.root, TRACES[:3]) == {("submitted/moodle-83/third/work.ipynb", b"Forget")}
+
+
+def test_a_course_of_version_2_is_matched_by_its_exports_with_the_folder_deleted(tiny):
+    with open_gradebook(tiny.course) as gradebook:
+        gradebook.db.execute(RECORDS.delete().where(RECORDS.c.key == "people/tiny"))
+        gradebook.commit()
+    shutil.rmtree(tiny.root / "submitted/moodle-71/tiny")
+    assert forget(tiny.course, "moodle-83", yes=True) and not traces(tiny.root)
