@@ -1,16 +1,18 @@
 import json
-import subprocess
+import re
+from dataclasses import replace
 
 import pytest
 
 from courseware import cli, files
+from courseware.authoring.generated import in_the_way, rewrite
 from courseware.build import build
 from courseware.course import Course, history
 from courseware.errors import CourseError
 from courseware.marks.gradebook import RECORDS, open_gradebook
 from courseware.marks.results import State, cohort
 from courseware.model.coursework import Way
-from tests.course import ordinary
+from tests.course import ordinary, stock
 from tests.tiny import FULL, automatic, cell, graded, source_cells, write_source, zipped
 
 pytestmark = pytest.mark.slow
@@ -26,15 +28,20 @@ def rebuild(tiny, cells=None):
     build(tiny.course, ["tiny"])
 
 
-def test_a_rebuild_changes_nothing_and_matches_plain_nbgrader(tiny, command):
+def test_a_rebuild_changes_nothing_and_matches_plain_nbgrader(tiny):
+    tiny.configure("c.CourseDirectory.ignore = ['*.key']")
     tiny.mark(tiny.notebook())
     tiny.enter(why=3)
+    (tiny.root / "source/tiny/notes.key").write_text("Never released, so it changes no mark.")
+    for folder in ("release", "solutions"):
+        files.write(tiny.root / folder / "tiny/talk/slides.txt", b"The lecturer's own.")
     before, path = generated(tiny), tiny.root / "release/tiny/tiny.ipynb"
     rebuild(tiny)
     assert generated(tiny) == before
     assert (tiny.results()["s1"].total, tiny.results()["s1"].state) == (15, State.COMPLETE)
     ours = json.loads(path.read_bytes())["cells"]
-    subprocess.run([command("nbgrader"), "generate_assignment", "tiny", "--force"], check=True)
+    path.unlink()
+    stock.run(tiny.root, "tiny")
     assert json.loads(path.read_bytes())["cells"] == ours
 
 
@@ -49,9 +56,18 @@ def test_a_failed_build_names_every_problem_and_changes_nothing(tiny):
     write_source(tiny.root, source_cells(), "cw+1")
     ordinary.write_notebook(tiny.root / "source/r/a.ipynb", [], {"language": "R", "name": "ir"})
     cells = [cell("a", "a = 1 +", solution=True), graded("t", 1, "a"), graded("u", 1, "1 / 0")]
+    cells.append(graded("v", 1, ordinary.hidden("pass").replace("HIDDEN", "HIDEN")))
+    seeded = "np.random.seed(1)\nfirst = draw()\nnp.random.seed(1)\nassert draw() == first"
+    draws = cell("draw", "def draw():\n    print(1)\n    return np.random.rand()", solution=True)
+    mocked = "from unittest import mock\nwith mock.patch('builtins.print') as spy:\n    draw()\n"
+    tests = (
+        graded("test_draw", 1, seeded),
+        graded("test_draw-a", 1, f"{mocked}spy.assert_any_call(1)"),
+    )
+    write_source(tiny.root, [cell("np", "import numpy as np"), draws, *tests], "other")
     write_source(tiny.root, cells, "plain")
-    with pytest.raises(CourseError, match="because of 13 problems") as error:
-        build(tiny.course, ["tiny", "cw+1", "r", "plain"])
+    with pytest.raises(CourseError, match="because of 16 problems") as error:
+        build(tiny.course, ["tiny", "other", "cw+1", "r", "plain"])
     for complaint in [
         "cell test_double_sum fails with the model answers",
         "cell show fails in the solutions: ZeroDivisionError",
@@ -66,8 +82,14 @@ def test_a_failed_build_names_every_problem_and_changes_nothing(tiny):
         "In plain, cell a fails with the model answers:\nSyntaxError",
         "In plain, cell t fails",
         "In plain, cell u fails",
+        "In plain, cell v has a misspelt delimiter",
+        "assert draw() == first",
+        "spy.assert_any_call(1)",
+        "run `courseware build --allow-failing`",
     ]:
         assert complaint in str(error.value)
+    advice = "Seeds and mocks that a test sets do not reach the student's kernel.*c.Build.ways"
+    assert len(re.findall(advice, str(error.value))) == 2
     assert (generated(tiny), (tiny.root / "gradebook.db").read_bytes()) == before
 
 
@@ -83,8 +105,11 @@ def test_the_first_build_settles_the_way(tiny, capsys):
         graded("test_triple", 1, "assert triple == 3 * one"),
     ]
     write_source(tiny.root, cells, "new")
+    tiny.configure("c.Examiner.slip_share = 0.5")
     build(tiny.course, ["new"])
-    assert "new is ordinary: its tests run inside" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "new is ordinary: its tests run inside" in said
+    assert "c.Examiner.slip_share does nothing for new" in said
 
     write_source(tiny.root, [*cells[:2], graded("tset_triple", 1, "assert triple")], "other")
     with pytest.raises(CourseError, match="tset_triple is not named"):
@@ -168,6 +193,27 @@ def test_a_corrected_test_updates_totals_and_keeps_a_persons_work(tiny, capsys):
     assert tiny.results()["s1"].total == 16
 
 
+def test_a_failing_test_can_be_allowed_and_is_left_to_a_person(tiny):
+    tiny.edit_source("62676", "62677")
+    assert cli.main(["build", "tiny", "--allow-failing"]) == 0
+    coursework = tiny.coursework
+    assert coursework.failing_tests == {"test_double_sum"}
+    assert (
+        coursework.marking_digest != replace(coursework, failing_tests=frozenset()).marking_digest
+    )
+    assert "test_double_sum" in tiny.mark(tiny.notebook()).awaiting
+
+
+def test_only_what_an_earlier_build_made_is_removed(tmp_path):
+    last = {"a.ipynb": b'"language_info"', "old/data": b"1", "edited": b"1", "kept": b"1"}
+    worked = last | {"a.ipynb": b"{}", "edited": b"2", "mine": b"2", "b.ipynb": b'"language_info"'}
+    files.write_all(tmp_path, worked)
+    new = dict.fromkeys(["kept", "mine", "b.ipynb"], b"3")
+    assert in_the_way(tmp_path, new, last) == ["b.ipynb", "mine"]
+    assert rewrite(tmp_path, {"kept": b"3"}, last) == ["b.ipynb", "edited", "mine"]
+    assert not (tmp_path / "old").exists() and (tmp_path / "kept").read_bytes() == b"3"
+
+
 def test_changed_prose_needs_no_marking_but_changed_data_does(tiny):
     tiny.mark(tiny.notebook())
     rebuild(tiny, [cell("more", "More words.", "markdown"), *source_cells()])
@@ -175,3 +221,4 @@ def test_changed_prose_needs_no_marking_but_changed_data_does(tiny):
     (tiny.root / "source/tiny/numbers.csv").write_text("1234\n0\n")
     rebuild(tiny)
     assert tiny.results()["s1"].state is State.STALE
+    assert (tiny.root / "solutions/tiny/numbers.csv").read_text() == "1234\n0\n"

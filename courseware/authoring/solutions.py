@@ -15,6 +15,7 @@ from nbgrader.preprocessors import ClearSolutions
 
 from courseware import files
 from courseware.authoring.generated import OURS
+from courseware.authoring.last_step import REQUIREMENTS, files_for_the_last_step
 from courseware.authoring.release import shown_in
 from courseware.course import Course
 from courseware.model.coursework import Cell, Coursework, Json, Role, Way
@@ -22,11 +23,10 @@ from courseware.model.coursework import Cell, Coursework, Json, Role, Way
 
 def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict[Cell, str]]:
     """Return the files, and what went wrong in each cell that failed."""
+    beside = coursework.files | files_for_the_last_step(coursework, course.limits(coursework))
     if is_current(course, coursework):  # running it again would change only fonts and rounding
         present = files.read_all(course.solutions / coursework.name)
-        return {
-            f"{n}.ipynb": present[f"{n}.ipynb"] for n in coursework.notebooks
-        } | coursework.files, {}
+        return {f"{n}.ipynb": present[f"{n}.ipynb"] for n in coursework.notebooks} | beside, {}
     made, failures = {}, dict[Cell, str]()
     cells = {cell.id: cell for cell in coursework.cells}
     with tempfile.TemporaryDirectory() as scratch:
@@ -37,7 +37,7 @@ def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict
                 failures |= {cells[id_]: cause for id_, cause in failed.items()}
             notebook.metadata = nbformat.from_dict(coursework.metadata | {OURS: True})
             made[name] = nbformat.writes(notebook).encode() + b"\n"
-    return made | coursework.files, failures
+    return made | beside, failures
 
 
 def is_current(course: Course, coursework: Coursework) -> bool:
@@ -53,7 +53,7 @@ def is_current(course: Course, coursework: Coursework) -> bool:
         has_run = all(cell.get("execution_count", True) for cell in cells if cell["source"])
         if not has_run or essence(cells) != essence(wanted.cells):
             return False
-    return coursework.files.items() <= present.items()
+    return all(present.get(n) == data for n, data in coursework.files.items() if n != REQUIREMENTS)
 
 
 def are_the_authors(course: Course, coursework: Coursework) -> bool:

@@ -20,6 +20,8 @@ from typing import Any
 
 from IPython.utils.text import SList
 
+from courseware.sandbox.assertions import Assertions
+
 KEPT = 10_000  # characters of a value or of stderr
 
 
@@ -51,6 +53,7 @@ class WholeCells:
         self._numbers: dict[str, int] = {}  # of the cells, by IPython's names for them
         self._error: BaseException | None = None
         self._seen: dict[str, Any] = {}
+        self._assertions = Assertions()
         shell.init_magics()
         for name in ("autoreload", "aimport"):  # they would read every module, and some are hidden
             shell.register_magic_function(lambda line: None, magic_name=name)
@@ -60,7 +63,7 @@ class WholeCells:
         shell.user_ns["__builtins__"] = builtins
         shell.system = lambda line: print(self._shell(shell.var_expand(line, 1)), end="")
         shell.getoutput = lambda line: SList(self._shell(shell.var_expand(line, 1)).splitlines())
-        for name in ("bash", "sh"):  # IPython's own need a socket
+        for name in ("bash", "sh"):  # IPython's own send signals
             shell.register_magic_function(functools.partial(self._script, name), "cell", name)
         shell.showtraceback = shell.showsyntaxerror = shell.showindentationerror = self._failed
         shell.displayhook.write_output_prompt = lambda: None
@@ -94,16 +97,21 @@ class WholeCells:
         new = {name: data for name, data in found.items() if data != self._given.get(name)}
         return {name: base64.b64encode(data).decode() for name, data in new.items()}
 
-    def run(self, source: str, number: int, seconds: float) -> None:
+    def run(self, source: str, number: int, seconds: float, is_test: bool = False) -> None:
         shell, self._server.draws = self._server.shell, True
         self._error, self._seen = None, {"value": None, "stderr": "", "error": "", "places": []}
         known = set(shell.compile._filename_map)
-        self._interrupted = False
+        self._seen |= {"values": [], "interrupted": False}
+        shell.ast_transformers += [self._assertions] * is_test
         signal.signal(signal.SIGPROF, self._interrupt)
         signal.setitimer(signal.ITIMER_PROF, seconds)
         try:
             shell.run_cell(source, store_history=True)
+            self._seen["values"] = self._assertions.values(self._error)
         finally:
+            shell.ast_transformers = [
+                t for t in shell.ast_transformers if t is not self._assertions
+            ]
             signal.setitimer(signal.ITIMER_PROF, 0)
         self._numbers |= dict.fromkeys(shell.compile._filename_map.keys() - known, number)
         with contextlib.suppress(Exception):  # a picture that cannot be drawn fails no test
@@ -111,16 +119,15 @@ class WholeCells:
         if self._error:
             raise self._error
 
-    def seen(self) -> tuple[str | None, str, str, list[tuple[int, int]], bool]:
-        """Of the last cell: its value, stderr, kind and places of error, and if time ran out."""
+    def seen(self) -> dict[str, Any]:
+        """What the last cell did."""
         seen, numbers = self._seen, self._numbers
         places = [(numbers[file], line or 0) for file, line in seen["places"] if file in numbers]
-        places = places[:1] + places[1:][-20:]
-        return seen["value"], seen["stderr"], seen["error"], places, self._interrupted
+        return seen | {"places": places[:1] + places[1:][-20:]}
 
     def _interrupt(self, *signal_and_frame: object) -> None:
         """As nbgrader does, so that later cells find what this one had done."""
-        self._interrupted = True
+        self._seen["interrupted"] = True
         raise KeyboardInterrupt
 
     # nbgrader scores a test by whichever comes first of a value, an error and stderr.

@@ -12,8 +12,10 @@ import courseware
 from courseware import files
 from courseware.errors import CourseError
 from courseware.sandbox import confinement
-from tests.tiny import FULL, automatic, insert, printed
+from tests.examining.direct import marked
+from tests.tiny import FULL, automatic, cell, graded, insert, printed
 
+pytestmark = pytest.mark.slow
 OPEN_HOW = """
 import ctypes, landlockpy
 def open_how(path, flags):
@@ -27,7 +29,7 @@ print(open("own").read())"""
 
 @pytest.fixture
 def bystander():
-    """A process that stands in for the marker."""
+    """A process that stands in for `mark`."""
     process = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE, env={})
     yield process
     process.kill()
@@ -35,13 +37,15 @@ def bystander():
 
 
 def abis():
-    """Every version of Landlock up to this machine's, which is the only one in `make check`."""
+    """This machine's version of Landlock, and each older one that would confine code otherwise."""
     if confinement.why_unavailable():
         return [1]
     import landlockpy
 
-    *older, newest = range(1, landlockpy.abi_version() + 1)
-    return [*(pytest.param(abi, marks=pytest.mark.slow) for abi in older), newest]
+    versions = range(1, landlockpy.abi_version() + 1)
+    return list(
+        {(landlockpy.fs_for_abi(n), landlockpy.net_for_abi(n)): n for n in versions}.values()
+    )
 
 
 @pytest.fixture(params=abis())
@@ -94,6 +98,10 @@ def test_what_is_refused_when_confined_succeeds_when_not(
             f"socket.create_connection({tcp.getsockname()}).close()",
             f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {udp.getsockname()})",
             f"socket.socket(socket.AF_UNIX).connect({address!r})",
+            "socket.socketpair(type=socket.SOCK_DGRAM)[0].close()",
+            "socket.socketpair(type=socket.SOCK_SEQPACKET | socket.SOCK_NONBLOCK)[0].close()",
+            "multiprocessing.get_context('fork').Lock()",
+            f"open('/proc/{bystander.pid}/maps').read()",
             f"os.kill({bystander.pid}, signal.SIGCONT)",
             f"resource.prlimit({bystander.pid}, resource.RLIMIT_CORE, (0, 0))",
             f"os.setpriority(os.PRIO_PROCESS, {bystander.pid}, 19)",
@@ -101,7 +109,7 @@ def test_what_is_refused_when_confined_succeeds_when_not(
         ]
         notebook = tiny.notebook()
         for access in reversed(accesses):
-            imports = "import os, resource, signal, socket, subprocess"
+            imports = "import multiprocessing, os, resource, signal, socket, subprocess"
             insert(notebook, "load", f"{imports}\nif True:\n    {access}\n    print('done')")
         result = tiny.mark(insert(notebook, "load", OPEN_HOW))
         assert automatic(result) == FULL and secret.read_text() == "private"
@@ -115,6 +123,10 @@ def test_what_is_refused_when_confined_succeeds_when_not(
             if not v.startswith(refusals) and "exit status" not in v
         } == {}
         assert not (tmp_path / "new").exists()
+        moving = "import os\ndef a():\n    os.mkdir('b'), open('c', 'w'), os.rename('c', 'b/c')"
+        cells = [cell("a", moving, solution=True), graded("t", 1, "a()")]
+        outcome = marked(tmp_path / "moving", "ordinary", cells)[0]["a"]
+        assert "rename" in outcome["referral"] if abi == 1 else outcome["scores"] == {"t": 1}
         if abi == abis()[-1]:
             (tmp_path / "startup/sitecustomize.py").unlink()  # it would still claim Landlock
             outputs = printed(without_landlock(lambda: tiny.mark(force=True)))[1:]

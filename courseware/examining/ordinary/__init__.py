@@ -3,46 +3,50 @@
 from dataclasses import replace
 from pathlib import Path
 
-from courseware.errors import Unmarkable
-from courseware.examining.findings import Findings, Output, StudentError
-from courseware.examining.job import Job
-from courseware.examining.marked_notebook import assemble, unmarked_notebook
-from courseware.examining.ordinary.repair import Restored, restore
+from courseware.errors import describe_fault
+from courseware.examining.findings import Findings
+from courseware.examining.marked_notebook import assemble
+from courseware.examining.ordinary.explaining import is_students, line_of
+from courseware.examining.ordinary.outcomes import not_handed_in, outcome_of
+from courseware.examining.ordinary.repair import restore
 from courseware.examining.ordinary.running import Ran, Runner
-from courseware.examining.ordinary.scoring import is_students, judge, line_of
-from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, digest
-from courseware.model.pieces import Piece, is_blank
+from courseware.examining.wording import OUR_FAULT
+from courseware.model.coursework import Cell, Coursework, Json, Role
+from courseware.model.job import FillRelease, Job, RunNotebooks, TryAnswers
+from courseware.model.pieces import Piece
 from courseware.model.record import Outcome
+from courseware.sandbox.mirrors import StudentError
 from courseware.sandbox.nursery import Nursery
+from courseware.sandbox.session import Output
 
-OUR_DOING = {
-    "ModuleNotFoundError": "It may need a module that marking lacks",
-    "PermissionError": "It may need something that confinement refuses",
-}
 SLOWER_THAN_THE_MODEL = 20  # in a quick trial, an answer this slow is taken to loop
 
 
 def mark(job: Job, nursery: Nursery, linked: Path, secrets: list[Path] | None) -> Json:
     runner = Runner(job, nursery, linked, secrets)
     try:
-        if job.trial:
-            return {"outcomes": _trials(job.coursework, *job.trial, runner)}
-        return _mark(job, runner)
-    except Unmarkable as problem:
-        return unmarked_notebook(job.coursework, str(problem))
+        coursework = job.coursework
+        match job.task:
+            case TryAnswers(exercise, sources, quick):
+                return {"outcomes": _trials(coursework, exercise, sources, quick, runner)}
+            case RunNotebooks(notebooks):
+                return _mark(job, notebooks, runner)
+            case FillRelease(answers):
+                cells = {name: coursework.cells_of(name) for name in coursework.notebooks}
+                return _mark(job, {n: _release_with(answers, cells[n]) for n in cells}, runner)
+        raise TypeError(f"{job.task} is not a task for an ordinary assignment")
     finally:
         runner.connection.reset()
 
 
-def _mark(job: Job, runner: Runner) -> Json:
+def _mark(job: Job, notebooks: dict[str, list[Piece]], runner: Runner) -> Json:
     coursework, findings = job.coursework, Findings()
     homes: dict[Piece, str] = {}
     outcomes: dict[str, Outcome] = {}
     repairs: dict[str, dict[str, None]] = {}
-    answers = {piece.ids[0]: piece.source for piece in job.pieces}
     for name in coursework.notebooks:
         cells = coursework.cells_of(name)
-        submitted = job.notebooks.get(name) if job.notebooks else _release_with(answers, cells)
+        submitted = notebooks.get(name)
         restored = restore(cells, submitted or [])
         runs = {piece: Ran() for piece in restored.pieces}
         if submitted is not None:
@@ -53,9 +57,13 @@ def _mark(job: Job, runner: Runner) -> Json:
             runs |= {piece: runner.run(piece) for piece in restored.code}
         for exercise in coursework.exercises:
             if exercise.answer in cells:
-                outcome = _outcome(exercise, restored, runs, coursework.harmless)
-                outcomes[exercise.id] = _not_handed_in(outcome) if submitted is None else outcome
-        findings.outputs |= _outputs(runs, cells)
+                outcome = outcome_of(exercise, restored, runs, coursework.harmless)
+                outcomes[exercise.id] = not_handed_in(outcome) if submitted is None else outcome
+        try:
+            findings.outputs |= _outputs(runs, cells)
+        except Exception as error:  # the scores stand, but a person has less to go on
+            for exercise in (e for e in coursework.exercises if e.answer in cells):
+                outcomes[exercise.id] |= {"fault": describe_fault(error), "referral": OUR_FAULT}
         homes |= dict.fromkeys(restored.pieces, name)
 
     notes = [
@@ -92,7 +100,7 @@ def _trials(
         rest[0].source = source
         with runner.connection.copy():
             ran = {piece: runner.run(piece) for piece in rest}
-        return _outcome(exercise, restored, runs | ran, coursework.harmless)
+        return outcome_of(exercise, restored, runs | ran, coursework.harmless)
 
     if quick:
         before = runner.connection.seconds
@@ -130,44 +138,3 @@ def _outputs(runs: dict[Piece, Ran], cells: list[Cell]) -> dict[Piece, Output]:
             error.student_line = own[-1] if own else ""
             outputs[piece].errors = [error]
     return outputs
-
-
-def _outcome(
-    exercise: Exercise, restored: Restored, runs: dict[Piece, Ran], harmless: str
-) -> Outcome:
-    cell, pieces = exercise.answer, restored.pieces
-    index = next(n for n, piece in enumerate(pieces) if piece.cell is cell)
-    answer, near = pieces[index], restored.own_after(index)
-    above = restored.own_after(index, -1)
-    if not (previous := pieces[index - len(above) - 1].cell) or previous.role is Role.PROSE:
-        near = above + near
-    near = [piece for piece in near if not piece.hint or piece.cell_type != "code"]
-    if cell.role is Role.SCHEME:  # a task's answer may be anywhere
-        near = [piece for piece in pieces if not piece.cell]
-    work = [answer, *near] if cell.role is Role.ANSWER else near
-    outcome: Outcome = {
-        "answer": digest([(piece.source, piece.attachments) for piece in work]),
-        "blank": cell.role is Role.ANSWER and is_blank(answer) and not near,
-        "followed": False,
-        "scores": {},
-        "verdicts": {},
-    }
-    if exercise.by_person:
-        is_stub = answer.source.strip() == cell.released.strip() and cell not in restored.absent
-        outcome["scores"][cell.name] = 0 if outcome["blank"] and is_stub else None
-    for test in exercise.tests:
-        score, verdict = judge(test, exercise, runs, harmless)
-        outcome["scores"][test.name], outcome["verdicts"][test.name] = score, verdict
-    if not all(verdict["passed"] for verdict in outcome["verdicts"].values()):
-        last = max(n for n, piece in enumerate(pieces) if piece.cell in exercise.tests)
-        for piece in pieces[: last + 1]:
-            if cause := OUR_DOING.get(runs[piece].error):
-                outcome["referral"] = f"{cause}: {runs[piece].message[:100]}."
-    return outcome
-
-
-def _not_handed_in(outcome: Outcome) -> Outcome:
-    why = "Its notebook was not handed in."
-    for name in outcome["verdicts"]:
-        outcome["verdicts"][name] = {"passed": False, "message": f"✗ {why}", "diagnosis": why}
-    return {**outcome, "blank": True, "scores": dict.fromkeys(outcome["scores"], 0)}

@@ -10,6 +10,7 @@ from itertools import takewhile
 from courseware.model.coursework import Cell, Role
 from courseware.model.pieces import Piece, is_blank, words_of
 
+NOT_RUN = "# This was typed into a read-only cell, so it was not run."
 QUOTED = re.compile(r"""(?m)(?<== )("[^"\n]*"|'[^'\n]*') *$""")
 
 
@@ -17,12 +18,14 @@ QUOTED = re.compile(r"""(?m)(?<== )("[^"\n]*"|'[^'\n]*') *$""")
 class Restored:
     pieces: list[Piece] = field(default_factory=list)
     absent: set[Cell] = field(default_factory=set)  # answers that are shown as stubs, and not run
+    typed: list[Piece] = field(default_factory=list)  # edited read-only code, shown but not run
     notes: list[tuple[str, Cell]] = field(default_factory=list)
 
     @property
     def code(self) -> list[Piece]:
         """The cells to run."""
         code = [p for p in self.pieces if p.cell_type == "code" and p.cell not in self.absent]
+        code = [p for p in code if p not in self.typed]
         return [p for p in code if not (p.cell and p.cell.role is Role.ILLUSTRATION)]
 
     def own_after(self, index: int, step: int = 1) -> list[Piece]:
@@ -93,7 +96,12 @@ def _as_cell(piece: Piece, cell: Cell, restored: Restored) -> list[Piece]:
         if not _is_fixed_or_answer(cell):
             return [piece]  # students may change this one, so it is now theirs
         restored.notes.append(("Edits to read-only cells were undone", cell))
-        edits = [replace(piece, hint=None)] if cell.cell_type != "code" else []
+        piece.ran_cleanly = False  # that was another test
+        if cell.cell_type != "code":
+            edits = [replace(piece, hint=None)]
+        elif set(piece.source.split()) - set(cell.master.split()):
+            edits = [replace(piece, cell_type="code", source=f"{NOT_RUN}\n{piece.source}")]
+            restored.typed += edits
     piece.cell, piece.cell_type, piece.source = cell, cell.cell_type, cell.master
     return [piece, *edits]
 
