@@ -111,7 +111,8 @@ def _other_site_packages() -> set[Path]:
 
 def _without(path: Path, hidden: list[Path]) -> Iterator[Path]:
     """Landlock can only allow, so a folder that holds a secret is allowed piece by piece."""
-    inside = [secret for secret in hidden if secret.is_relative_to(path)]
+    folder = os.path.join(path, "")  # as text, since `is_relative_to` would slow every start
+    inside = [secret for secret in hidden if f"{secret}/".startswith(folder)]
     if not inside:
         yield path
     elif path not in inside:
