@@ -47,14 +47,15 @@ class Resits:
         self.gradebook, self.coursework = gradebook, coursework
         self.exports = sittings.exports_of(gradebook, coursework.name)
         self.exported = {student for export in self.exports for student in export["students"]}
-        self.students: list[str] = []
+        self.labels: list[str] = []
 
     def note(self, student: str, moved_to: Path | None = None) -> None:
         if student in self.exported:
             submission = Submission(self.gradebook.course, self.coursework, student)
             if sittings.end(submission, self.gradebook, self.exports, moved_to):
                 self.gradebook.commit()
-                self.students.append(student)
+                receipt = submission.receipt
+                self.labels.append(f"{receipt.name} ({student})" if receipt else student)
 
 
 def collect(
@@ -83,14 +84,9 @@ def collect(
         names = {student: receipt.name for student, receipt in receipts.items()}
         resits = Resits(gradebook, coursework)
         if not same_class:
-            listed = people.identities(sheet) if sheet else {}
-            classes.require_same(
-                course,
-                coursework,
-                resits.exported,
-                names,
-                {s: who["name"] for s, who in listed.items()},
-            )
+            lists = people.identities(sheet) if sheet else {}, people.recall(gradebook, name)
+            listed, before = ({s: who["name"] for s, who in some.items()} for some in lists)
+            classes.require_same(course, coursework, resits.exported, names, listed, before)
         changes: Counter[str] = Counter()
         for number, (student, entries) in enumerate(students.items(), start=1):
             how = storing.store(course, coursework, archive, entries, partial(resits.note, student))
@@ -111,7 +107,7 @@ def collect(
     counts = Counter(line.outcome for line in lines)
     say(f"{plural(len(students), 'submission')}: {_counted(changes)}.")
     say(f"{plural(len(lines), 'file')}: {_counted(counts)}. See {log.relative_to(course.root)}.")
-    say(RESITS, [f"{names[s]} ({s})" if s in names else s for s in resits.students])
+    say(RESITS, resits.labels)
     say("Lateness that has changed:", moved)
     say(ALIKE, refused)
     say("These need attention:", list(attention))

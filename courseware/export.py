@@ -111,6 +111,9 @@ def export(
         say(history.FRESH_WORKSHEET)
     elif states - {State.COMPLETE}:
         say(f"Next: run `courseware review {name}` and export again. Or, for those done,\n{step}")
+    elif filled.needs_attention:
+        others = f" Or, for those done,\n{step}" if filled.exported else ""
+        say(f"Next: settle what is listed above, and export again.{others}")
     else:
         say(f"Next: {step}")
     unclear = any(result.lateness.problem for result in results)

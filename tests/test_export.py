@@ -1,5 +1,7 @@
 import csv
 import io
+import json
+import re
 import shutil
 import zipfile
 
@@ -126,6 +128,7 @@ def test_late_penalties_follow_the_gradebook(tiny):
         lambda text: "\ufeffMarks,,\r\n\r\n" + text.replace("\n", ",,\r\n,,\r\n"),
         lambda text: text.upper().replace(",", "\t"),
         lambda text: text.replace(",", ", "),
+        lambda text: text.replace("50.00", "50.000"),
         lambda text: "," + text.strip().replace("\n", "\n7,"),
         lambda text: text.replace("Participant ", "Participante"),
     ],
@@ -197,3 +200,36 @@ def test_a_plain_table(tiny):
     assert rows["Student"][1:6] == ["double", "double_sum", "grand_total", "picture", "why"]
     assert rows["moodle-1"] == ["Ana", "3", "4", "5", "0", "4", "0", "16.00", "fully marked"]
     assert rows["moodle-2"][0] == "'=cmd|x" and rows["moodle-4"][1:8] == [""] * 7
+
+
+def test_no_formula_is_written_back_live(tiny):
+    link = '=HYPERLINK(""#A1"")'
+    text = MOODLE.replace("- Well argued", f'"{link}"').replace("Kept", "-2+SUM(A1)")
+    text = text.replace("Draft (not submitted),,50.00,Yes,-", f'Draft,"{link}",50.00,Yes,"{link}"')
+    rows = run(tiny, text.replace("Full name", "@Name"))
+    assert not [cell for row in rows for cell in row if re.match(r"[=@+]|-.", cell)]
+    assert rows[1][7].startswith('<span></span>=HYPERLINK("#A1")<br>Mark for tiny')
+    assert [row[0] for row in rows] == [line.split(",")[0] for line in MOODLE.splitlines()]
+    assert rows[1][6] == "-" and run(tiny, (tiny.root / "out/grades.csv").read_bytes()) == rows
+
+
+def test_a_half_goes_up_and_the_parts_add_up(tiny):
+    tiny.enter("moodle-1", why=0.125, picture=0.125)
+    tiny.enter("moodle-2", why=0.125)
+    rows = {row[0]: row[2:9] for row in run(tiny)}
+    assert rows["moodle-1"] == ["3", "4", "5", "0.13", "0.12", "0", "12.25"]
+    assert rows["moodle-2"] == ["3", "4", "5", "0", "0.13", "0", "12.13"]
+
+
+@pytest.mark.parametrize("damage", [b'{"platform": "moo', b"[]", b"\xff", b"null name", None])
+def test_a_damaged_receipt_holds_up_that_student_alone(tiny, damage, capsys):
+    for student in ("moodle-2", "moodle-5"):
+        receipt = tiny.root / "submitted" / student / "tiny/receipt.json"
+        mistyped = json.dumps(json.loads(receipt.read_bytes()) | {"name": None}).encode()
+        receipt.unlink()
+        if damage:
+            receipt.write_bytes(mistyped if damage == b"null name" else damage)
+    assert [row[3] for row in run(tiny, MOODLE)[1:]] == ["42.11", *[""] * 5]
+    assert "moodle-5/tiny/receipt.json is damaged or missing" in capsys.readouterr().out
+    collect(tiny.course, "tiny", tiny.root / "download.zip")
+    assert [row[3] for row in run(tiny, MOODLE)[1:]] == ["42.11", "31.58", *[""] * 4]

@@ -20,8 +20,9 @@ def require_same(
     exported: Collection[str],
     downloaded: Mapping[str, str],
     listed: Mapping[str, str],
+    listed_before: Mapping[str, str],
 ) -> None:
-    """`downloaded` and `listed` hold the names in the download and its worksheet, by id.
+    """The last three hold names by id: in the download, in its worksheet and in earlier ones.
 
     A few may take the module again, and a few may hand in late, so it is the majority that counts.
     """
@@ -29,6 +30,7 @@ def require_same(
     if not (exported := set(exported) & set(students)):
         return
     known = {student: entry.name for student, entry in late_table.read(course, name).items()}
+    known |= {student.casefold(): called for student, called in listed_before.items()}
     for student in students:
         receipt = read_receipt(course.submitted / student / name)
         known[student.casefold()] = receipt.name if receipt else ""
@@ -36,12 +38,12 @@ def require_same(
     def is_known(student: str, called: str) -> bool:
         return student.casefold() in known and _may_be_one(known[student.casefold()], called)
 
-    present = {s for s, called in {**listed, **downloaded}.items() if is_known(s, called)}
+    everyone = {**listed, **downloaded}
+    present = {student for student, called in everyone.items() if is_known(student, called)}
     strangers = downloaded.keys() - present
-    if 2 * len(present & exported) > len(exported) or 2 * len(strangers) <= len(downloaded):
-        return
-    is_latecomer = len(strangers) == 1 < len(exported) and not (listed or strangers & exported)
-    if not is_latecomer:
+    is_back = 2 * len(present & exported) > len(exported)
+    is_alone = len(everyone) - len(present) == 1 < len(students)  # late, or under a new name
+    if 2 * len(strangers) > len(downloaded) and not (is_back or is_alone):
         raise CourseError(
             f"This download seems to be of another class: {len(strangers)} of its "
             f"{plural(len(downloaded), 'submission')} came from outside the class whose marks for "

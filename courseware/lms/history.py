@@ -86,13 +86,20 @@ class ExportLog:
 
     def stale_rows(self, filled: Filled) -> list[str]:
         """Rows whose new mark Moodle would skip, if an earlier export has been uploaded."""
-        return [given.who for key, given in filled.given.items() if self._is_stale(key, given)]
+        stale = []
+        for key, given in filled.given.items():
+            # Moodle starts a resit's record afresh, so it looks as old as the first one did.
+            earlier = sittings.earlier(filled.exported[given.student].submission, self.gradebook)
+            exports = self.exports[earlier[-1]["exports"] if earlier else 0 :]
+            stale += [given.who] * self._is_stale(key, given, exports)
+        return stale
 
-    def _is_stale(self, key: str, given: Given) -> bool:
+    @staticmethod
+    def _is_stale(key: str, given: Given, exports: list[Json]) -> bool:
         """An upload makes Moodle's record newer only where it changes the grade or the page."""
         held, page = None, None  # what Moodle has, as far as can be told
         is_since = is_touched = is_other = False
-        for export in (export for export in self.exports if key in export["rows"]):
+        for export in (export for export in exports if key in export["rows"]):
             modified, mark, *shown = export["rows"][key]  # version 2 did not keep what it showed
             sent = export["students"].get(given.student, {}).get("page")
             if not is_since and modified == given.modified and shown in ([], [given.shown]):

@@ -57,7 +57,7 @@ def announce(
     say("Late:", late)
     say("Caps:", [f"{r.label}: {_cap(r)}" for r in results if r.lateness.cap is not None])
     say(
-        f"Resits with no cap. For one, write such as `cap 40%` under Penalty in {file}:",
+        f"Resits with no cap. To set one, write `cap 40%` or the like under Penalty in {file}:",
         [r.label for r in results if r.submission.student in resits and r.lateness.cap is None],
     )
     say(

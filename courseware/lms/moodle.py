@@ -21,7 +21,8 @@ IMPORTED = ["Identifier", "Grade", "Last modified (grade)", "Feedback comments"]
 # Moodle strips the <br> from a download, so only the whole sentence shows that it is ours.
 OUR_COMMENT = (
     r"\s*(?:<br ?/?>)?Mark for (?:{names}): {n} out of {n}"
-    r"(?:, after a late penalty of {n})?(?:, capped at {n})?\. See the feedback file\.\s*"
+    r"(?:, after a late penalty of {n})?(?:, capped at {n})?"
+    r"\. See the feedback file\.(?:<br ?/?>)?\s*"
 )
 
 MOVED = "Left blank, as their lateness has changed (collect again, with a fresh zip and worksheet):"
@@ -58,11 +59,12 @@ def moodle(sheet: Spreadsheet, results: list[Result], past: ExportLog, overwrite
             continue
         out_of, shown = filling.maximum_in(sheet, line, maximum), cells[grade].strip()
         ours = past.marks_sent(person.key, result, out_of)
+        is_final = result.state is State.COMPLETE and not result.lateness.undecided
         if changeable is not None and folded(cells[changeable]) in ("no", "false", "0"):
             filled.lists[filling.LOCKED].append(who)
         elif student in moved:
             filled.fault(MOVED, f"{who}: {moved[student]}")
-        elif not overwrite and result.state is State.COMPLETE and _is_new(shown, ours, places):
+        elif is_final and not overwrite and _is_new(shown, ours, places):
             filled.fault(CHANGED_THERE, f"{who}: {shown} in Moodle, {ours[-1]} here")
         elif mark := filled.mark_for(who, result, out_of):
             row[grade] = mark

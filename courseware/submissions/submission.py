@@ -86,10 +86,9 @@ class Submission:
                 f"platform's. Move the one that is not to count into {folder}/{EARLIER}/, and "
                 "collect again."
             )
-        is_collected = self.student.startswith(("moodle-", "canvas-")) and any(
-            (self.folder / name).exists() for name in (RECEIPT, UPLOAD)
-        )
-        if is_collected and not self.receipt:
+        signs = [(self.folder / name).exists() for name in (RECEIPT, UPLOAD)]
+        signs.append(self.student.startswith(("moodle-", "canvas-")))
+        if not self.receipt and sum(signs) > 1:  # of `collect`; any one could be chance
             return (
                 f"{here}/{RECEIPT} is damaged or missing, so this may be a draft or late. "
                 "Collect the download again."

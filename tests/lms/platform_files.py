@@ -11,13 +11,13 @@ from tests.tiny import zipped
 SENT, WHEN = "Submitted for grading", "Monday, 2 March 2026, 4:05 PM"
 
 
-def person(key, name="", status=SENT, team=None, graded="-"):
+def person(key, name="", status=SENT, team=None, graded="-", grade="", comment=""):
     row = {"Identifier": f"Participant {key}"}
     row |= {"Full name": name, "Email address": f"{key}@example.invalid"} if name else {}
     row |= {"Status": status} | ({"Group": team} if team else {})
-    row |= {"Grade": "", "Maximum Grade": "19.00", "Grade can be changed": "Yes"}
+    row |= {"Grade": grade, "Maximum Grade": "19.00", "Grade can be changed": "Yes"}
     row["Last modified (submission)"] = WHEN if status.startswith(SENT) else "-"
-    return row | {"Last modified (grade)": graded, "Feedback comments": ""}
+    return row | {"Last modified (grade)": graded, "Feedback comments": comment}
 
 
 def write_rows(path, rows):
@@ -32,11 +32,24 @@ def read_rows(path):
     return list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"))))
 
 
-def bring_in(tiny, uploads, people=None):
+def bring_in(tiny, uploads, people=None, **options):
     """`uploads` is by the name and number that begin an entry."""
     entries = {f"{who}_assignsubmission_file/tiny.ipynb": data for who, data in uploads.items()}
-    worksheet = people and write_rows(tiny.root / "grades.csv", people)
-    return collect(tiny.course, "tiny", zipped(tiny.root / "download.zip", entries), worksheet)
+    worksheet = write_rows(tiny.root / "grades.csv", people) if people else None
+    return collect(
+        tiny.course, "tiny", zipped(tiny.root / "download.zip", entries), worksheet, **options
+    )
+
+
+def uploads(tiny, *keys):
+    """The stored submissions, as Moodle would give them again."""
+    found = {key: next(tiny.root.glob(f"submitted/moodle-{key}/tiny/upload/*")) for key in keys}
+    return {f"S{k}_{k}_assignsubmission_file/{p.name}": p.read_bytes() for k, p in found.items()}
+
+
+def collect_again(tiny, people):
+    download = zipped(tiny.root / "download.zip", uploads(tiny, 1, 2, 3))
+    return collect(tiny.course, "tiny", download, write_rows(tiny.root / "grades.csv", people))
 
 
 def send_out(tiny, people, name="grades.csv", out="out", **options):

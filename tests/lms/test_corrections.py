@@ -6,9 +6,10 @@ import sys
 import pytest
 
 from courseware import files
+from courseware.export import export
 from courseware.feedback import feedback
 from courseware.lms import history
-from tests.lms.platform_files import WHEN, by_number, person, said, send_out, write_rows
+from tests.lms.platform_files import WHEN, by_number, person, read_rows, said, send_out, write_rows
 from tests.tiny import zipped
 
 ORIGINAL = [person(key) for key in (1, 2, 3)]
@@ -132,3 +133,49 @@ def test_no_room_is_a_fault_of_the_machine(stored, arguments):
     assert done.returncode == 3 and len(done.stderr.splitlines()) == 1
     assert "File too large" in done.stderr and "tiny" in done.stderr
     assert not hidden(stored) and not list(stored.root.glob("submitted/moodle-9/*"))
+
+
+def test_a_grade_changed_in_moodle_is_left_alone_unless_overwritten(stored, capsys):
+    first = send_out(stored, ORIGINAL)
+    stored.enter("moodle-1", why=2)
+    fresh = [person(1, graded=WHEN, grade=first[0]), person(2, graded=WHEN, grade="17.00")]
+    assert send_out(stored, fresh) == ["16.00", "17.00"] and list(by_number(stored)) == ["1"]
+    assert not stored.handled and f"Participant 2: 17.00 in Moodle, {first[1]} here" in said(capsys)
+    assert send_out(stored, fresh, overwrite=True) == ["16.00", first[1]]
+
+
+def test_our_own_grade_is_known_however_it_is_shown(stored):
+    export(stored.course, "tiny", stored.root / "plain")  # and 19 was then typed into Moodle
+    stored.enter("moodle-1", why=2)
+    send_out(stored, [person(1) | {"Maximum Grade": "100"}])
+    stored.enter("moodle-1", why=3)
+    for shown, maximum in [("84,210", "100,000"), ("84", "100"), ("100.0", "100.0")]:
+        assert send_out(stored, [person(1, grade=shown) | {"Maximum Grade": maximum}]) == ["89.47"]
+    assert send_out(stored, [person(1, grade="84") | {"Maximum Grade": "100.00"}]) == ["84"]
+
+
+def test_a_fresh_worksheet_is_not_called_stale_when_a_second_student_is_corrected(stored, capsys):
+    grades = send_out(stored, ORIGINAL)
+    fresh = [person(n, graded=WHEN, grade=grade) for n, grade in enumerate(grades, start=1)]
+    stored.enter("moodle-1", why=2)
+    fresh[0] = person(1, graded="Tuesday, 3 March 2026, 9:00 AM", grade=send_out(stored, fresh)[0])
+    stored.enter("moodle-2", why=1)
+    stored.enter("moodle-3", comment="A new page makes Moodle's record newer too.")
+    send_out(stored, fresh)
+    assert "fresh worksheet" not in said(capsys)
+    stored.enter("moodle-2", why=2)
+    stored.configure("c.LateSubmissionPlugin.penalty_method = 'none'")
+    send_out(stored, fresh)
+    assert "other marks for: Participant 2 Participant 3 " in said(capsys)
+
+
+@pytest.mark.parametrize("between", ["<br>", "", " ", "\n"])
+def test_a_markers_comment_outlasts_our_line(stored, between):
+    theirs, ours = (
+        "Mark for style: good. See me about Q3.",
+        "Mark for tiny: {}. See the feedback file.",
+    )
+    old = ours.format("7.6 out of 19, after a late penalty of 1.5, capped at 7.6")
+    send_out(stored, [person(1, comment=between.join([theirs, old, "And Q4."]))])
+    comment = read_rows(stored.root / "out/grades.csv")[0]["Feedback comments"]
+    assert comment == f"{theirs} And Q4.<br>{ours.format('19 out of 19')}"

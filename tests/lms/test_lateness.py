@@ -1,25 +1,25 @@
+import re
 from datetime import datetime
 
 import pytest
 from sqlalchemy import text
 
-from courseware.collect import collect
 from courseware.errors import CourseError
 from courseware.export import export
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.lateness import late_table
 from tests.lms.platform_files import (
     SENT,
+    WHEN,
     bring_in,
     by_number,
+    collect_again,
     edit_table,
     person,
     read_rows,
     said,
     send_out,
-    write_rows,
 )
-from tests.tiny import zipped
 
 LATE = "moodle-3"  # by 17 hours, with 16 marks of 19 before the penalty
 PER_DAY = "c.Lateness.per_day = 0.05\nc.Lateness.zero_after_days = 7"
@@ -45,17 +45,6 @@ def run_sql(tiny, statement):
     with open_gradebook(tiny.course) as gradebook:
         gradebook.db.execute(text(statement))
         gradebook.commit()
-
-
-def uploads(tiny, *keys):
-    """The stored submissions, as Moodle would give them again."""
-    found = {key: next(tiny.root.glob(f"submitted/moodle-{key}/tiny/upload/*")) for key in keys}
-    return {f"S{k}_{k}_assignsubmission_file/{p.name}": p.read_bytes() for k, p in found.items()}
-
-
-def collect_again(tiny, people):
-    download = zipped(tiny.root / "download.zip", uploads(tiny, 1, 2, 3))
-    return collect(tiny.course, "tiny", download, write_rows(tiny.root / "grades.csv", people))
 
 
 def test_stored_penalties_stand_and_reading_writes_nothing(stored):
@@ -132,6 +121,9 @@ def test_an_unreadable_time_holds_back_that_student_alone(stored, capsys):
         ({"penalty": "2,5"}, 13.5),
         ({"penalty": "10%"}, 14.1),
         ({"penalty": "99"}, 0),
+        ({"penalty": "cap 40%"}, 7.6),
+        ({"penalty": "cap 15.5"}, 15.05),
+        ({"extension": "2026-03-01 16:00 UTC", "submitted": "2026-03-02 12:00 UTC"}, 16),
         ({"penalty": "-2"}, None),
         ({"late_by": "2"}, None),
         ({"submitted": "2026-03-04 11:00"}, None),
@@ -205,3 +197,46 @@ def test_a_percentage_for_a_share_is_refused(stored):
     stored.configure("c.Lateness.per_day = 5")
     with pytest.raises(CourseError, match="per_day"):
         stored.results()
+
+
+def test_an_override_is_an_extension(stored, capsys):
+    dates = [WHEN, WHEN, "Friday, 6 March 2026, 4:05 PM", "Monday, 2 March 2099, 4:05 PM", ""]
+    people = [person(n, f"S{n}") for n in (1, 2, 3)]
+    people += [person(n, f"S{n}", "No submission") for n in (9, 10)]
+    send_out(stored, [row | {"Due date": date} for row, date in zip(people, dates)])
+    out = said(capsys)
+    assert re.findall(r"moodle-(\d+)\): in Moodle, until", out) == ["3", "9"]
+    assert "until they end: S9 (moodle-9) " in out and "(moodle-10)" not in out
+
+
+def test_a_cap_comes_after_lateness_and_the_student_sees_both(stored, capsys):
+    stored.configure(PER_DAY)
+    late_table.fill(stored.course, "tiny", {LATE: "", "moodle-1": ""}, {})
+    edit_table(stored, LATE, penalty="cap 40%")
+    edit_table(stored, "moodle-1", penalty="cap 40")
+    assert send_out(stored, [person(3), person(1)]) == ["7.60", "19.00"]
+    assert "from 16 to 15.05" in (page := by_number(stored)["3"]) and "from 15.05 to 7.6" in page
+    comment = read_rows(stored.root / "out/grades.csv")[0]["Feedback comments"]
+    assert "7.6 out of 19, after a late penalty of 0.95, capped at 7.6." in comment
+    assert "Did you mean cap 40%?" in (out := said(capsys)) and "students pay twice" in out
+    edit_table(stored, LATE, penalty="")
+    assert settled(stored) == 15.05
+
+
+def test_a_cap_leaves_a_penalty_that_a_person_set_in_the_gradebook(stored):
+    settled(stored)
+    edit_table(stored, "moodle-6", penalty="cap 5")
+    export(stored.course, "tiny", stored.root / "out")
+    assert stored.results()["moodle-6"].total == 5
+    edit_table(stored, "moodle-6", penalty="")
+    assert settled(stored, "moodle-6") == 9.5
+
+
+def test_a_partly_marked_submission_is_told_that_the_figures_are_so_far(stored):
+    stored.configure(PER_DAY)
+    run_sql(
+        stored,
+        "update grade set manual_score = null, needs_manual_grade = 1 where manual_score = 4",
+    )
+    account = stored.results()[LATE].lateness.account
+    assert "So far, the late penalty takes your mark from 12 to 11.05." in account

@@ -1,17 +1,22 @@
 import html
 import io
+import re
 import shutil
 import zipfile
 
 import nbformat
 import pytest
 
+from courseware import files
 from courseware.collect import collect
 from courseware.errors import CourseError
 from courseware.export import export
 from courseware.keeping import people
 from courseware.lms.downloads import parse_entry
+from courseware.lms.roster import Roster
+from courseware.lms.storing import receipt_of
 from courseware.marks.gradebook import open_gradebook
+from courseware.text.spreadsheet import Spreadsheet
 from demo.samples import encode
 from tests.lms.platform_files import (
     SENT,
@@ -70,11 +75,12 @@ def test_no_zip_is_written_or_left_until_the_moodle_is_named(teams, capsys):
     assert not list((teams.root / "out").glob("*.zip"))
 
 
-def test_each_page_reaches_its_own_team_on_either_moodle(teams):
+def test_each_page_reaches_its_own_team_on_either_moodle(teams, capsys):
     send_out(teams, PEOPLE, teams="participant")
     assert teams.handled and owners(teams) == {"2": [OWLS], "3": [OWLS], "1": [RULE], "4": [RULE]}
     send_out(teams, PEOPLE, teams="group")
     assert teams.handled and owners(teams) == {"1": [OWLS], "2": [RULE]}
+    assert f"{OWLS} is group 1, and Student O'Two (Participant 1) is in {RULE}" in said(capsys)
     assert OWLS in by_number(teams)["1"] and RULE in html.unescape(by_number(teams)["2"])
 
 
@@ -92,6 +98,29 @@ def test_teams_that_differ_only_in_punctuation_are_refused_by_name(teams, capsys
     grades = send_out(teams, [*PEOPLE, person(5, "Student Five", team="Bayes Rule")], teams="group")
     assert grades == ["12.00", "", "12.00", "", ""] and owners(teams) == {"1": [OWLS]}
     assert not teams.handled and "'Bayes Rule' and \"Bayes' Rule\"" in said(capsys)
+
+
+def test_teams_match_however_the_download_spoils_their_names():
+    names = {"Tom & Jerry": "Tom amp; Jerry", "A* Search": "A_ Search", "Why?": "Why_"}
+    names |= {"R&D": "RD", "p < 0.05": "p lt; 0.05", "Q &amp; A": "Q amp; A"}
+    uploads = [
+        parse_entry(f"{n}_{k}_assignsubmission_file/a") for k, n in enumerate(names.values())
+    ]
+    rows = [person(90 + key, "A", team=team) for key, team in enumerate(names)]
+    sheet = Spreadsheet("", list(rows[0]), dict(enumerate(list(row.values()) for row in rows)))
+    roster = Roster(sheet, {upload.student: receipt_of([(None, upload)]) for upload in uploads})
+    assert list(roster.students.values()) == [f"moodle-{key}" for key in range(6)]
+    assert not roster.clashes()
+
+
+def test_a_student_in_no_team_is_told_of_a_folder_that_works(teams, capsys):
+    rows, notebook = [*PEOPLE, person(5, "Alone", team="Default group")], work(teams, OWLS)
+    assert not bring_in(teams, {"Group 1 Owls_1": notebook, "Default group": notebook}, rows)
+    path = re.search(r"Save the notebook as (.*?\.ipynb)", said(capsys))[1]
+    assert send_out(teams, rows)[4] == "" and path.removesuffix("tiny.ipynb") in said(capsys)
+    files.write(teams.root / path, encode(notebook))
+    teams.mark()
+    assert send_out(teams, rows, teams="participant")[4] == "12.00" and owners(teams)["5"] == [OWLS]
 
 
 def test_teams_are_never_matched_by_number_once_they_are_known(teams):

@@ -1,9 +1,11 @@
+import itertools
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from courseware.marks.lateness import times
-from courseware.marks.lateness.late_table import Status
+from courseware.marks.lateness import delays, times
+from courseware.marks.lateness.late_table import Entry, Status
 
 
 @pytest.mark.parametrize(
@@ -26,6 +28,15 @@ from courseware.marks.lateness.late_table import Status
         "Saturday, 13 June 2026, 3:30 PM",
         "Sat, 13 Jun 2026 16:30:00 +0100 (BST)",
         "Sat Jun 13 16:30:00 BST 2026",
+        "13 June 2026, 4:30 p.m. BST",
+        "13th June 2026 at 4.30pm (BST)",
+        "13.06.2026 17.30 CEST",
+        "4:30pm BST on 13 June 2026",
+        "4:30 P.M., June 13, 2026 BST",
+        "14 June 2026, 1:30am AEST",
+        "14 June 2026, 1am ACST",
+        "13 June 2026, 9 p.m., +05:30",
+        "until 13 June 2026, 12 noon -0330",
     ],
 )
 def test_what_is_unambiguous_is_read_rightly(text):
@@ -46,6 +57,9 @@ def test_what_is_unambiguous_is_read_rightly(text):
         ("2026-06-02 16:30 IST", "ambiguous time zone, IST"),
         ("2026-06-02 16:30 Europe/Nowhere", "unknown or ambiguous time zone"),
         ("2026-06-02 16:30", "no time zone"),
+        ("9 June 2026, 4pm", "no time zone"),
+        ("9 June 2026, midnight BST", "not a whole date"),
+        ("9 June 2026, 4 BST", "not a whole date"),
     ],
 )
 def test_the_rest_is_refused_with_its_cause(text, cause):
@@ -60,7 +74,14 @@ def test_the_exchanges_own_zone_settles_an_abbreviation():
 
 @pytest.mark.parametrize(
     ("text", "seconds"),
-    [("0", 0), ("1 min 15 secs", 75), ("1,5 Days", 129600), ("2d3h", 183600), ("1 week", 604800)],
+    [
+        ("2 days late", 172800),
+        ("0", 0),
+        ("1 min 15 secs", 75),
+        ("1,5 Days", 129600),
+        ("2d3h", 183600),
+        ("1 week", 604800),
+    ],
 )
 def test_lengths(text, seconds):
     assert times.length(text) == timedelta(seconds=seconds)
@@ -70,6 +91,62 @@ def test_lengths(text, seconds):
 def test_unclear_lengths(text):
     with pytest.raises(ValueError, match="not a length of time"):
         times.length(text)
+
+
+@pytest.mark.parametrize(
+    ("due", "extension", "local", "ends"),
+    [
+        ("2026-10-23 15:00", "3 days", "UTC", "2026-10-26 16:00"),
+        ("2026-10-23 15:00", "1 week", "Europe/Paris", "2026-10-30 16:00"),
+        ("2026-10-30 20:00", "3 days", "UTC", "2026-11-02 21:00"),
+        ("2026-10-23 15:00", "72 hours", "UTC", "2026-10-26 15:00"),
+        ("2026-10-23 15:00", "3 days", "Asia/Tokyo", "2026-10-26 15:00"),
+        ("2026-03-27 16:00", "3 days", "Europe/London", "2026-03-30 16:00"),
+        ("2026-06-02 15:00", "9 June 2026, 4pm BST", "UTC", "2026-06-09 15:00"),
+        ("2026-06-02 15:00", "9 June 2025, 4pm BST", "UTC", "2026-06-02 15:00"),
+    ],
+)
+def test_when_an_extension_ends(due, extension, local, ends):
+    due, ends, entry = *map(datetime.fromisoformat, (due, ends)), Entry(extension=extension)
+    allowed, second = delays.extension(entry, due, None, local), timedelta(seconds=1)
+    assert [delays.delay(entry, ends + n * second, due, allowed) for n in (0, 1)] == [
+        0 * second,
+        second,
+    ]
+
+
+def test_no_extension_makes_work_later():
+    due = datetime(2026, 6, 2, 15)
+    entries = [Entry(), Entry(late_by="2 days"), Entry(submitted="2026-06-02 14:00 UTC")]
+    entries += [Entry(status=Status("3 days late")), Entry(submitted="2026-06-04 14:00 UTC")]
+    grants = [None, timedelta(days=-1), timedelta(days=2)]
+    texts = ["", "0", "1 hour", "2026-05-02 15:00 UTC", "2026-06-03 15:00 UTC"]
+    arrivals = [due - timedelta(hours=1), due + timedelta(days=1.5)]
+    for entry, granted, text, arrived in itertools.product(entries, grants, texts, arrivals):
+        ways = [(replace(entry, extension=text), due, granted), (entry, due, granted), (entry, due)]
+        both, one, none = (delays.delay(entry, arrived, due, delays.extension(*w)) for w in ways)
+        assert both <= one <= none
+
+
+@pytest.mark.parametrize(
+    ("text", "marks"),
+    [
+        ("cap 40%", (None, 20)),
+        ("Cap 40", (None, 40)),
+        ("capped at 12,5 marks", (None, 12.5)),
+        ("cap 0", (None, 0)),
+        ("10%, cap 40 %", (5, 20)),
+        ("waived and cap: 40%", (0, 20)),
+    ],
+)
+def test_caps(text, marks):
+    assert Entry(penalty=text).penalty_and_cap(50) == marks
+
+
+@pytest.mark.parametrize("text", ["cap", "cap -40", "cap 140%", "40% cap", "cap 40%, cap 30%"])
+def test_unclear_caps(text):
+    with pytest.raises(ValueError, match="a cap like cap 40%"):
+        Entry(penalty=text).penalty_and_cap(50)
 
 
 def test_moodles_statuses_survive_the_table():

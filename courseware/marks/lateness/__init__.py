@@ -206,8 +206,9 @@ class _Case:
         elif standing.delay and not standing.undecided:
             is_due = awaits and (self.fixed if standing.by_hand else self.policy.is_on)
             words += [self.rule, TO_COME] if is_due else ["This mark includes no late penalty."]
-        if standing.cap is not None:
-            words.append(f"Your mark is capped at {number(standing.cap)}.")
+        if standing.cap is not None and standing.cap < self.submission.coursework.points:
+            share = number(100 * standing.cap / self.submission.coursework.points)
+            words.append(f"Your mark is capped at {share}% of the available marks.")
             change = f"takes it from {number(after)} to {number(standing.cap)}"
             words.append(f"{the} cap {change if standing.capped else 'takes nothing off'}.")
         return " ".join(filter(None, words))

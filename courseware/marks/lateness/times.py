@@ -21,7 +21,8 @@ SPELLINGS = {
     r"\b(12(:00)? ?)?(noon|midday)\b": "12:00",
     r"(?<![\d.:])(\d\d?)\.(\d\d)(?= ?[ap]m\b| [a-z+-]|$)": r"\1:\2",
     r"(?<![\d.:])(\d\d?)(?= ?[ap]m\b)": r"\1:00",
-    r"^(\d\d?:\d\d(?: ?[ap]m)?)(?: (?!on )([^ ,]+))?(?:,| on) (.+)": r"\3 \1 \2",  # time first
+    # The time and perhaps its zone, and then the date and perhaps the zone.
+    r"^(\d\d?:\d\d(?: ?[ap]m)?(?: (?!on )[^ ,]+)?)(?:,| on) (.*?\d{4}[-\d]*)(.*)": r"\2 \1\3",
 }
 ZONED = re.compile(r"(.*?\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m\b)?),? ?(.*)", re.IGNORECASE)
 OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?(?: \(\w+\))?", re.IGNORECASE)
