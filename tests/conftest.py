@@ -72,7 +72,7 @@ def without_landlock(cold_examiners):
     return run
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
     if not path:

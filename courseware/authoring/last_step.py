@@ -56,7 +56,6 @@ def _exercise(coursework: Coursework, exercise: Exercise) -> Json:
     return {
         "id": exercise.id,
         "title": exercise.title,
-        "marks": exercise.points,
         "by_person": exercise.by_person,
         "names": sorted({n for test in visible for n in exercise.names & reads(test.released)}),
         "tests": {test.name: exercise.criterion(test) for test in visible},

@@ -123,6 +123,16 @@ class Check:
         if self._raised:
             self._raised.ran()
 
+    def fail_if_the_answer_raised(self, error: NameError) -> None:
+        """Under a plain `assert`, an answer's own error comes out through the test."""
+        innermost = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][-1]
+        if innermost.f_code.co_filename != self._test_file:
+            function = self.cells_run.notebook.get(self.exercise)
+            diagnosis, text, code, kind = self._explain(
+                error, Call(self.exercise, function, (), {})
+            )
+            self.fail(diagnosis, Own(labelled("Got", text)), code=code, kind=kind)
+
     def fail(
         self,
         diagnosis: str,
@@ -149,6 +159,14 @@ class Check:
         failure = CheckFailed([f"✗ {self.title}", *lines], diagnosis, kind, cause)
         failure.has_call = call is not None
         raise failure from None
+
+    def slip_in(self, name: str) -> tuple[str, str] | None:
+        """Return a hint and its line, for a slip in the function's code that explains a failure."""
+        if self.quick:
+            return None
+        slip = self.cells_run.slip_in(name, OUTCOMES.keys() - {self.exercise})
+        # A loop that typical inputs get through is meant to end at once.
+        return None if slip and self._typical_passed and slip[0] == hints.RETURN_IN_LOOP else slip
 
     def _earlier_fault(self, diagnosis: str) -> list[str]:
         """Name an exercise that this one uses, if it fails typical inputs or this criterion."""

@@ -49,10 +49,14 @@ ONE_TOO_HIGH = "Every value is too high by 1. Python counts from 0."
 CONSTANT_OFFSET = "Every value is off by the same amount."
 CLIPPED = "The values are right, except that the largest or smallest were cut off at a limit."
 NEARLY = "The values are close, but outside the tolerance. Is a small constant added, or rounding?"
+CARET = "In Python, `^` is not a power. Write `x**2` for a square."
+RETURN_IN_LOOP = "A `return` inside the loop ends it on the first pass. Does it belong outside?"
 WRONG_VALUES = "The values differ from the expected ones."
 
 # By some words of the error's own message.
 ERRORS = {
+    "bitwise_xor": CARET,
+    "operand type(s) for ^": CARET,
     "Cannot cast ufunc": "`x -= y` and the like cannot store floats in an integer array.",
     "mismatch in its core dimension": "In `a @ b`, a needs as many columns as b has rows.",
     "not aligned": "In a matrix product, the first needs as many columns as the second has rows.",

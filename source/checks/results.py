@@ -175,6 +175,8 @@ class Result:
         call, code, kind = self._call, "", Kind.WRONG_VALUE
         if call and call.failure:
             diagnosis, got, code, kind = call.failure
+        elif call and self._value is not None and (slip := self._check.slip_in(call.name)):
+            diagnosis, code = slip
         part = [labelled("Item", self._part)] if self._part else []
         got = Own(labelled("Got", got or describe(self._value)))
         details = [*part, got, labelled("Expected", expected), *more]

@@ -62,7 +62,8 @@ def difference(got: Any, want: Any, same_types: bool = False) -> Difference | No
         elif kind in SEQUENCES and is_table(got):
             got = got.to_numpy()
     if _kind(got) != kind and (same_types or not {_kind(got), kind} <= SEQUENCES):
-        hint = f"There is {_kind(got)} where {kind} is expected."
+        have, need = ("a truth value" if isinstance(x, bool) else _kind(x) for x in (got, want))
+        hint = f"There is {have} where {need} is expected."
         return Difference(hint, f"with {show(got)} for {show(want)}")
     if kind in SEQUENCES:
         return _in_sequences(got, want, same_types)

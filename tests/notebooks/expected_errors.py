@@ -8,10 +8,7 @@ import pytest
 from nbval.plugin import IPyNbCell, NbCellError
 
 # Cells that are neither tests nor stubs, but draw on a missing or wrong answer.
-UNANSWERED = {
-    "coursework9": "check-best-k plot-logistic plot-weights",
-    "coursework10": "plot-gradient-check plot-costs plot-confusion",
-}
+UNANSWERED = ["check-best-k"]
 # A plain kernel has no follow-through, so here a slip also fails what depends on it.
 MISTAKES = {
     "coursework9": """
@@ -49,7 +46,7 @@ def must_raise(folder, coursework, cell):
         return False
     return folder in ("release", "unfinished") and (
         cell.id.startswith("test_")
-        or cell.id in UNANSWERED[coursework].split()
+        or cell.id in UNANSWERED
         or "\nraise NotImplementedError()" in cell.source
     )
 

@@ -288,7 +288,7 @@ def test_a_pass_says_what_is_to_come_and_a_summary_takes_counts(capsys):
     checks.summary({"sums": 2, "f": 2, "never": 2})
     shown = " ".join(capsys.readouterr().out.split())
     assert "Hidden cases follow at marking" in shown and "(size): plausible" in shown
-    assert "✓ sums passes ✗ f fails: values, size ✗ never 2 of 2 not run yet 2 of 6" in shown
+    assert "✓ sums passed when last run ✗ f fails: values, size ✗ never 2 of 2 not run" in shown
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,12 @@
 import json
 import re
 import sys
+import textwrap
 import zipfile
 
 import checks
 import pytest
-from checks import hints, standing
+from checks import hints, saved
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
@@ -30,7 +31,8 @@ def run(tmp_path, monkeypatch, capsys):
     """Run cells, and return what the last one showed."""
     checks.OUTCOMES.clear()
     monkeypatch.setattr(checks, "_names_used", {})
-    monkeypatch.setattr(standing, "__file__", str(tmp_path / "checks/standing.py"))
+    monkeypatch.setattr(saved, "FOLDER", tmp_path)
+    monkeypatch.delenv("JPY_SESSION_NAME", raising=False)
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it
     config = Config({"HistoryManager": {"enabled": False}})
     shell = InteractiveShell(ipython_dir=str(tmp_path), config=config)
@@ -90,10 +92,77 @@ def test_a_check_after_a_restart_says_what_to_do(run):
     assert "Run All Above" in run(CHECK_DOUBLE)
 
 
-def save(folder, answer):
+@pytest.mark.parametrize("broken", ["def double(x)\n    return x", "def add(x):\n    break"])
+def test_a_syntax_error_is_named_and_the_old_function_is_not_judged(run, broken):
+    add = "def add(x):\n    return 2 * x"
+    assert "has a syntax error" in run(IMPORTS, add, USES_HELP, broken, CHECK_DOUBLE)
+    assert "✓" in run(f"%%capture\n{add}\n{USES_HELP}", CHECK_DOUBLE)
+
+
+def test_an_old_result_is_not_judged_after_a_syntax_error(run):
+    assert "has a syntax error" in run(IMPORTS, "total = 1", "total = (2", CHECK_TOTAL)
+    assert "✓" in run("def train():\n    global total\n    total = 2\ntrain()", CHECK_TOTAL)
+
+
+@pytest.mark.parametrize(
+    ("body", "hint", "line"),
+    [
+        ("return x^2", hints.CARET, "return x^2"),
+        ("return (x / 2) ^ 2", hints.CARET, "return (x / 2) ^ 2"),
+        ("return 1.5 ^ 2", hints.CARET, "return 1.5 ^ 2"),
+        ("return add(x)", hints.CARET, "return x ^ 2 * 1"),
+        ("y = []\nfor v in x:\n  y += [2 * v]\n  return y", hints.RETURN_IN_LOOP, "return y"),
+        ("while x[0]:\n  if x[1]: return x\n  else: return -x", hints.RETURN_IN_LOOP, "else:"),
+        ("for v in x:\n  if v > 1: return x", hints.WRONG_VALUES, ""),
+        ("for v in x:\n  if v < 2: continue\n  return x", hints.WRONG_VALUES, ""),
+        ("return x ^ x[::-1]", hints.WRONG_VALUES, ""),
+    ],
+)
+def test_a_slip_in_the_code_is_named(run, body, hint, line):
+    answer = "def double(x):\n" + textwrap.indent(body, "  ")
+    shown = run(IMPORTS, "def add(x):\n  return x ^ 2 * 1", answer, CHECK_DOUBLE)
+    assert hint in shown and (f"Your line: {line}" in shown) == bool(line)
+
+
+def test_a_slip_in_an_earlier_exercise_is_left_to_it(run):
+    shown = run(
+        IMPORTS, "def add(x):\n  return x ^ 2", CHECK.format("add"), USES_HELP, CHECK_DOUBLE
+    )
+    assert hints.CARET not in shown and "`add`, whose own check" in shown
+
+
+def test_an_answers_own_name_error_under_a_plain_assert(run):
+    check = "@checks.criterion('double')\ndef _test(check):\n    assert double(1) == 2"
+    shown = run(IMPORTS, "def double(x):\n    return scale * x", check)
+    assert "name 'scale' is not defined" in shown and "Your line: return scale * x" in shown
+
+
+def test_a_coursework_without_numpy_is_not_told_of_a_restart(run):
+    assert "Run All Above" not in run("import checks", "x = 1", CHECK_TOTAL)
+
+
+@pytest.mark.parametrize(
+    ("cells", "said"),
+    [
+        ([RIGHT, "total = 1"], "drawn"),
+        ([STUB.format("double"), "total = 1"], "needs Exercise 1 (`double`): finish"),
+        ([RIGHT], "needs Exercise 3 (`total`): finish"),
+        ([], "needs Exercise 1 (`double`) and Exercise 3 (`total`): finish"),
+        ([USES_HELP, "total = 1", CHECK_DOUBLE], "Exercise 1 (`double`): get its checks to pass"),
+        ([RIGHT, "total = None"], "could not be drawn from Exercise 1 (`double`) and Exercise 3"),
+    ],
+)
+def test_a_picture_that_needs_unfinished_work_says_so_in_one_line(run, cells, said):
+    picture = "with checks.needs(double=1, total=3):\n    print('drawn', double(total))"
+    shown = run(IMPORTS, *cells, picture)
+    assert said in shown and shown.count("\n") == 1
+
+
+def save(folder, *code):
     cells = [
+        *(cell("own", source) for source in code[:-1]),
         cell("ask", "### Exercise 1: doubling (2.5 marks)", "markdown", locked=True),
-        cell("double", answer, solution=True),
+        cell("double", code[-1], solution=True),
         graded("test_double", 2.5, CHECK_DOUBLE),
         cell("ask-why", "### Exercise 2: why? (1 mark)", "markdown", locked=True),
         cell("why", "Because.", "markdown", solution=True, grade=True, points=1),
@@ -106,31 +175,40 @@ def test_the_summary_lists_the_notebooks_exercises(run, tmp_path):
     (tmp_path / "broken.ipynb").write_text("{")
     assert "1 of 1 not run yet" in run(IMPORTS, RIGHT, "checks.summary()")
     shown = " ".join(run(CHECK_DOUBLE, "checks.summary()").split())
-    assert "✓ Exercise 1: doubling 2.5 marks passes • Exercise 2: why? 1 mark marked by" in shown
-    assert shown.endswith("see that you have done them: Exercise 2: why?")
+    assert "✓ Exercise 1: doubling passed when last run • Exercise 2: why? marked by a" in shown
+    assert "see that you have done it" in shown and "`checks.last_step()`" in shown
+
+
+SCALE, ADD = "%pwd\nscale = 2", "def add(x):\n    return scale * x"
+UNMARKED = "@checks.criterion('double', 'more', marked=False)\ndef _test(check): check.fail('No.')"
 
 
 @pytest.mark.parametrize(
-    ("later", "saved", "passes"),
+    ("later", "in_file", "passes"),
     [
-        (USES_HELP, USES_HELP, True),
-        ("x = 1", USES_HELP, True),
-        ("def x():\n    return 'only named like a parameter'", USES_HELP, True),
-        ("def double(x):\n    return x", USES_HELP, False),
-        ("def double(x)\n    return x", USES_HELP, False),
-        ("def add(x):\n    return x", USES_HELP, False),
-        ("x = 1", "def double(x):\n    return x", False),
+        (USES_HELP, [SCALE, ADD, USES_HELP], True),
+        ("x = 1", [SCALE, ADD, USES_HELP + "  # tidied"], True),
+        ("def x():\n    return 'only named like a parameter'", [SCALE, ADD, USES_HELP], True),
+        ("def double(x):\n    return x", [SCALE, ADD, USES_HELP], False),
+        ("def double(x)\n    return x", [SCALE, ADD, USES_HELP], False),
+        ("def add(x):\n    return x", [SCALE, ADD, USES_HELP], False),
+        ("scale = 3", [SCALE, ADD, USES_HELP], False),
+        (UNMARKED, [SCALE, ADD, USES_HELP], False),
+        ("x = 1", [SCALE, ADD, "def double(x):\n    return x"], False),
+        ("x = 1", [SCALE, ADD, STUB.format("double")], False),
+        ("x = 1", [SCALE, USES_HELP], False),
+        ("x = 1", ["scale = 3", ADD, USES_HELP], False),
     ],
 )
-def test_the_summary_never_passes_code_that_has_changed(run, tmp_path, later, saved, passes):
-    save(tmp_path, saved)
-    run(IMPORTS, "def add(x):\n    return x + x", USES_HELP, CHECK_DOUBLE, later)
-    assert ("marks  passes" in run("checks.summary()")) == passes
+def test_the_summary_never_passes_code_that_has_changed(run, tmp_path, later, in_file, passes):
+    save(tmp_path, *in_file)
+    run(IMPORTS, SCALE, ADD, USES_HELP, CHECK_DOUBLE, later)
+    assert ("✓" in run("checks.summary()")) == passes
 
 
 def test_without_the_notebooks_file_the_summary_lists_what_was_run(run):
     shown = run(IMPORTS, RIGHT, CHECK_DOUBLE, "checks.summary()")
-    assert "lists only checks run" in shown and "✓ double passes" in shown
+    assert "lists only checks run" in shown and "✓ double  passed" in shown
 
 
 def test_the_cell_for_colab_takes_several_zips_and_spares_notebooks(tmp_path, monkeypatch):

@@ -1,0 +1,1 @@
+../../checks/fresh_run.py

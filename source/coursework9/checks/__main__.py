@@ -1,0 +1,1 @@
+../../checks/__main__.py
