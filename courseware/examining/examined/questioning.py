@@ -1,0 +1,86 @@
+"""Choose which of a student's own functions to ask about, and which kinds of question."""
+
+import ast
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from courseware.errors import Unmarkable
+from courseware.examining.examined.experiments import (
+    observe,
+    set_the_scene,
+    visible_calls,
+)
+from courseware.examining.examined.subject import Subject, functions_in
+from courseware.examining.examined.tester import Tester
+from courseware.model.coursework import Coursework, Exercise
+from courseware.model.job import AskQuestions
+from courseware.model.pieces import Piece
+from courseware.model.questions import Question
+from courseware.model.statements import UNPARSABLE, statements
+from courseware.sandbox.connection import Connection
+from courseware.sandbox.session import Session
+from courseware.submissions.repair import repair
+
+WANTED = 3
+LONGEST_CELL = 10_000  # characters
+
+
+def questions(
+    coursework: Coursework, submitted: list[Piece], task: AskQuestions, connection: Connection
+) -> list[Question]:
+    """Spread them over the preferred exercises, and turn to others only for what those lack."""
+    pieces = repair(coursework, submitted)[0]
+    exercises = [e for e in coursework.exercises if e.is_function and e.tests]
+    sources = {e: _source(e.id, pieces) for e in exercises if task.only in (None, e.id)}
+    ranked = sorted(filter(sources.get, sources), key=lambda e: -_size(sources[e]))
+    preferred = [e for e in ranked if e.id in task.preferred]
+    session, tester, found = Session(connection), Tester(coursework, quick=True), list[Question]()
+    with suppress(Unmarkable):  # the time is up
+        set_the_scene(coursework, pieces, {name for e in ranked for name in e.names}, session)
+        for some in (preferred, [e for e in ranked if e not in preferred]):
+            waiting = [_ask(e, sources[e], tester, session, found) for e in some]
+            while waiting and len(found) < WANTED:
+                if question := next(asker := waiting.pop(0), None):
+                    found.append(question)
+                    waiting.append(asker)
+    return found
+
+
+def _source(name: str, pieces: list[Piece]) -> str:
+    """The last cell that defines it or, if the rest of that is not Python, only the function."""
+    for piece in (p for p in reversed(pieces) if p.cell_type == "code" and not p.is_given):
+        for statement in reversed(statements(piece.source)):
+            if name in statement.binds:
+                for text in (piece.source, statement.text) if statement.parses else ():
+                    with suppress(*UNPARSABLE):
+                        if len(text) < LONGEST_CELL and ast.parse(text):
+                            return text.replace("\r", "\n")
+                return ""
+    return ""
+
+
+def _size(source: str) -> int:
+    return sum(1 for function in functions_in(source) for _ in ast.walk(function))
+
+
+def _ask(
+    exercise: Exercise, source: str, tester: Tester, session: Session, asked: list[Question]
+) -> Iterator[Question]:
+    """Each is of a kind that has been asked least, and on a line that has not been asked about."""
+    defined = {function.name for function in functions_in(source)}
+    calls = [c for c in visible_calls(exercise, tester, session) if c.name in defined]
+    calls.sort(key=lambda call: (call.name != exercise.id, not call.is_whole))
+    for call in calls:
+        usual = observe(source, call, session)
+        if not usual or usual.error or usual.outline == "None":
+            continue
+        if observe(source, call, session, times=2) != usual:  # random, or it keeps a state
+            return
+        subject = Subject(exercise, source, call, usual, session)
+        kinds: dict[str, Callable[[], Question | None]]
+        kinds = {"shape": subject.shape, "change": subject.change, "value": subject.value}
+        while kinds:
+            kind = min(kinds, key=lambda kind: sum(question["kind"] == kind for question in asked))
+            subject.taken = {q["line"] for q in asked if q["exercise"] == exercise.id}
+            if question := kinds.pop(kind)():
+                yield question

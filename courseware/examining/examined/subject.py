@@ -1,0 +1,168 @@
+"""The three kinds of question on one call of a student's function, each with its answer."""
+
+import ast
+import random
+import re
+from functools import cached_property
+from itertools import islice
+
+from courseware.edits import mutants
+from courseware.examining.examined.experiments import (
+    Call,
+    Seen,
+    observe,
+)
+from courseware.model.coursework import Exercise
+from courseware.model.questions import Question
+from courseware.sandbox.probing import MOST_NOTED
+from courseware.sandbox.session import Session
+
+MOST_TRIED = 10  # expressions, or edits, for one question
+LONGEST_QUOTED = 70  # characters
+MOST_ROUNDS = 7  # of a loop that a person could follow
+NEEDS_A_CALCULATOR = re.compile(r"\.\d{3}|\de|nan|inf")
+ONLY_STARTS = re.compile(
+    r"[\w.]*\b((as)?array|(zeros|ones|empty)(_like)?|copy|list|len|range)\([^\[]*"
+)
+WORKED_OUT = (ast.BinOp, ast.Call, ast.Subscript, ast.Compare, ast.ListComp)
+
+Watched = tuple[ast.expr, str, tuple[tuple[str, str], ...]]  # its name, and the values that it took
+
+
+class Subject:
+    """One function, and one call on which it returns something."""
+
+    def __init__(
+        self, exercise: Exercise, source: str, call: Call, usual: Seen, session: Session
+    ) -> None:
+        self.exercise, self.source, self.call, self.usual = exercise, source, call, usual
+        self.session, self.taken = session, set[int]()
+
+    def shape(self) -> Question | None:
+        """Best of all one that no input has, with many dimensions."""
+        values = [*self.call.arguments, *self.call.keywords.values()]
+        inputs, found = [str(value.shape) for value in values if hasattr(value, "shape")], []
+        for node, name, noted in self._watched():
+            shapes = {shape for shape, _ in noted}
+            if len(shapes) == 1 and (shape := shapes.pop()) not in ("", "()"):
+                found.append(((shape in inputs, -shape.count(", ")), node, name, shape))
+        opening = f"The arrays given have shapes {', '.join(inputs)}. " * (len(inputs) > 1)
+        for _, node, name, shape in sorted(found, key=lambda one: one[0]):
+            if self._matters(node):
+                text = f"{opening}What is the shape of {name}?"
+                return self._question("shape", node.lineno, text, shape)
+        return None
+
+    def value(self) -> Question | None:
+        """Best of all one that changes. A lone True or False could be guessed."""
+        watched = self._watched() if self.call.is_whole else []
+        for node, name, noted in sorted(watched, key=lambda one: len(set(one[2])) == 1):
+            values = [value for _, value in noted]
+            answer = ", then ".join(values)
+            is_fair = len(values) <= MOST_ROUNDS and answer not in ("True", "False", "None")
+            if is_fair and all(values) and _is_easy(", ".join(values)) and self._matters(node):
+                text = f"What is {name}{', each time that it is reached' * (len(values) > 1)}?"
+                return self._question("value", node.lineno, text, answer)
+        return None
+
+    def change(self) -> Question | None:
+        """Best of all another shape, then another simple value, and then an error."""
+        lines, found = self.source.split("\n"), []
+        inside = {
+            n for f in functions_in(self.source) for n in range(f.body[0].lineno, _end(f) + 1)
+        }
+        edits = list(islice(mutants(self.source), 20 * MOST_TRIED))
+        random.Random(self.source).shuffle(edits)
+        changes = []
+        for edit in edits:
+            edited = edit.source.split("\n")
+            numbers = [n for n, both in enumerate(zip(lines, edited), 1) if both[0] != both[1]]
+            if (
+                len(lines) == len(edited)
+                and len(numbers) == 1
+                and numbers[0] in inside - self.taken
+            ):
+                changes.append((numbers[0], edited[numbers[0] - 1].strip(), edit.source))
+        for number, line, source in changes[:MOST_TRIED]:
+            if not (seen := observe(source, self.call, self.session)):
+                continue
+            before, after = self.usual.returned, seen.returned
+            is_readable = self.call.is_whole and before and after
+            if seen.error:
+                found.append((2, number, line, f"It would raise {seen.error}"))
+            elif is_readable and before != after:
+                rank = (seen.outline == self.usual.outline) * (1 if _is_easy(after) else 3)
+                found.append((rank, number, line, f"It would return {after} in place of {before}"))
+            elif seen.outline != self.usual.outline:
+                answer = f"It would return {seen.outline} in place of {self.usual.outline}"
+                found.append((0, number, line, answer))
+        if not found:
+            return None
+        _, number, line, answer = min(found, key=lambda one: one[0])
+        text = f"What would happen if line {number} were `{line}`?"
+        return self._question("change", number, text, answer)
+
+    def _watched(self) -> list[Watched]:
+        return [one for one in self._reached if one[0].lineno not in self.taken]
+
+    @cached_property
+    def _reached(self) -> list[Watched]:
+        found = []
+        for node, name in islice(_expressions(self.source).items(), 2 * MOST_TRIED):
+            seen = observe(_wrapped(self.source, node, "__note__(({}))"), self.call, self.session)
+            if seen and seen.ending == self.usual.ending and 0 < len(seen.noted) < MOST_NOTED:
+                found.append((node, name, seen.noted))
+        return found
+
+    def _matters(self, node: ast.expr) -> bool:
+        """Whether the call ends otherwise without its value. A test may be one that fails."""
+        seen = observe(_wrapped(self.source, node, "(({}), None)[1]"), self.call, self.session)
+        return not seen or seen.ending != self.usual.ending or isinstance(node, ast.Compare)
+
+    def _question(self, kind: str, line: int, text: str, answer: str) -> Question:
+        return Question(
+            kind=kind,
+            exercise=self.exercise.id,
+            source=self.source,
+            function=self.call.name,
+            arguments=self.call.texts,
+            line=line,
+            text=text,
+            answer=answer,
+        )
+
+
+def _is_easy(value: str) -> bool:
+    return len(value) <= LONGEST_QUOTED and not NEEDS_A_CALCULATOR.search(value)
+
+
+def _expressions(source: str) -> dict[ast.expr, str]:
+    """Those worth asking about, with what to call each: variables first, and then the longest."""
+    named, parts, lines = {}, {}, source.split("\n")
+    for node in (n for f in functions_in(source) for step in f.body for n in ast.walk(step)):
+        match node:
+            case ast.Assign([ast.Name(name)], value) if isinstance(value, WORKED_OUT):
+                named[value] = f"`{name}` just after line {node.lineno}"
+            case ast.expr() if isinstance(node, WORKED_OUT):
+                text = ast.get_source_segment(source, node) or ""
+                is_read = not isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+                is_clear = len(text) <= LONGEST_QUOTED and lines[node.lineno - 1].count(text) == 1
+                if is_read and is_clear and node not in named:
+                    parts[node] = f"`{text}` on line {node.lineno}"
+    found = named | dict(sorted(parts.items(), key=lambda part: -len(part[1])))
+    return {node: found[node] for node in found if not ONLY_STARTS.fullmatch(ast.unparse(node))}
+
+
+def _wrapped(source: str, node: ast.expr, wrapping: str) -> str:
+    lines = source.encode().splitlines(keepends=True)  # a column counts bytes
+    head = b"".join(lines[: node.lineno - 1]) + lines[node.lineno - 1][: node.col_offset]
+    text = ast.get_source_segment(source, node) or ""
+    return head.decode() + source[len(head.decode()) :].replace(text, wrapping.format(text), 1)
+
+
+def _end(node: ast.stmt | ast.expr) -> int:
+    return node.end_lineno or node.lineno
+
+
+def functions_in(source: str) -> list[ast.FunctionDef]:
+    return [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
