@@ -93,5 +93,7 @@ def _pin(found: metadata.Distribution) -> str:
     classifiers = "\n".join(found.metadata.get_all("Classifier", []))
     minors = [int(minor) for minor in re.findall(r"Python :: 3\.(\d+)", classifiers)]
     minors.append(sys.version_info.minor)
-    pythons = f'python_version >= "3.{min(minors)}" and python_version <= "3.{max(minors)}"'
+    pythons = f'python_version >= "3.{min(minors)}"'
+    if "Root-Is-Purelib: true" not in (found.read_text("WHEEL") or ""):  # it is compiled for each
+        pythons += f' and python_version <= "3.{max(minors)}"'
     return f"{found.name}=={_minor(found.version)}.*; {pythons}"

@@ -3,6 +3,7 @@
 import copy
 import os
 import random
+import time
 
 import pytest
 from jupyter_client.kernelspec import KernelSpecManager
@@ -65,7 +66,7 @@ class Student:
 
     def save(self, path=None):
         files.write(path or self.path, samples.encode(self.notebook))
-        os.utime(path or self.path)
+        os.utime(path or self.path, ns=(time.time_ns(),) * 2)  # finer than the file system's clock
 
     def restart(self):
         self._manager.restart_kernel(now=True)
