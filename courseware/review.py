@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
@@ -11,36 +12,48 @@ from tornado.netutil import bind_sockets
 from courseware.console import say
 from courseware.course import Course
 from courseware.errors import CourseError
+from courseware.keeping import people
 from courseware.lms.history import flag_outdated
 from courseware.marks import entering
-from courseware.marks.gradebook import open_gradebook
-from courseware.marks.results import cohort
+from courseware.marks.gradebook import Gradebook, open_gradebook
+from courseware.marks.moderation import Moderation
+from courseware.marks.results import Result, State, cohort
 from courseware.marks.sheet import read_all
 from courseware.reviewing.desk import LECTURER, Desk
+from courseware.reviewing.differences import appoint
 from courseware.reviewing.routes import application
+from courseware.submissions.submission import Submission
 
 HOST = "127.0.0.1"
 MAX_REQUEST = 2**20
 
 
 def review(
-    course: Course, name: str, port: int | None = None, markers: list[str] | None = None
+    course: Course,
+    name: str,
+    port: int | None = None,
+    markers: list[str] | None = None,
+    moderator: str | None = None,
 ) -> None:
     """Serve until interrupted."""
     course.coursework(name)  # an unknown name must not leave a new gradebook behind
     with open_gradebook(course) as gradebook:
-        desk = Desk(gradebook, name)
+        desk = Desk(gradebook, name, partial(_known_as, gradebook))
         if not next(read_all(desk.coursework, gradebook), None):
             raise CourseError(f"Nothing has been marked yet. Run `courseware mark {name}` first.")
         desk.add_link(LECTURER)
         for marker in markers or []:
             desk.add_marker(marker)
+        if moderator is not None:
+            _describe(appoint(desk, moderator), len(course.students(desk.coursework)))
         sockets = _listen(desk, port)
         address = f"http://{HOST}:{sockets[0].getsockname()[1]}"
-        links = {who: f"{address}/{secret}/" for who, secret in desk.links.items()}
-        say(f"Your own page, which is for you alone: {links.pop(LECTURER)}")
-        say("Give each marker their own link:", [f"{who}: {link}" for who, link in links.items()])
-        say("\nEvery change is saved as it is made. Press Ctrl-C to stop.")
+        links = desk.links
+        say(f"Your own page, which is for you alone: {address}/{links.pop(LECTURER)}/")
+        for post, some in [("marker", links), ("moderator", desk.moderators)]:
+            addresses = [f"{who}: {address}/{secret}/" for who, secret in some.items()]
+            say(f"Give each {post} their own link:", addresses)
+        say("\nThe page says when each change is saved. Press Ctrl-C to stop.")
         with suppress(KeyboardInterrupt):
             asyncio.run(_serve(desk, sockets))
     flag_outdated(gradebook.course, desk.coursework, cohort(gradebook.course, desk.coursework))
@@ -67,6 +80,19 @@ def enter(
         with desk.editing(student, asked, version=None) as sheet:
             entering.enter(sheet, asked, [*scheme.values()], marker, gradebook, ticks, 0, comment)
         gradebook.commit()
+
+
+def _known_as(gradebook: Gradebook, submission: Submission) -> list[str]:
+    results = [Result(submission, State.COMPLETE)]
+    return people.known_as(gradebook, submission.coursework.name, results)[submission.student]
+
+
+def _describe(record: Moderation, students: int) -> None:
+    say(record.rule)
+    say(f"Drawn on {record.drawn}, it has {len(record.members)} of {record.drawn_from} students.")
+    if (left := students - record.drawn_from) > 0:
+        say(f"It takes no account of {left} more. Once they are marked, add them on your own page.")
+    say("")
 
 
 def _listen(desk: Desk, port: int | None) -> list[socket.socket]:

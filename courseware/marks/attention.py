@@ -41,7 +41,7 @@ def announce(results: Iterable[Result], exporting: bool = False) -> None:
             _warn_of_moderation(results)
     if zeros:
         say(
-            f"\nThe tests gave nothing to {plural(zeros, 'attempt')}. "
+            f"\nThe tests gave nothing to {plural(zeros, 'answer')}. "
             f"If you wish, give method marks in `courseware review {name}`."
         )
 
@@ -62,7 +62,7 @@ def _warn_of_moderation(results: list[Result]) -> None:
 
 
 def failure(record: Record, exercise: Exercise, taken: frozenset[str]) -> tuple[str, ...]:
-    """The diagnoses of a real attempt that earned nothing, and that no person has taken up."""
+    """The diagnoses of a real answer that earned nothing, and that no person has taken up."""
     outcome, tests = record["exercises"].get(exercise.id), [test.name for test in exercise.tests]
     if not outcome or outcome["blank"] or not any(test.points for test in exercise.tests):
         return ()

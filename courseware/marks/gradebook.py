@@ -123,6 +123,11 @@ class Gradebook:
         """The first, under whose id the whole submission's records are kept."""
         return next(iter(self.notebooks(submission)), None)
 
+    def student_of(self, notebook_id: str) -> str | None:
+        notebooks = api.SubmittedNotebook.__table__
+        query = select(SUBMITTED.c.student_id).join(notebooks).where(notebooks.c.id == notebook_id)
+        return self.db.scalar(query)
+
     def grades(self, submission: Submission) -> dict[str, api.Grade]:
         """By `Cell.name`."""
         return self._by_cell(submission, GRADES)
@@ -146,13 +151,13 @@ class Gradebook:
             id_: names[n, name] for id_, n, name in self.db.execute(query) if (n, name) in names
         }
 
-    def grade_rows(self, cell_ids: Collection[str], *conditions: Any) -> Iterable[Any]:
+    def grade_rows(self, cell_ids: Collection[str]) -> Iterable[Any]:
         """Across the class, to be read only, in an order that says nothing of the students."""
         columns = [c for c in api.Grade.__table__.c if c.name != "id"]
         query = select(*columns, SUBMITTED.c.student_id).select_from(
             api.Grade.__table__.join(api.SubmittedNotebook.__table__).join(SUBMITTED)
         )
-        query = query.where(api.Grade.cell_id.in_(cell_ids), *conditions)
+        query = query.where(api.Grade.cell_id.in_(cell_ids))
         return self.db.execute(query.order_by(api.Grade.cell_id, api.Grade.notebook_id)).all()
 
     def record(self, notebook: api.SubmittedNotebook) -> Record:

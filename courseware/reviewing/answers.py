@@ -1,15 +1,18 @@
 """Pick out of a marked notebook what a person should see of one exercise."""
 
+import os
 import re
+from pathlib import Path
 
 from markupsafe import Markup
 
 from courseware.marks.marked_files import read_marked
 from courseware.marks.sheet import Kind, MarkSheet, cells_near, earlier_key
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
+from courseware.model.record import Record
 from courseware.pages.work import Work, code_html, work_by_exercise
 from courseware.reviewing.desk import Desk, Refusal
-from courseware.submissions.submission import Submission
+from courseware.submissions.submission import RECEIPT, Submission
 from courseware.text import markdown
 
 
@@ -21,23 +24,44 @@ def cells_of(submission: Submission) -> list[Json]:
         raise Refusal(f"A marked notebook is missing. Run `courseware mark {name}`.") from None
 
 
-def shown(desk: Desk, sheet: MarkSheet, exercise: Exercise, cells: list[Json]) -> Json:
-    """The answer, the one that it replaced, and the cells in which it may be instead."""
-    coursework, matter = desk.coursework, sheet.matter(exercise)
-    kind, near = matter and matter.kind, cells_near(cells, exercise, coursework)
-    outcome = sheet.record["exercises"].get(exercise.id)
-    earlier = desk.gradebook.get(earlier_key(sheet, exercise)) or {"cells": []}
-    is_astray = kind in (Kind.REFERRED, Kind.CHANGED) and outcome and outcome["blank"]
+def files(submission: Submission) -> dict[str, Path]:
+    """Its plain files. Links are never followed."""
+    folder = submission.folder
+    paths = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
+    return {
+        os.fsencode(path.relative_to(folder)).decode(errors="replace"): path
+        for path in sorted(paths)
+        if path.is_file() and not path.is_symlink() and path != folder / RECEIPT
+    }
+
+
+def unmarked(
+    coursework: Coursework,
+    record: Record,
+    exercise: Exercise,
+    cells: list[Json],
+    may_be_astray: bool = False,
+) -> Json:
+    """The answer and the cells in which it may be instead, with nothing that a person gave it."""
+    near, outcome = cells_near(cells, exercise, coursework), record["exercises"].get(exercise.id)
+    is_astray = may_be_astray and outcome and outcome["blank"]
     others = [c for c in cells if c["metadata"].get("own") and c not in near] if is_astray else []
     if exercise.answer.role is Role.SCHEME:  # a task may be about any part of its notebook
         rest = [e for e in coursework.exercises if e.answer.notebook == exercise.answer.notebook]
         others = [c for e in rest if e is not exercise for c in cells_near(cells, e, coursework)]
-    return {
+    work = _work(near, coursework) if outcome else []
+    return {"outcome": outcome, "work": work, "elsewhere": _work(others, coursework)}
+
+
+def shown(desk: Desk, sheet: MarkSheet, exercise: Exercise, cells: list[Json]) -> Json:
+    """Also why it needs a person, and the answer that it replaced."""
+    coursework, matter = desk.coursework, sheet.matter(exercise)
+    kind = matter.kind if matter else None
+    earlier = desk.gradebook.get(earlier_key(sheet, exercise)) or {"cells": []}
+    is_doubted = kind in (Kind.REFERRED, Kind.CHANGED, Kind.RESAT)
+    return unmarked(coursework, sheet.record, exercise, cells, is_doubted) | {
         "matter": matter,
-        "outcome": outcome,
         "aside": sheet.comment(exercise.scheme) if exercise.scheme is not exercise.answer else "",
-        "work": _work(near, coursework) if outcome else [],
-        "elsewhere": _work(others, coursework),
         "earlier": _work(earlier["cells"], coursework) if kind is Kind.CHANGED else None,
     }
 

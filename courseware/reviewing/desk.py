@@ -1,7 +1,7 @@
 """What every request needs: the coursework as it was last built, and whose link is whose."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from courseware.console import say
@@ -10,13 +10,15 @@ from courseware.errors import CourseError
 from courseware.marks import rubric
 from courseware.marks import sheet as sheets
 from courseware.marks.gradebook import Gradebook
+from courseware.marks.results import State, result_of
 from courseware.marks.revising import Revision
 from courseware.marks.sheet import MarkSheet
 from courseware.model.coursework import Exercise
-from courseware.submissions.submission import Submission
+from courseware.submissions.submission import Submission, read_receipt
 
 LECTURER = "Lecturer"
 MAX_NAME = 60
+CHANGED = "This answer, its mark or its scheme changed while you had it open."
 
 
 class Refusal(CourseError):
@@ -28,8 +30,14 @@ class Conflict(Refusal):
 
 
 class Desk:
-    def __init__(self, gradebook: Gradebook, name: str) -> None:
-        self.gradebook, self.name = gradebook, name
+    def __init__(
+        self,
+        gradebook: Gradebook,
+        name: str,
+        known_as: Callable[[Submission], list[str]] = lambda submission: [submission.student],
+    ) -> None:
+        """`known_as` gives the names and numbers that a moderator must not see."""
+        self.gradebook, self.name, self.known_as = gradebook, name, known_as
         self.coursework = gradebook.course.coursework(name)
         gradebook.require_built(self.coursework)
         gradebook.add_indexes()
@@ -48,41 +56,55 @@ class Desk:
             self.gradebook.course, self.coursework, self._loaded = course, coursework, stamp
 
     def _stamp(self) -> object:
-        configured = (self.gradebook.course.root / CONFIG_FILE).stat().st_mtime_ns
+        config = self.gradebook.course.root / CONFIG_FILE
+        configured = config.stat().st_mtime_ns if config.exists() else None
         return self.gradebook.get(f"built/{self.name}"), configured
 
     @property
     def links(self) -> dict[str, str]:
-        """Each person's secret, by name."""
+        """The secret of the lecturer and of each marker, by name."""
         return self.gradebook.get(f"links/{self.name}") or {}
 
-    def add_link(self, name: str) -> None:
+    @property
+    def moderators(self) -> dict[str, str]:
+        return self.gradebook.get(f"moderators/{self.name}") or {}
+
+    def checked_name(self, name: str, is_moderator: bool = False) -> str:
         name = " ".join(name.split())
         if not 0 < len(name) <= MAX_NAME or not name.isprintable():
-            raise Refusal(f"A marker's name must have from 1 to {MAX_NAME} ordinary characters.")
-        with self._changing_links() as links:
+            raise Refusal(f"A marker's name must have from 1 to {MAX_NAME} printable characters.")
+        if name.casefold() == LECTURER.casefold():
+            raise Refusal(f"{LECTURER} is the name of your own link. Choose another name.")
+        if name.casefold() in map(str.casefold, self.links if is_moderator else self.moderators):
+            raise Refusal(f"{name} cannot be both a marker and a moderator, who marks blind.")
+        return name
+
+    def add_link(self, name: str, is_moderator: bool = False) -> None:
+        with self._changing_links() as (markers, moderators):
+            links = moderators if is_moderator else markers
             if name.casefold() not in map(str.casefold, links):
                 links[name] = secrets.token_urlsafe(24)
 
     def add_marker(self, name: str) -> None:
-        if name.strip().casefold() == LECTURER.casefold():
-            raise Refusal(f"{LECTURER} is the name of your own link. Choose another for a marker.")
-        self.add_link(name)
+        self.add_link(self.checked_name(name))
 
     def withdraw(self, name: str) -> None:
-        with self._changing_links() as links:
-            if name != LECTURER:
+        with self._changing_links() as both:
+            for links in both if name != LECTURER else ():
                 links.pop(name, None)
 
     @contextmanager
-    def _changing_links(self) -> Iterator[dict[str, str]]:
+    def _changing_links(self) -> Iterator[tuple[dict[str, str], dict[str, str]]]:
         self.gradebook.lock(self.coursework)
-        yield (links := self.links)
-        self.gradebook.put(f"links/{self.name}", links)
+        markers, moderators = self.links, self.moderators
+        yield markers, moderators
+        self.gradebook.put(f"links/{self.name}", markers)
+        self.gradebook.put(f"moderators/{self.name}", moderators)
         self.gradebook.commit()
 
     def owner(self, secret: str) -> str | None:
-        return next((n for n, s in self.links.items() if secrets.compare_digest(s, secret)), None)
+        links = (self.links | self.moderators).items()
+        return next((name for name, own in links if secrets.compare_digest(own, secret)), None)
 
     def exercise(self, name: str, by_person: bool = False) -> Exercise:
         for exercise in self.coursework.exercises:
@@ -103,6 +125,14 @@ class Desk:
                 return submission, sheet
         raise Refusal(f"That submission has not been through `courseware mark {self.name}`.")
 
+    def require_current(self, student: str) -> None:
+        if result_of(self.find(student)[0], self.gradebook).state is State.STALE:
+            raise Refusal(f"The work or its tests have changed. Run `courseware mark {self.name}`.")
+
+    def label(self, student: str) -> str:
+        receipt = read_receipt(self.gradebook.course.submitted / student / self.name)
+        return f"{receipt.name} ({student})" if receipt else student
+
     def has_folder(self, student: str) -> bool:
         submitted = self.gradebook.course.submitted
         return "/" not in student and (submitted / student / self.name).is_dir()
@@ -112,7 +142,7 @@ class Desk:
         """Refuse a change by someone who has not seen the latest one. The caller commits."""
         with sheets.editing(self.find(student)[0], self.gradebook) as sheet:
             if version is not None and version != self.version(sheet, exercise):
-                raise Conflict("This answer, its mark or its scheme changed while you had it open.")
+                raise Conflict(CHANGED)
             yield sheet
 
     def version(self, sheet: MarkSheet, exercise: Exercise) -> str:

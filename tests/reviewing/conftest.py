@@ -12,11 +12,14 @@ from queue import Queue
 from urllib.parse import quote_plus, urlencode
 
 import pytest
+from playwright.sync_api import expect
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 
 from courseware.marks.definition import define
 from courseware.marks.gradebook import open_gradebook
+from courseware.marks.marked_files import read_marked
+from courseware.marks.saving import store
 from courseware.reviewing.desk import LECTURER, Desk
 from courseware.reviewing.routes import application
 from tests.tiny import Tiny, insert
@@ -38,6 +41,20 @@ def edit(tiny, old=None, new=None):
         tiny.edit_source(old, new)
     with open_gradebook(course := tiny.course) as gradebook:
         define(gradebook, [course.coursework("tiny")])
+
+
+def kinds(result):
+    return {matter.exercise: matter.kind for matter in result.matters}
+
+
+def remark(tiny, student, exercise, **changes):
+    """Store the same work again, as if marking had found something else."""
+    submission = tiny.results()[student].submission
+    notebook = read_marked(submission)
+    notebook["metadata"]["courseware"]["exercises"][exercise] |= changes
+    with open_gradebook(tiny.course) as book:
+        store(submission, notebook, book)
+    return tiny.results()[student]
 
 
 @pytest.fixture(scope="session")
@@ -64,6 +81,7 @@ class Person:
 
     def __init__(self, port, secret):
         self.port, self.secret = port, secret
+        self.link = f"http://127.0.0.1:{port}/{secret}/"
 
     def ask(self, page="", body=None, headers=None, **query):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
@@ -109,7 +127,7 @@ def team(marked):
 
 @contextmanager
 def team_of(course, coursework):
-    """The lecturer and two markers."""
+    """The lecturer, two markers and any moderators."""
     started = Queue()
 
     async def serve():
@@ -119,7 +137,8 @@ def team_of(course, coursework):
                 desk.add_link(name)
             server, sockets = HTTPServer(application(desk)), bind_sockets(0, "127.0.0.1")
             server.add_sockets(sockets)
-            people = [Person(sockets[0].getsockname()[1], s) for s in desk.links.values()]
+            secrets = (desk.links | desk.moderators).values()
+            people = [Person(sockets[0].getsockname()[1], secret) for secret in secrets]
             started.put((people, asyncio.get_running_loop(), stop))
             await stop.wait()
             server.stop()
@@ -133,6 +152,42 @@ def team_of(course, coursework):
     finally:
         loop.call_soon_threadsafe(stop.set)
         thread.join()
+
+
+@pytest.fixture
+def window(browser):
+    """Opens an address as another person would. No script on a page may fail."""
+    errors, contexts = [], []
+    expect.set_options(timeout=60_000)
+
+    def opened(address):
+        contexts.append(browser.new_context(viewport={"width": 1280, "height": 800}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(address)
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+def shown_key(page):
+    return page.get_attribute("form#scheme", "data-answer")
+
+
+def look(page):
+    """Take the moment that a person would, before which the page ignores keys."""
+    page.wait_for_timeout(700)
+
+
+def go_on(page, press):
+    before = shown_key(page)
+    page.keyboard.press(press)
+    expect(page.locator(f'[data-answer="{before}"]')).to_have_count(0)
+    look(page)
 
 
 def key_of(tiny, student):

@@ -12,31 +12,15 @@ import pytest
 from courseware.course import history
 from courseware.marks import attention, rubric
 from courseware.marks.gradebook import open_gradebook
-from courseware.marks.marked_files import read_marked
 from courseware.marks.results import State
-from courseware.marks.saving import store
 from courseware.marks.sheet import Kind
 from courseware.review import enter
 from courseware.reviewing.desk import Desk
 from courseware.reviewing.question import Question
 from tests import tiny as tiny_course
-from tests.reviewing.conftest import WRONG, Person, edit, key_of
+from tests.reviewing.conftest import WRONG, Person, edit, key_of, kinds, remark
 
 pytestmark = pytest.mark.slow
-
-
-def kinds(result):
-    return {matter.exercise: matter.kind for matter in result.matters}
-
-
-def remark(tiny, student, exercise, **changes):
-    """Store the same work again, as if marking had found something else."""
-    submission = tiny.results()[student].submission
-    notebook = read_marked(submission)
-    notebook["metadata"]["courseware"]["exercises"][exercise] |= changes
-    with open_gradebook(tiny.course) as book:
-        store(submission, notebook, book)
-    return tiny.results()[student]
 
 
 def test_a_link_gives_marking_and_nothing_else(marked, team):
@@ -198,7 +182,7 @@ def test_a_referral_holds_the_export_until_it_is_settled(marked, team):
 
 def test_one_decision_gives_method_marks_to_a_group(marked, team, capsys):
     attention.announce(marked.results().values())
-    assert "nothing to 2 attempts" in capsys.readouterr().out
+    assert "nothing to 2 answers" in capsys.readouterr().out
     (key,) = re.findall(r"group\?exercise=double&key=(\w+)", team[0].read())
     page = team[0].read("group", exercise="double", key=key)
     versions = dict(re.findall(r'value="(\w+)" data-version="(\w+)"', page))

@@ -9,7 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from courseware.marks.results import State
-from tests.reviewing.conftest import key_of
+from courseware.review import enter
+from tests.reviewing.conftest import go_on, key_of, look, shown_key
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
@@ -43,21 +44,14 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
         page.goto(address)
         return page
 
-    def key(page):
-        return page.get_attribute("form#scheme", "data-answer")
-
-    def go_on(page, press):
-        before = key(page)
-        page.keyboard.press(press)
-        expect(page.locator(f'[data-answer="{before}"]')).to_have_count(0)
-
     asked, errors = [], []
+    enter(marked.course, "tiny", "astray", "why", "Lecturer")  # so that there is one to sample
     students = {key_of(marked, student): student for student in ("s1", "s2", "annabel")}
     with serving(command, "--marker", "First", "--marker", "Second") as links:
         first, second = window(links[1]), window(links[2])
         for page in (first, second):
             page.click("text=Exercise 5")
-        one, two = key(first), key(second)
+        one, two = shown_key(first), shown_key(second)
         assert one != two
         first.keyboard.press("q")
         expect(first.locator("#asked")).to_contain_text("The model answer")
@@ -65,7 +59,7 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
         expect(first.locator("#trouble")).to_contain_text("no mark yet")
         first.keyboard.type("q12cWhere is 1 brief?")
         go_on(first, "Enter")
-        three = key(first)
+        three = shown_key(first)
         assert three not in (one, two)
         assert first.evaluate("$('#scheme').scrollHeight <= $('#scheme').clientHeight")
 
@@ -77,7 +71,7 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
         first.keyboard.press("Enter")
         expect(first.locator("textarea")).to_have_value("Where is 1 brief?")
         go_on(first, "ArrowLeft")
-        assert key(first) == one
+        assert shown_key(first) == one
 
         second.goto(first.url.replace(links[1], links[2]))
         expect(second.locator("#answer")).to_contain_text("First has this answer open")
@@ -86,14 +80,16 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
         second.keyboard.press("a")
         expect(second.locator("#trouble")).to_contain_text("Not saved. This answer")
         expect(second.locator("#score")).to_have_text("2")
+        look(second)
         go_on(first, "ArrowRight")
         go_on(second, "ArrowRight")
-        assert (key(first), key(second)) == (three, two)
+        assert (shown_key(first), shown_key(second)) == (three, two)
 
     second.keyboard.press("a")
     expect(second.locator("#trouble")).to_contain_text("Not saved. The server cannot be reached")
-    with serving(command) as again:
-        assert again == links
+    with serving(command, "--moderator", "Third") as again:
+        assert again[:3] == links
+        assert "Second marking" in window(again[3]).title()
         second.keyboard.type("m-0,5")
         second.keyboard.press("Enter")
         expect(second.locator("#trouble")).to_contain_text("needs a reason")
@@ -107,19 +103,15 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
         lecturer.click("#list >> text=paper")
         for box in lecturer.locator("[name=mark]").all():
             box.fill("1")
+            box.press("Enter")
         expect(lecturer.locator("output", has_text=re.compile("^Saved"))).to_have_count(5)
         lecturer.goto(f"{links[0]}question?exercise=picture&key={one}")
         expect(lecturer.locator("#scheme")).to_be_visible()
         lecturer.keyboard.type("1")
+        lecturer.keyboard.press("Escape")
         expect(lecturer.locator("#score")).to_have_text("1")
-        lecturer.keyboard.type(".5")
+        lecturer.keyboard.type("1.5")
         go_on(lecturer, "Enter")
-        lecturer.goto(links[0])
-        lecturer.click("#groups a")
-        lecturer.fill("[name=mark]", "1")
-        lecturer.fill("[name=reason]", "A fair start.")
-        lecturer.click("#group button")
-        expect(lecturer.locator("main")).to_contain_text("No attempt is left")
 
     results = marked.results()
     given = [results[students[k]] for k in (one, two, three)]
@@ -130,4 +122,4 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
     ]
     assert (given[0].scores["picture"], results["paper"].total) == (1.5, 5)
     assert all(page.evaluate("window.attacked") is None for page in (first, second))
-    assert errors == [] and all(url.startswith(tuple(links)) for url in asked)
+    assert errors == [] and all(url.startswith(tuple(again)) for url in asked)

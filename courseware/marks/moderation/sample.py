@@ -74,6 +74,16 @@ def draw(gradebook: Gradebook, coursework: Coursework) -> Sample:
     return sample
 
 
+def add(gradebook: Gradebook, coursework: Coursework, key: str) -> None:
+    gradebook.lock(coursework)
+    sample = stored(gradebook, coursework)
+    assert sample
+    sample["members"].setdefault(key, Place(reasons=[CHOSEN], added=now()))
+    sample["considered"] += [key] * (key not in sample["considered"])
+    store(gradebook, coursework, sample)
+    gradebook.commit()
+
+
 def extend(sample: Sample, candidates: list[Candidate], settings: Review) -> None:
     members, considered = sample["members"], set(sample["considered"])
     new = [candidate for candidate in candidates if candidate.key not in considered]

@@ -1,0 +1,100 @@
+"""The lecturer's side of second marking: the sample, the agreement, and each difference."""
+
+from collections import Counter
+
+from courseware.errors import CourseError
+from courseware.marks import moderation
+from courseware.marks.moderation import Moderation, sample, second_marks, settling
+from courseware.marks.sheet import MarkSheet, read_all
+from courseware.model.coursework import Exercise, Json, digest
+from courseware.pages.accounts import automatic_account
+from courseware.reviewing import answers
+from courseware.reviewing.desk import CHANGED, LECTURER, Conflict, Desk, Refusal
+
+
+def appoint(desk: Desk, moderator: str) -> Moderation:
+    """The sample is drawn for the first moderator, and any others share it."""
+    name = desk.checked_name(moderator, is_moderator=True)
+    if not sample.stored(desk.gradebook, desk.coursework):
+        sample.draw(desk.gradebook, desk.coursework)
+    desk.add_link(name, is_moderator=True)
+    return record_of(desk)
+
+
+def record_of(desk: Desk) -> Moderation:
+    if record := moderation.read(desk.gradebook, desk.coursework):
+        return record
+    raise Refusal(
+        f"No sample has been drawn. Run `courseware review {desk.name} --moderator NAME`."
+    )
+
+
+def overview(desk: Desk) -> Json:
+    finished = Counter(
+        (exercise, settling.marked_by(sheet, exercise))
+        for student, sheet in read_all(desk.coursework, desk.gradebook)
+        if desk.has_folder(student)
+        for exercise in desk.coursework.exercises
+    )
+    return {"moderation": record_of(desk), "finished": finished}
+
+
+def difference(desk: Desk, student: str, exercise: Exercise) -> Json:
+    comparisons = record_of(desk).comparisons
+    if not (found := [c for c in comparisons if (c.student, c.exercise) == (student, exercise)]):
+        raise Refusal("The moderator has not marked this answer as it now stands.")
+    submission, sheet = desk.find(student)
+    return answers.shown(desk, sheet, exercise, answers.cells_of(submission)) | {
+        "comparison": found[0],
+        "account": automatic_account(submission, sheet.record, exercise),
+        "scheme": desk.items(exercise),
+        "entries": [
+            sheet.entry(exercise),
+            second_marks.stored(desk.gradebook, sheet.key)[exercise.id]["entry"],
+        ],
+        "comment": sheet.comment(exercise.answer),
+        "version": _version(desk, sheet, exercise),
+    }
+
+
+def settle(
+    desk: Desk,
+    student: str,
+    exercise: Exercise,
+    version: str,
+    mark: float,
+    reason: str,
+    comment: str,
+) -> None:
+    desk.require_current(student)
+    with desk.editing(student, exercise, None) as sheet:
+        if version != _version(desk, sheet, exercise):
+            raise Conflict(CHANGED)
+        items = desk.items(exercise)
+        settling.settle(sheet, exercise, items, LECTURER, desk.gradebook, mark, reason, comment)
+    desk.gradebook.commit()
+
+
+def send_back(desk: Desk, exercise: Exercise, marker: str, reason: str) -> None:
+    settling.send_back(desk.gradebook, desk.coursework, exercise, marker, LECTURER, reason)
+    desk.gradebook.commit()
+
+
+def add_to_sample(desk: Desk, student: str | None = None) -> Json:
+    """That student or, by the same rule as before, some of those marked since the drawing."""
+    before = len(record_of(desk).members)
+    if student is None:
+        try:
+            sample.draw(desk.gradebook, desk.coursework)
+        except CourseError as error:
+            raise Refusal(str(error)) from None
+    elif (sheet := desk.find(student)[1]).awaiting:
+        raise Refusal("This student is not fully marked yet.")
+    else:
+        sample.add(desk.gradebook, desk.coursework, sheet.key)
+    return {"news": f"Students added to the sample: {len(record_of(desk).members) - before}."}
+
+
+def _version(desk: Desk, sheet: MarkSheet, exercise: Exercise) -> str:
+    second = second_marks.stored(desk.gradebook, sheet.key).get(exercise.id)
+    return digest([desk.version(sheet, exercise), second])

@@ -1,0 +1,207 @@
+"""A moderator marks the sample blind, and the lecturer settles the differences."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from courseware.errors import CourseError
+from courseware.explain import explain
+from courseware.export import export
+from courseware.marks import moderation
+from courseware.marks.gradebook import open_gradebook
+from courseware.marks.results import State
+from courseware.review import enter, review
+from courseware.reviewing.desk import Desk
+from courseware.reviewing.differences import appoint
+from courseware.reviewing.second_marking import CODE
+from tests.reviewing.conftest import edit, go_on, key_of, remark, team_of
+from tests.tiny import Tiny, automatic
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def sampled_class(marked_class, tmp_path_factory):
+    """Everyone is in the sample but s2, who was not fully marked in time."""
+    tiny = Tiny(shutil.copytree(marked_class, tmp_path_factory.mktemp("sampled") / "course"))
+    course = tiny.course
+    enter(course, "tiny", "s1", "why", "First", [1], "A first comment.")
+    enter(course, "tiny", "annabel", "why", "First", [1, 2])
+    enter(course, "tiny", "astray", "why", "Second", [3])
+    with team_of(course, "tiny") as (lecturer, _, _):
+        for name in ("double", "double_sum", "grand_total", "picture", "why"):
+            assert lecturer.decide("paper", name, mark=1) == 200
+        assert lecturer.decide("s1", "double", mark=1.25, comment="A first reason.") == 200
+    with open_gradebook(course) as gradebook:
+        appoint(Desk(gradebook, "tiny"), "Third")
+    return tiny.root
+
+
+@pytest.fixture
+def marked(sampled_class, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(sampled_class, tmp_path / "course"))
+    return Tiny(tmp_path / "course")
+
+
+def record(marked):
+    with open_gradebook(course := marked.course) as gradebook:
+        return moderation.read(gradebook, course.coursework("tiny"))
+
+
+def second_mark(marked, moderator, student, ticks, exercise="why", **more):
+    answer = moderator.open(exercise, key=key_of(marked, student))
+    assert moderator.save(answer, ticks, exercise, **more) == 200
+    return answer
+
+
+def settle(lecturer, student, exercise, **body):
+    page = lecturer.read("difference", student=student, exercise=exercise)
+    body = {"version": re.search(r'data-version="(\w+)"', page)[1], "comment": ""} | body
+    return lecturer.ask("difference", body, student=student, exercise=exercise)[0]
+
+
+def test_the_moderator_is_blind_and_changes_no_mark(marked, team):
+    _, first, _, moderator = team
+    remark(marked, "annabel", "double", code="def double(x):  # Annabel's\n    return x + x")
+    before, seen = marked.results(), [moderator.read()]
+    for exercise in ("why", "double", CODE):
+        seen += [moderator.read(page, exercise=exercise) for page in ("question", "all")]
+        while answer := moderator.open(exercise):
+            assert " checked" not in answer["page"] and '<b id="score">–</b>' in answer["page"]
+            seen.append(answer["page"])
+            assert moderator.save(answer, [1, 2, 3], exercise, comment="Mine.") == 200
+    text = "".join(seen)
+    assert all(words in text for words in ["It adds.", "It is [name].", "nothing", "# [name]'s"])
+    assert not re.search(r"(?i:annabel)|[ >(=]s[12]\b|my answers|A first|\bFirst\b|1\.25", text)
+    paper = {"exercise": "double", "key": key_of(marked, "paper"), "name": "file-1.pdf"}
+    assert moderator.read("paper", **paper) == "%PDF-1.4" and first.ask("paper", **paper)[0] == 403
+    assert (
+        moderator.ask("paper", **paper | {"key": key_of(marked, "s1"), "name": "file-1.ipynb"})[0]
+        == 400
+    )
+    assert moderator.ask("answer", exercise="why", key=key_of(marked, "s2"))[0] == 400
+    for page in ("case", "file", "students", "moderation", "difference"):
+        assert moderator.ask(page, student="s1", exercise="why")[0] == 403
+    assert "Mine." not in first.open(key=key_of(marked, "s1"))["page"]
+    for student, result in marked.results().items():
+        was = before[student]
+        assert (result.scores, result.comments, result.changes) == (
+            was.scores,
+            was.comments,
+            was.changes,
+        )
+
+
+def test_a_difference_is_warned_of_until_it_is_settled(marked, team, capsys):
+    lecturer, _, _, moderator = team
+    second_mark(marked, moderator, "s1", [1, 2], comment="It has a <b>formula</b>.")
+    second_mark(marked, moderator, "annabel", [1, 2], adjustment=-0.5, comment="Long.")
+    assert not second_mark(marked, moderator, "s1", [2, 3], CODE)["finished"]
+    second_mark(marked, moderator, "s1", [2, 3], CODE, comment="Harsh.")
+    found = record(marked)
+    assert [(c.exercise.id, c.first, c.second) for c in found.unsettled] == [
+        ("double", 0, None),
+        ("why", 2, 4),
+    ]
+    assert found.by_marker["First"] == moderation.Agreement(2, 1, 0.75)
+    assert "unfair to the rest" in lecturer.read("moderation")
+    export(marked.course, "tiny", marked.root / "out")
+    assert re.search(r"unsettled.*\n  s1: Exercise 1.*\n  s1: Exercise 5", capsys.readouterr().out)
+
+    assert settle(lecturer, "s1", "why", mark=4, reason=" ") == 400
+    assert settle(lecturer, "s1", "why", mark=6, reason="More.") == 400
+    assert settle(lecturer, "s1", "why", mark=3.5, reason="Between, but with no comment.") == 400
+    assert settle(lecturer, "s1", "why", mark=4, reason="Old.", version="old") == 409
+    assert settle(lecturer, "s1", "why", mark=4, reason="It is there.") == 200
+    assert settle(lecturer, "s1", "double", mark=2, reason="Fair.", comment="For method.") == 200
+    result, found = marked.results()["s1"], record(marked)
+    assert (result.state, result.scores["why"], automatic(result)["double"]) == (
+        State.COMPLETE,
+        4,
+        2,
+    )
+    assert [tick.earned for tick in result.ticks["why"]] == [True, True, False]
+    assert (found.unsettled, found.by_marker["First"].agreed) == ([], 1)
+    export(marked.course, "tiny", marked.root / "out")
+    explain(marked.course, "tiny", "s1")
+    said = capsys.readouterr().out
+    assert "unsettled" not in said and "Third objected, and wrote: Harsh." in said
+    assert "First gave 2 of 5. Third gave 4, and wrote: It has a <b>formula</b>." in said
+
+    second_mark(marked, moderator, "s1", [])
+    assert [(c.second, c.settlement) for c in record(marked).unsettled] == [(0, None)]
+
+
+def test_second_marks_follow_the_scheme_and_the_answer(marked, team):
+    for student in ("s1", "annabel"):
+        second_mark(marked, team[3], student, [1])
+    edit(marked, "**2:** says", "**1.5:** says")
+    pairs = {c.student: (c.first, c.second) for c in record(marked).comparisons}
+    assert pairs == {"s1": (1.5, 1.5), "annabel": (3.5, 1.5)}
+    remark(marked, "annabel", "why", answer="another")
+    assert [c.student for c in record(marked).comparisons] == ["s1"]
+    edit(marked, "- **1:** is brief", r"- **0.5:** has an example.\n- **1:** is brief")
+    assert record(marked).comparisons == []
+
+
+def test_later_students_join_the_sample_only_when_asked(marked, team):
+    assert team[0].ask("sample", {"student": "s2"})[0] == 400
+    enter(marked.course, "tiny", "s2", "why", "First")
+    with open_gradebook(marked.course) as gradebook:
+        appoint(Desk(gradebook, "tiny"), "Fourth")
+    before = record(marked)
+    assert (len(before.members), before.marked_since) == (4, 1)
+    assert "sample: 1." in team[0].ask("sample", {})[1]
+    after = record(marked)
+    assert after.drawn == before.drawn and len(after.members) == after.drawn_from == 5
+    assert team[3].open(key=key_of(marked, "s2"))
+
+
+def test_a_moderator_needs_a_sample_and_is_no_marker(marked_class, marked, tmp_path):
+    for name in ("first", "Lecturer", " "):
+        with pytest.raises(CourseError, match="name|both"):
+            review(marked.course, "tiny", moderator=name)
+    unfinished = Tiny(shutil.copytree(marked_class, tmp_path / "unfinished"))
+    with pytest.raises(CourseError, match="nothing to sample"):
+        review(unfinished.course, "tiny", moderator="Third")
+    with open_gradebook(unfinished.course) as gradebook:
+        assert Desk(gradebook, "tiny").moderators == {}
+
+
+def test_in_a_browser_a_harsh_markers_answers_all_go_back(marked, team, window):
+    lecturer, _, second, moderator = team
+    enter(marked.course, "tiny", "s2", "why", "First", [1])
+    page = window(f"{moderator.link}question?exercise={CODE}&key={key_of(marked, 's1')}")
+    expect(page.locator("#answer")).to_contain_text("What the tests found")
+    page.keyboard.type("a1\n")
+    expect(page.locator("#trouble")).to_contain_text("is an objection")
+    page.keyboard.type("Harsh.")
+    go_on(page, "Enter")
+    page.goto(f"{moderator.link}question?exercise=why&key={key_of(marked, 's1')}")
+    expect(page.locator("form#scheme")).to_be_visible()
+    page.keyboard.press("a")
+    go_on(page, "Enter")
+
+    page = window(f"{lecturer.link}moderation")
+    page.click("#differences tr:has-text('Harsh.') a")
+    page.fill("[name=reason]", "It has method marks already.")
+    page.click("#settle button")
+    expect(page.locator("#differences")).to_contain_text("Settled at 1.25")
+    page.click("#back summary")
+    page.fill("#back [name=reason]", "Too strict.")
+    page.click("#back button")
+    expect(page.locator("dialog")).to_contain_text("3 students, marked by First")
+    page.click("dialog [value=yes]")
+    expect(page.locator("main")).to_contain_text("was sent back to be marked again: Too strict.")
+    results = marked.results()
+    assert {s for s in results if results[s].awaiting} == {"s1", "s2", "annabel"}
+    assert results["s1"].scores["why"] == 2 and len(record(marked).unsettled) == 1
+    while answer := second.open():
+        assert "Too strict." in answer["page"] and second.save(answer, [1, 2, 3]) == 200
+    assert [(c.first, c.now, c.is_unsettled) for c in record(marked).differences][1] == (
+        2,
+        5,
+        False,
+    )
