@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import random
 import re
 import shutil
 import statistics
@@ -9,22 +10,30 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 
+from nbgrader import api
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.timing import run
+from benchmarks.timing import run, table
 from courseware import files
 from courseware.course import Course
+from courseware.marks import entering
 from courseware.marks.definition import define
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.marked_files import read_marked
 from courseware.marks.saving import store
+from courseware.marks.sheet import editing
+from courseware.reviewing.desk import Desk
+from courseware.reviewing.differences import appoint
+from courseware.reviewing.second_marking import CODE
 from courseware.submissions.submission import Submission
 from demo import samples
 
 NAME = "coursework9"
-ANSWERS = 20  # timed, for each question
+ANSWERS = 8  # timed, for each question
+GLANCE = 300  # ms; the page ignores a key that comes much sooner
 # From the key's being pressed to the frame that shows the next answer, saving included.
 NEXT_ANSWER = """() => new Promise((resolve) => {
   const started = performance.now();
@@ -47,12 +56,39 @@ def lay_out(root: Path) -> Course:
 
 
 def grow(course: Course, size: int) -> None:
-    first = Submission(course, course.coursework(NAME), "s0")
-    marked = read_marked(first)
+    """Three markers have marked everyone, with totals from a fail to full marks."""
+    first, rng = Submission(course, course.coursework(NAME), "s0"), random.Random(size)
+    marked, exercises = read_marked(first), first.coursework.exercises
     with open_gradebook(course) as gradebook:
         for number in range(len(course.students(first.coursework)), size):
             shutil.copytree(first.folder, course.submitted / f"s{number}" / NAME)
             store(Submission(course, first.coursework, f"s{number}"), marked, gradebook)
+        for number in range(size):
+            share, who = min(max(rng.gauss(0.66, 0.13), 0), 1), f"Marker {number % 3}"
+            with editing(Submission(course, first.coursework, f"s{number}"), gradebook) as sheet:
+                for exercise in exercises:
+                    mark = round(share * exercise.points, 1)
+                    if exercise.by_person:
+                        entering.enter(sheet, exercise, [], who, gradebook, [], mark)
+                    else:
+                        entering.write_comment(sheet, exercise, who, "A reason.", gradebook)
+                        entering.override(sheet, exercise, who, mark)
+        gradebook.commit()
+
+
+def drawing(course: Course) -> str:
+    """Draw a new sample, and then put every written answer back in the first markers' queue."""
+    coursework, started = course.coursework(NAME), time.perf_counter()
+    with open_gradebook(course) as gradebook:
+        gradebook.put(f"sample/{NAME}", {})
+        drawn = len(appoint(Desk(gradebook, NAME), "Moderator").members)
+        seconds = time.perf_counter() - started
+        questions = {exercise.id for exercise in coursework.exercises if exercise.by_person}
+        written = [id_ for id_, name in gradebook.cell_ids(coursework).items() if name in questions]
+        grades = gradebook.db.query(api.Grade).filter(api.Grade.cell_id.in_(written))
+        grades.update({"manual_score": None, "needs_manual_grade": True})
+        gradebook.commit()
+    return f"{seconds:.1f} s ({drawn} drawn)"
 
 
 def opening(page: Page, address: str) -> float:
@@ -62,23 +98,30 @@ def opening(page: Page, address: str) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
+def marking(page: Page, link: str, questions: list[str]) -> tuple[list[float], list[float]]:
+    first, following = [], []
+    for question in questions:
+        first.append(opening(page, f"{link}question?exercise={question}"))
+        for _ in range(ANSWERS):
+            if page.locator("#scheme").count():
+                page.wait_for_timeout(GLANCE)
+                page.keyboard.press("a")
+                page.wait_for_selector("#score:not(:text-is('–'))")
+                following.append(page.evaluate(NEXT_ANSWER))
+    return first, following
+
+
 def measure(course: Course, page: Page) -> list[list[float]]:
     words = [sys.executable, "-m", "courseware", "review", NAME, "--marker", "Marker"]
+    questions = [e.id for e in course.coursework(NAME).exercises if e.by_person]
     with subprocess.Popen(words, cwd=course.root, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
             links = (found[0] for line in server.stdout if (found := re.search(r"http:\S+", line)))
-            lecturer, marker = next(links), next(links)
+            lecturer, marker, moderator = islice(links, 3)
             homes = [[opening(page, link) for _ in range(3)] for link in (lecturer, marker)]
-            first, following = [], []
-            for exercise in [e for e in course.coursework(NAME).exercises if e.by_person]:
-                first.append(opening(page, f"{marker}question?exercise={exercise.id}"))
-                for _ in range(ANSWERS):
-                    if page.locator("#scheme").count():
-                        page.keyboard.press("a")
-                        page.wait_for_selector("#score:not(:text-is('–'))")
-                        following.append(page.evaluate(NEXT_ANSWER))
-            return [*homes, first, following]
+            second = [marking(page, moderator, some)[1] for some in (questions, [CODE])]
+            return [*homes, *marking(page, marker, questions), *second]
         finally:
             server.terminate()
 
@@ -87,8 +130,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.review", description=__doc__)
     parser.add_argument("--size", type=int, nargs="+", default=[300, 3000], help="students")
     sizes = sorted(parser.parse_args().size)
-    print("| Students | Lecturer's page | Marker's page | First answer | Next answer |")
-    print("|---" * 5 + "|")
+    row = table(
+        *("Students", "Drawing the sample", "Lecturer's page", "Marker's page", "First answer"),
+        *("Next answer", "Moderator's next answer", "Moderator's next student's code"),
+    )
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         course = lay_out(Path(scratch, "course"))
         path = (
@@ -101,11 +146,12 @@ def main() -> None:
         page = playwright.chromium.launch(executable_path=path, args=flags).new_page()
         for size in sizes:
             grow(course, size)
+            drawn = drawing(course)
             times = [
                 f"{statistics.median(ms):.0f} ms ({min(ms):.0f} to {max(ms):.0f})" if ms else "-"
                 for ms in measure(course, page)
             ]
-            print(f"| {size} | {' | '.join(times)} |", flush=True)
+            row(str(size), drawn, *times)
 
 
 if __name__ == "__main__":
