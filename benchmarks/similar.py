@@ -16,7 +16,9 @@ import numpy as np
 from copydetect import CodeFingerprint, compare_files, defaults
 
 from benchmarks.similar_classes import KINDS, Dealt, Stock, bank, deal, notebook, real_course
-from benchmarks.similar_disguises import TUNED, UNTUNED, disguised
+from benchmarks.similar_disguises import TUNED, disguised
+from benchmarks.similar_rewrites import REWRITES
+from benchmarks.similar_untuned import UNTUNED
 from benchmarks.timing import run, table
 from courseware import files
 from courseware.course import Course
@@ -25,6 +27,7 @@ from courseware.model.coursework import Coursework
 from courseware.similar import similar
 from demo import samples
 
+DISGUISES = {"tuned": TUNED, "rewrites": REWRITES, "untuned": UNTUNED}
 Listed = set[frozenset[str]]
 
 
@@ -69,15 +72,17 @@ def at_best(scores: dict[frozenset[str], float], honest: set[str]) -> Listed:
     return set(scores)
 
 
-def accuracy(stocks: list[tuple[Course, str, Stock]], sizes: list[int], students: int) -> None:
+def accuracy(
+    stocks: list[tuple[Course, str, Stock]], sizes: list[int], students: int, disguises: list[str]
+) -> None:
     row = table("Answers", "Class", "Disguises", "Tool", *KINDS, "Honest students listed")
-    cases = [(*s, n, ways) for s in stocks for n in sizes for ways in ("tuned", "untuned")]
+    cases = [(*s, n, ways) for s in stocks for n in sizes for ways in disguises]
     for course, name, stock, size, ways in cases:
         coursework, planted = course.coursework(name), Counter[str]()
         found: dict[str, Counter[str]] = {}
         for number in range(max(students // size, 1)):
-            seed = 100 + 2 * number + (ways == "untuned")
-            dealt = deal(coursework, stock, size, TUNED if ways == "tuned" else UNTUNED, seed)
+            seed = 100 + len(DISGUISES) * number + list(DISGUISES).index(ways)
+            dealt = deal(coursework, stock, size, DISGUISES[ways], seed)
             hand_in(course, coursework, dealt)
             honest, scores = (
                 set(dealt.answers).difference(*dealt.planted),
@@ -125,6 +130,7 @@ def main(argv: list[str] | None = None) -> None:
     add("--banks", nargs="*", default=["coursework9", "coursework10"], help="to deal from too")
     add("--sizes", nargs="+", type=int, default=[5, 20, 170], help="of the classes")
     add("--students", type=int, default=170, help="in all the classes of one size together")
+    add("--disguises", nargs="+", choices=DISGUISES, default=list(DISGUISES))
     add("--time", nargs="+", type=int, metavar="SIZE", help="only time classes of these sizes")
     arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as scratch:
@@ -137,7 +143,7 @@ def main(argv: list[str] | None = None) -> None:
         if arguments.folder:
             real, stock = real_course(arguments.folder, Path(scratch, "real"))
             stocks.insert(0, (real, "real", stock))
-        accuracy(stocks, arguments.sizes, arguments.students)
+        accuracy(stocks, arguments.sizes, arguments.students, arguments.disguises)
 
 
 if __name__ == "__main__":

@@ -41,16 +41,16 @@ def _rename(tree: ast.Module, keep: Collection[str], rng: random.Random) -> None
                 setattr(node, field, new[getattr(node, field)])
 
 
-def _blocks(tree: ast.AST) -> Iterator[list[ast.stmt]]:
+def blocks(tree: ast.AST) -> Iterator[list[ast.stmt]]:
     for node in list(ast.walk(tree))[1:]:
         for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
             if isinstance(block, list) and block:
                 yield block
 
 
-def _rewrite(tree: ast.AST, change: Callable[[ast.stmt], str | None]) -> None:
+def rewrite(tree: ast.AST, change: Callable[[ast.stmt], str | None]) -> None:
     """Replace each statement for which `change` gives some code, the innermost first."""
-    for block in reversed(list(_blocks(tree))):
+    for block in reversed(list(blocks(tree))):
         texts = [change(node) for node in block]
         block[:] = [n for old, t in zip(block, texts) for n in (ast.parse(t).body if t else [old])]
 
@@ -64,7 +64,7 @@ def docstrings(tree: ast.Module, rng: random.Random) -> None:
 
 def idle_statements(tree: ast.Module, rng: random.Random) -> None:
     idle = ["unused = 0", "pass", "spare = []", "assert True", "if False:\n print(1)", "len('')"]
-    _rewrite(tree, lambda n: f"{rng.choice(idle)}\n{ast.unparse(n)}" * (rng.random() < 0.35))
+    rewrite(tree, lambda n: f"{rng.choice(idle)}\n{ast.unparse(n)}" * (rng.random() < 0.35))
 
 
 def reversed_comparisons(tree: ast.Module, rng: random.Random) -> None:
@@ -82,7 +82,7 @@ def named_results(tree: ast.Module, rng: random.Random) -> None:
             return f"{name} = {ast.unparse(node.value)}\nreturn {name}"
         return None
 
-    _rewrite(tree, change)
+    rewrite(tree, change)
 
 
 def updates_written_out(tree: ast.Module, rng: random.Random) -> None:
@@ -92,7 +92,7 @@ def updates_written_out(tree: ast.Module, rng: random.Random) -> None:
             return f"{ast.unparse(node.target)} = {ast.unparse(value)}"
         return None
 
-    _rewrite(tree, change)
+    rewrite(tree, change)
 
 
 def swapped_branches(tree: ast.Module, rng: random.Random) -> None:
@@ -111,4 +111,3 @@ TUNED: list[Disguise] = [
     reversed_comparisons,
     idle_statements,
 ]
-UNTUNED: list[Disguise] = []

@@ -19,6 +19,7 @@ NAME = re.compile(r"(?<![\w.])[^\W\d]\w{2,}")
 COMMENT_OR_STRING = re.compile(
     r"""#.*|\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'''(?s:.*?)(?:'''|\Z)|"(?:\\.|[^"\n])*+"?|'(?:\\.|[^'\n])*+'?"""
 )
+LINE = re.compile(r"[^\S\n]*+((?:.*\S)?).*\n")
 DELIMITER = re.compile(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?")
 FENCED = re.compile(r"(?ms)^```\w*\n(.*?)^```")
 
@@ -117,15 +118,19 @@ class Given:
         return ((trace, span) for trace, span in found if trace not in self._traces)
 
     def _in_code(self, text: str) -> Iterator[tuple[Trace, Span]]:
-        starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text) + 1]
-        for shape, (first, last) in shapes(text.replace("\r", " "), self._known):
-            yield (Kind.CODE, shape), (starts[first - 1], starts[min(last, len(starts) - 1)] - 1)
+        code = COMMENT_OR_STRING.sub(lambda m: _blank(m) if m[0][0] == "#" else m[0], text)
+        spans = [match.span(1) for match in LINE.finditer(code + "\n")]
+        for shape, (first, last) in shapes(code.replace("\r", " "), self._known):
+            yield (Kind.CODE, shape), (spans[first - 1][0], spans[min(last, len(spans)) - 1][1])
         for match in COMMENT_OR_STRING.finditer(text):
             yield from _in_prose(text, *match.span())
-        bare = COMMENT_OR_STRING.sub(lambda match: " " * len(match[0]), text)
-        for match in NAME.finditer(bare):
+        for match in NAME.finditer(COMMENT_OR_STRING.sub(_blank, text)):
             if not (iskeyword(match[0]) or match[0] in BUILTINS):
                 yield (Kind.WORD, hash(match[0].casefold())), match.span()
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
 
 
 def _in_prose(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[Trace, Span]]:

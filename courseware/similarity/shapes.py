@@ -13,14 +13,13 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from courseware.model.statements import UNPARSABLE
+from courseware.similarity.plain import plain, without_not
 
 DEPTH = 5
 Shape = tuple[int, ...]  # a hash for each depth
 Lines = tuple[int, int]  # the first and the last, from 1
 
 BUILTINS = frozenset(vars(builtins))
-MIRRORED = {ast.Gt: "Lt", ast.GtE: "LtE"}
-OPPOSITES = {ast.NotEq: "Eq", ast.NotIn: "In", ast.IsNot: "Is"}
 EITHER_WAY_ROUND = {"Eq", "Is", "Add", "Mult", "And", "Or", "BitAnd", "BitOr"}
 UNSEEN = (ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
 MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time +|[%!][%a-z].*)")
@@ -59,7 +58,7 @@ def _shape(label: str, *parts: Shape) -> Shape:
     return (hash(label), *[hash((label, level)) for level in levels])
 
 
-ANY = _shape("a variable")
+ANY, PARAMETER = _shape("a variable"), _shape("a parameter")
 
 
 class _Reader:
@@ -83,13 +82,13 @@ class _Reader:
         self.variables, self.stores, self.loads, self.in_function = outer
 
     def parameters(self, arguments: ast.arguments) -> None:
-        for place, one in enumerate(arguments.posonlyargs + arguments.args + arguments.kwonlyargs):
-            self.variables[one.arg] = _shape(f"parameter {place}")
+        for one in arguments.posonlyargs + arguments.args + arguments.kwonlyargs:
+            self.variables[one.arg] = PARAMETER
 
     def block(self, body: list[ast.stmt], within: Shape) -> None:
         """Also note what each statement stands under, and what it follows."""
         before = None
-        for node in body:
+        for node in plain(body):
             if shape := self.statement(node):
                 self.lines = _header(node)
                 self.note("under", within, shape)
@@ -107,15 +106,9 @@ class _Reader:
                 self.modules.update(one.asname or one.name.partition(".")[0] for one in names)
             case ast.ImportFrom(names=names):
                 self.variables |= {one.asname or one.name: _shape(one.name) for one in names}
-            case ast.Pass() | ast.Expr(ast.Constant() | ast.Name()) | ast.If(ast.Constant(False)):
-                pass
-            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+            case ast.Assign([target], value):
                 return self.assignment(target, value)
-            case ast.AugAssign(target, operator, value):
-                return self.assignment(target, ast.BinOp(target, operator, value))
             case ast.If(test, body, other) | ast.While(test, body, other):
-                if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) and other:
-                    test, body, other = test.operand, other, body
                 shape = self.note(type(node).__name__, self.expression(test))
                 self.block(body, shape)
                 self.block(other, _shape("else", shape))
@@ -129,10 +122,8 @@ class _Reader:
         return None
 
     def assignment(self, target: ast.expr, value: ast.expr) -> Shape | None:
-        if isinstance(target, ast.Name):
-            is_idle = self.in_function and target.id not in self.loads
-            if is_idle or isinstance(value, ast.Name) and value.id == target.id:
-                return None
+        if isinstance(target, ast.Name) and self.in_function and target.id not in self.loads:
+            return None
         shape = self.expression(value)
         if isinstance(target, ast.Name) and self.stores[target.id] == 1:
             self.variables[target.id] = shape
@@ -157,15 +148,25 @@ class _Reader:
             case ast.Name(name):
                 is_public = name in self.known or name in BUILTINS
                 return self.variables.get(name) or (_shape(name) if is_public else ANY)
-            case ast.Constant(value):
-                return _shape(f"{value:x}" if type(value) is int else repr(value))
+            case ast.Constant(int(value) | float(value)) if not isinstance(value, bool):
+                return _shape(f"the number {hash(value)}")
+            case ast.Constant(other):
+                return _shape(repr(other))
+            case ast.Call(ast.Name("list" | "tuple" | "dict" as kind), [], []):
+                return _shape(kind.title())
+            case ast.Call(ast.Name("range") as function, [ast.Constant(0), end]):
+                return self.call(function, [end], [])
+            case ast.Compare() if opposite := without_not(node):
+                return self.note("Not", read(opposite))
+            case ast.UnaryOp(ast.Not(), operand) if opposite := without_not(operand):
+                return read(opposite)
+            case ast.Compare(left, [ast.Gt()], [right]):
+                return self.note("Lt", read(right), read(left))
             case ast.Compare(left, [operator], [right]):
-                parts, kind = [read(left), read(right)], type(operator)
-                if kind in OPPOSITES:
-                    return self.note("Not", self.note(OPPOSITES[kind], *parts))
-                if kind in MIRRORED:
-                    return self.note(MIRRORED[kind], *parts[::-1])
-                return self.note(kind.__name__, *parts)
+                return self.note(type(operator).__name__, read(left), read(right))
+            case ast.Compare(left, operators, others):
+                links = zip([left, *others], operators, others)
+                return self.note("And", *(read(ast.Compare(a, [op], [b])) for a, op, b in links))
             case ast.Call(function, arguments, keywords):
                 return self.call(function, arguments, keywords)
             case ast.Attribute(owner, name):

@@ -9,9 +9,11 @@ from itertools import groupby
 from keyword import iskeyword
 
 import numpy as np
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from scipy.cluster.hierarchy import DisjointSet
 
+from courseware.console import plural
+from courseware.model.pieces import words_of
 from courseware.similarity.passages import WORD, Given, Kind, Passage, Span, Trace
 from courseware.similarity.shapes import BUILTINS
 from courseware.similarity.weighing import Pair, Scales
@@ -19,6 +21,7 @@ from courseware.similarity.works import SOLUTIONS, Work
 
 LARGEST_SHOWN_WHOLE = 6  # group; a larger one shows only the pairs that join it up
 MOST_QUOTED = 100  # characters
+MARKS = ("{}", "<mark>{}</mark>", '<mark class="rare">{}</mark>')
 ADDRESS = r"[\w.+-]{1,64}@[\w-]+\.[\w.-]+"
 
 
@@ -97,51 +100,57 @@ class Viewer:
     def _all(self, passages: list[Passage]) -> set[Trace]:
         return {trace for passage in passages for trace, _ in self._traces(passage)}
 
-    def _have_all(self, traces: Iterable[Trace]) -> str:
+    def _have_all(self, traces: Iterable[Trace]) -> int:
         holders = (self.scales.holders(hashed) for _, hashed in traces)
-        return self.only(len(reduce(np.intersect1d, holders)))
+        return len(reduce(np.intersect1d, holders))
 
     def _reasons(self, pair: Pair, side: list[Passage], shared: dict[Trace, int]) -> list[str]:
-        reasons, words, quotes = [], {}, []
-        if code := [trace for trace in shared if trace[0] is Kind.CODE]:
-            reasons.append(f"{self._have_all(code)} wrote all the code that these two share here.")
+        reasons, lines, words, quotes = [], [], {}, []
         for passage in side:
             text, found = self._text(pair, passage), self._traces(passage)
+            for (start, end), traces in self._matching(passage, shared).items():
+                if traces[0][0] is Kind.CODE:
+                    lines.append((self._have_all(traces), text[start:end]))
             phrases = {span: t for t, span in found if t in shared and t[0] is Kind.PHRASE}
             runs = _joined(phrases)
             for start, end in sorted(runs, key=lambda run: run[0] - run[1])[:1]:
                 inside = [trace for span, trace in phrases.items() if start <= span[0] < end]
-                quotes.append((" ".join(text[start:end].split()), inside))
+                quotes.append((self._have_all(inside), text[start:end]))
             for trace, (start, end) in found:
                 is_rare = trace[0] is Kind.WORD and shared.get(trace) == 2
                 if is_rare and not any(a <= start < b for a, b in runs):
                     words[trace] = text[start:end]
-        for quote, inside in sorted(quotes, key=lambda quote: -len(quote[0]))[:1]:
-            quote = quote[:MOST_QUOTED] + "…" * (len(quote) > MOST_QUOTED)
-            reasons.append(f"{self._have_all(inside)} wrote “{quote}”.")
+        if lines:
+            count, line = min(lines, key=lambda line: (line[0], -len(line[1])))
+            reasons.append(
+                f"The code matches in {plural(len(lines), 'line')}. {self.only(count)} wrote "
+                f"{_quoted(line)}, or the same in other names, in such a place."
+            )
+        if quotes:
+            count, quote = max(quotes, key=lambda quote: len(quote[1]))
+            reasons.append(f"{self.only(count)} wrote {_quoted(quote)}.")
         if words:
-            some = ", ".join(f"“{word[:MOST_QUOTED]}”" for word in list(words.values())[:6])
-            reasons.append(f"{self.only(2)} used {some}.")
+            reasons.append(f"{self.only(2)} used {', '.join(map(_quoted, [*words.values()][:6]))}.")
         return reasons
 
-    def _marked(self, pair: Pair, passage: Passage, shared: dict[Trace, int]) -> Markup:
-        """A line is marked if most of its shapes are shared, and more deeply if one is rare."""
-        text, by_span = self._text(pair, passage), defaultdict(list)
+    def _matching(self, passage: Passage, shared: dict[Trace, int]) -> dict[Span, list[Trace]]:
+        """The lines and phrases of which most is shared, and the words that nobody else used."""
+        by_span = defaultdict(list)
         for trace, span in self._traces(passage):
             if trace[0] is not Kind.WORD or shared.get(trace) == 2:
-                by_span[span].append(shared.get(trace))
-        depths = np.zeros(len(text), int)
-        for (start, end), counts in by_span.items():
-            if 2 * len(found := list(filter(None, counts))) >= len(counts):
-                start = end - len(text[start:end].lstrip())
-                depths[start:end] = np.maximum(
-                    depths[start:end], 1 + (min(found) <= self.scales.few)
-                )
+                by_span[span].append(trace)
+        found = {span: [t for t in traces if t in shared] for span, traces in by_span.items()}
+        return {span: some for span, some in found.items() if 2 * len(some) >= len(by_span[span])}
+
+    def _marked(self, pair: Pair, passage: Passage, shared: dict[Trace, int]) -> Markup:
+        text, depths = self._text(pair, passage), np.zeros(len(passage.text), int)
+        for (start, end), traces in self._matching(passage, shared).items():
+            is_rare = min(shared[trace] for trace in traces) <= self.scales.few
+            depths[start:end] = np.maximum(depths[start:end], 1 + is_rare)
         parts, start = [], 0
         for depth, run in groupby(depths.tolist()):
             part = text[start : (start := start + len(list(run)))]
-            tag = Markup('<mark class="{}">{}</mark>')
-            parts.append(tag.format("rare" if depth == 2 else "", part) if depth else escape(part))
+            parts.append(Markup(MARKS[depth]).format(part))
         return Markup("").join(parts)
 
     def _text(self, pair: Pair, passage: Passage) -> str:
@@ -159,6 +168,11 @@ class Viewer:
             return "█" * len(word) if is_name else word
 
         return re.sub(f"{ADDRESS}|{WORD.pattern}", hidden, passage.text)
+
+
+def _quoted(text: str) -> str:
+    text = words_of(text)
+    return f"“{text[:MOST_QUOTED]}{'…' * (len(text) > MOST_QUOTED)}”"
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:
