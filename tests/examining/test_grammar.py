@@ -1,0 +1,95 @@
+"""Every construct of Python goes through everything that reads a student's code."""
+
+import ast
+import importlib
+import sys
+from itertools import islice
+
+import pytest
+
+from courseware import edits
+from courseware.examining.examined.steps import Flow, steps_of
+from courseware.examining.ordinary.repair import restore
+from courseware.model.pieces import is_blank
+from courseware.model.statements import parses, statements
+from courseware.submissions.locating import find_notebook
+from courseware.submissions.repair import repair
+from demo import samples
+from tests.examining.cohorts import marked_cohort
+from tests.examining.grammar import programs
+from tests.tiny import FULL, ROOT, Tiny, automatic, insert
+
+pytestmark = [
+    pytest.mark.xdist_group("grammar"),
+    pytest.mark.filterwarnings("ignore::SyntaxWarning"),
+]
+PROGRAMS = list(programs("double"))
+NOT_IN_CELLS = {"Interactive", "Expression", "FunctionType", "Suite", "TypeIgnore", "slice"}
+NOT_IN_CELLS |= {"Index", "ExtSlice", "AugLoad", "AugStore", "Param", "Num", "Str", "Bytes"}
+NOT_IN_CELLS |= {"NameConstant", "Ellipsis", "_ast_Ellipsis"}
+AFTER_3_11 = {"TypeAlias", "TypeVar", "TypeVarTuple", "ParamSpec", "TemplateStr", "Interpolation"}
+
+
+def test_the_programs_use_every_construct():
+    trees = (ast.parse(s.text) for source in PROGRAMS for s in statements(source) if s.parses)
+    used = {type(node).__name__ for tree in trees for node in ast.walk(tree)}
+    kinds = (
+        kind for family in ast.AST.__subclasses__() for kind in family.__subclasses__() or [family]
+    )
+    assert {kind.__name__ for kind in kinds} - used <= NOT_IN_CELLS | AFTER_3_11
+
+
+def test_repair_keeps_each_answer_and_marking_can_plan_it(built):
+    tiny = Tiny(built)
+    coursework = tiny.coursework
+    for source in PROGRAMS:
+        notebook = insert(samples.notebook(coursework, {"double": source}), "why", source)
+        found = find_notebook({"tiny.ipynb": samples.encode(notebook)}, coursework, [])
+        pieces, _ = repair(coursework, found.pieces)
+        steps = steps_of(coursework, pieces)
+        flow, step = Flow(steps), next(step for step in steps if step.exercise)
+        assert step.pieces[0].source == source and not is_blank(step.pieces[0])
+        assert flow.needs(step) == [] and all(p.source == source for p in flow.sequel(step))
+        assert source in [p.source for p in restore(list(coursework.cells), found.pieces).pieces]
+
+
+@pytest.mark.slow
+def test_edits_change_the_code_and_say_what_they_changed():
+    for source in PROGRAMS:
+        found = [*edits.mends(source, "double", {"np", "helper"}), *edits.mutants(source)]
+        assert all(edit.source != source and edit.before != edit.after for edit in found), source
+
+
+def test_the_checks_can_explain_each_answer(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "source")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    rules, cells_run = map(importlib.import_module, ("checks.rules", "checks.cells_run"))
+    for source in PROGRAMS:
+        assert not rules.hands_over(["double"], ["import scipy as unused", source], ())
+        cells = cells_run.CellsRun({"In": ["", source]})
+        assert cells.why_undefined("double", ()) and cells.why_not_implemented("double")
+        assert not cells.has_changed(["double"], since=2)
+        assert cells.has_return("double") or not (parses(source) and "def double" in source)
+
+
+def notebooks(tiny):
+    misspelt = {
+        "named": "def µ(x):\n    return 2 * x",
+        "helper": "def µ(x):\n    return 2 + x\ndef double(x):\n    return µ(x)",
+        "lambda": "def double(x):\n    return sorted([x], key=lambda v: v)[0] + 2",
+    }
+    everything = tiny.notebook()
+    for source in islice((source for source in PROGRAMS if "while" not in source), 0, None, 2):
+        insert(everything, "scheme_why", source.replace("def double", "def own"))
+    return {k: tiny.notebook(double=v) for k, v in misspelt.items()} | {"everything": everything}
+
+
+results = marked_cohort(notebooks, "c.Examiner.slip_share = 0.5")
+
+
+@pytest.mark.slow
+def test_marking_meets_no_fault_of_ours(results):
+    for result in results.values():
+        assert "Traceback" not in str(result.record)
+        assert automatic(result) | {"double": 3} == FULL
+    assert automatic(results["everything"]) == FULL and automatic(results["named"])["double"] > 0
