@@ -24,8 +24,8 @@ EXPRESSIONS = [
 ]
 STATEMENTS = [
     *(f"N {symbol}= E" for symbol in OPERATORS),
-    *r"""E ; N = E ; N = N = E ; N, *N = E ; [N, (N, N)] = E ; N[E] = E ; N.a = E ; t: E = E ; t: int
-    del N, N[E] ; pass ; assert E, E ; raise ; raise E from E ; raise NotImplementedError()
+    *r"""E ; N = E ; N = N = E ; N, *N = E ; [N, (N, N)] = E ; N[E] = E ; N.a = E ; t: E = E
+    t: int ; del N, N[E] ; pass ; assert E, E ; raise ; raise E from E ; raise NotImplementedError()
     return ; return E ; return E, E ; import os.path as N, math ; from math import pi as N, e
     from . import N ; N = E;N = E ; N = \↵  E ; if E: N = E ; if E:↵S↵elif E:↵S↵else:↵S
     for N, N in E:↵S↵    break↵else:↵S ; while E:↵S↵    continue↵else:↵S ; with E as N, E:↵S

@@ -11,7 +11,7 @@ from courseware import edits
 from courseware.examining.examined.steps import Flow, steps_of
 from courseware.examining.ordinary.repair import restore
 from courseware.model.pieces import is_blank
-from courseware.model.statements import parses, statements
+from courseware.model.statements import statements
 from courseware.submissions.locating import find_notebook
 from courseware.submissions.repair import repair
 from demo import samples
@@ -69,7 +69,7 @@ def test_the_checks_can_explain_each_answer(monkeypatch):
         cells = cells_run.CellsRun({"In": ["", source]})
         assert cells.why_undefined("double", ()) and cells.why_not_implemented("double")
         assert not cells.has_changed(["double"], since=2)
-        assert cells.has_return("double") or not (parses(source) and "def double" in source)
+        assert cells.has_return("double") <= ("double" in cells.definitions())
 
 
 def notebooks(tiny):
