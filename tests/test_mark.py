@@ -13,7 +13,7 @@ import pytest
 
 from courseware import cli
 from courseware.course import history
-from courseware.examining import pool
+from courseware.examining import job, pool
 from courseware.marks.results import State
 from tests.tiny import FULL, automatic, insert
 
@@ -57,7 +57,7 @@ def running(processes):
 
 
 def family_once_a_kernel_runs(pid):
-    """Below the marker come a host, an examiner, a nursery and then a kernel, in its own folder."""
+    """Below `mark` come a host, an examiner, a nursery and then a kernel, in its own folder."""
     try:
         family = psutil.Process(pid).children(recursive=True)
         kernels = [p for p in family if pid in [older.pid for older in p.parents()[3:4]]]
@@ -88,6 +88,7 @@ def test_every_route_and_number_of_jobs_gives_the_same_marks(tiny, command):
     assert "Fine." in page and "31337" not in page and "Secret scheme" not in page
 
 
+@pytest.mark.slow
 def test_only_what_changed_is_marked_again(tiny, capsys):
     def counts(**options):
         capsys.readouterr()
@@ -103,6 +104,7 @@ def test_only_what_changed_is_marked_again(tiny, capsys):
     assert counts() == counts(force=True) == "tiny: 2 to mark, 0 unchanged."
 
 
+@pytest.mark.slow
 def test_a_persons_mark_is_flagged_only_when_its_answer_changes(tiny):
     tiny.mark(tiny.notebook())
     tiny.enter(why=5, test_double_sum=1)
@@ -123,11 +125,11 @@ def test_a_killed_run_leaves_nothing_behind_and_carries_on(tiny, command, tmp_pa
         stdout=subprocess.PIPE,
         env={**os.environ, "TMPDIR": str(scratch)},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as marker:
-        next(line for line in marker.stdout if line.startswith(b"[1/4]"))
-        family = wait_until(lambda: family_once_a_kernel_runs(marker.pid))
-        marker.send_signal(how)
-        assert marker.wait() == (130 if how == signal.SIGINT else -9)
+    ) as run:
+        next(line for line in run.stdout if line.startswith(b"[1/4]"))
+        family = wait_until(lambda: family_once_a_kernel_runs(run.pid))
+        run.send_signal(how)
+        assert run.wait() == (130 if how == signal.SIGINT else -9)
     wait_until(lambda: not running(family))
     assert list(scratch.iterdir()) == []
     assert totals(tiny) and totals(tiny).items() < expected.items()
@@ -137,14 +139,14 @@ def test_a_killed_run_leaves_nothing_behind_and_carries_on(tiny, command, tmp_pa
 
 @pytest.mark.slow
 def test_a_stalled_machine_costs_no_marks(tiny, command):
-    """The marker and all under it are frozen for longer than any limit."""
+    """`mark` and all under it are frozen for longer than any limit."""
     tiny.submit(
         tiny.notebook(
             double_sum="import time\ntime.sleep(0.5)\ndouble_sum = lambda x: sum(double(x))"
         )
     )
-    with subprocess.Popen([command("courseware"), "mark", "tiny"]) as marker:
-        family = wait_until(lambda: family_once_a_kernel_runs(marker.pid))
+    with subprocess.Popen([command("courseware"), "mark", "tiny"]) as run:
+        family = wait_until(lambda: family_once_a_kernel_runs(run.pid))
         time.sleep(0.4)
         for process in running(family):
             process.suspend()
@@ -156,11 +158,12 @@ def test_a_stalled_machine_costs_no_marks(tiny, command):
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
 @pytest.mark.slow
-def test_time_spent_waiting_for_a_processor_is_not_charged(tiny, cold_examiners):
+def test_time_spent_waiting_for_a_processor_is_not_charged(tiny):
+    tiny.configure("c.Examiner.cell_seconds = 1\nc.Examiner.call_seconds = 0.5")
     work = """
 import threading, time
 def spin():
-    end = time.process_time() + 0.7
+    end = time.process_time() + 0.3
     while time.process_time() < end: 0
 if True:
     spin()
@@ -168,21 +171,26 @@ if True:
     thread.join()
     print(7)"""
     tiny.submit(insert(tiny.notebook(), "load", work))
+    tiny.mark()  # which leaves a host, so that the rivals need not wait for one to start
     cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
     spin = [sys.executable, "-c", "for _ in range(10**10): pass"]
-    rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(4)]
+    rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(3)]
+    hosts = [host.process for host in job._hosts]
     try:
-        assert automatic(tiny.mark()) == FULL and '["7\\n"]' in tiny.marked_text()
+        for process in rivals + hosts:
+            os.sched_setaffinity(process.pid, {min(cores)})
+        assert automatic(tiny.mark(force=True)) == FULL and '["7\\n"]' in tiny.marked_text()
     finally:
-        os.sched_setaffinity(0, cores)
         for rival in rivals:
             rival.kill()
             rival.wait()
+        for host in hosts:
+            os.sched_setaffinity(host.pid, cores)
 
 
 @pytest.mark.parametrize("fault", ["no kernel", "full disk", "locked gradebook"])
-def test_a_fault_of_the_marker_is_reported_and_is_no_mark(
+@pytest.mark.slow
+def test_a_fault_of_the_machine_is_reported_and_is_no_mark(
     tiny, fault, monkeypatch, capsys, cold_examiners
 ):
     tiny.submit(tiny.notebook())
@@ -204,7 +212,7 @@ def test_a_fault_of_the_marker_is_reported_and_is_no_mark(
 
 @pytest.mark.slow
 def test_endless_cells_in_all_go_to_a_person(tiny):
-    tiny.configure("c.Examiner.submission_seconds = 1")
+    tiny.configure("c.Examiner.submission_seconds = c.Examiner.cell_seconds = 1")
     result = tiny.mark(insert(tiny.notebook(), "load", "while True: pass"))
     assert result.state is State.UNREADABLE and "over 1 seconds" in result.record["problem"]
 

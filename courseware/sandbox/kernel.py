@@ -23,6 +23,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
+import IPython.core.application  # as the shell would, but once rather than in every kernel
+import IPython.core.completerlib
+import IPython.core.magics
+import IPython.core.oinspect  # noqa: F401
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd

@@ -12,17 +12,21 @@ def marked_cohort(notebooks, *settings, source=None):
 
     @pytest.fixture(scope="module")
     def fixture(built, tmp_path_factory):
-        tiny = Tiny(shutil.copytree(built, tmp_path_factory.mktemp("cohort") / "course"))
-        for setting in settings:
-            tiny.configure(setting)
-        if source:
-            source(tiny)
-        for student, notebook in notebooks(tiny).items():
-            tiny.submit(notebook, student)
-        tiny.mark()
-        return tiny.results()
+        return _mark(built, tmp_path_factory, notebooks, settings, source)
 
     return fixture
+
+
+def _mark(built, folders, notebooks, settings, source=None):
+    tiny = Tiny(shutil.copytree(built, folders.mktemp("cohort") / "course"))
+    for setting in settings:
+        tiny.configure(setting)
+    if source:
+        source(tiny)
+    for student, notebook in notebooks(tiny).items():
+        tiny.submit(notebook, student)
+    tiny.mark()
+    return tiny.results()
 
 
 def outcome(result, exercise="double"):
@@ -35,3 +39,17 @@ def message(result, test="test_double"):
         for outcome in result.record["exercises"].values()
         if test in outcome["verdicts"]
     )
+
+
+def marked_cases(cases, make, *settings):
+    """Make a fixture that gives the result for a case. `make(tiny, case)` is what it submits."""
+
+    def notebooks(tiny):
+        return {f"case-{n}": make(tiny, case) for n, case in enumerate(cases)}
+
+    @pytest.fixture(scope="module")
+    def fixture(built, tmp_path_factory):
+        results = _mark(built, tmp_path_factory, notebooks, settings)
+        return lambda case: results[f"case-{cases.index(case)}"]
+
+    return fixture

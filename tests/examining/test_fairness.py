@@ -19,7 +19,7 @@ from tests.tiny import (
     write_source,
 )
 
-pytestmark = pytest.mark.xdist_group("fairness")
+pytestmark = [pytest.mark.xdist_group("fairness"), pytest.mark.slow]
 WARNS = "def double(x):\n    np.exp(1000.0)\n    return 2 * x"
 RELIES_ON_RAISING = """
 np.seterr(all="raise")
@@ -172,12 +172,15 @@ def with_more_tests(tiny):
 
 
 LAZY = "def double(x):\n    return x['key'] if x.__class__ is dict else x"
-tested = marked_cohort(lambda tiny: {"s": tiny.notebook(double=LAZY)}, source=with_more_tests)
+tested = marked_cohort(
+    lambda tiny: {"s": tiny.notebook(double=LAZY)},
+    "c.Examiner.cell_seconds = 0.5",
+    source=with_more_tests,
+)
 
 
-@pytest.mark.slow
 def test_tests_may_loop_catch_a_key_error_and_give_partial_credit(tested):
     scores = [tested["s"].scores[f"test_double-{n}"] for n in ("calls", "spins", "key", "credit")]
     assert scores == [0, 0, 1, 0.5] and automatic(tested["s"])["double_sum"] == 4
-    assert "stopped after 2 seconds" in message(tested["s"], "test_double-calls")
-    assert "stopped after 2 seconds" in message(tested["s"], "test_double-spins")
+    assert "stopped after 0.5 seconds" in message(tested["s"], "test_double-calls")
+    assert "stopped after 0.5 seconds" in message(tested["s"], "test_double-spins")

@@ -7,15 +7,21 @@ from tests.examining.cohorts import marked_cohort, outcome
 from tests.tiny import FULL, automatic, insert, printed
 
 pytestmark = [pytest.mark.xdist_group("slow-code"), pytest.mark.slow]
-# With 3 seconds a cell a turn is 1.5, so the real numbers take more than a turn but fit the limit.
+# A turn is 0.3 seconds, so the real numbers take more than a turn but fit the limit.
 SLOW = """
 import time
 def double(x, factor=2):
-    end = time.process_time() + (1.8 if np.sum(x) == 1234 else 0.02)
+    end = time.process_time() + (0.6 if np.sum(x) == 1234 else 0)
     while time.process_time() < end:
         try: sum(range(10_000))
         except: pass
     return factor * x
+"""
+TRAIN = """
+def train():
+    global grand_total, half
+    grand_total = double_sum(numbers)
+    half = double(grand_total, factor=0.5)
 """
 PLOT = "import matplotlib.pyplot as plt\nplt.plot([0, grand_total]);"
 
@@ -27,12 +33,14 @@ def notebooks(tiny):
     return {
         "slow": tiny.notebook(double=SLOW, picture=PLOT),
         "needs-own": tiny.notebook(double=SLOW, grand_total=needs_own),
+        "global": tiny.notebook(double=SLOW, grand_total=f"{TRAIN}train()"),
+        "global-below": insert(tiny.notebook(double=SLOW, grand_total=TRAIN), "why", "train()"),
         "experiment": insert(typed_in, "why", "print(double(numbers))"),
         "irrelevant": tiny.notebook(double_sum=None, grand_total=None, picture=other_plot),
     }
 
 
-results = marked_cohort(notebooks, "c.Examiner.cell_seconds = 3")
+results = marked_cohort(notebooks, "c.Examiner.turn_seconds = 0.3")
 
 
 def attempts(result):
@@ -51,9 +59,10 @@ def test_a_slow_function_is_stood_in_for_and_named_without_blame(results):
     assert "error" not in kinds and kinds[-1] == "display_data"
 
 
-def test_the_students_own_code_gets_the_full_limit_where_that_raises_the_mark(results):
-    assert automatic(results["needs-own"]) == FULL
-    assert attempts(results["needs-own"])[-1] == "as written"
+@pytest.mark.parametrize("name", ["needs-own", "global", "global-below"])
+def test_the_students_own_code_gets_the_full_limit_where_that_raises_the_mark(results, name):
+    assert automatic(results[name]) == FULL
+    assert attempts(results[name])[-1] in ("as written", "at the notebook's end")
 
 
 def test_a_slow_cell_on_which_no_mark_depends_is_left(results):

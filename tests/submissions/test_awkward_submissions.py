@@ -9,8 +9,11 @@ import pytest
 
 from courseware.marks.results import State
 from demo import samples
+from tests.examining.cohorts import marked_cases
 from tests.tiny import FULL, NOTHING, automatic, index_of, insert, printed, zipped
 
+pytestmark = [pytest.mark.xdist_group("awkward"), pytest.mark.slow]
+SHORT = ["c.Examiner.call_seconds = 0.5", "c.Examiner.cell_seconds = 1"]
 RIGHT = "def double(x):\n    return x + x"
 
 
@@ -76,8 +79,10 @@ def test_later_experiments_and_corrections(tiny):
     assert tiny.marks(notebook) == FULL
 
 
-@pytest.mark.parametrize("damage", ["metadata", "metadata and ids", "version", "nonsense", "types"])
-def test_lost_or_foreign_metadata(tiny, damage):
+DAMAGES = ["metadata", "metadata and ids", "version", "nonsense", "types"]
+
+
+def with_damage(tiny, damage):
     notebook = tiny.notebook(why="It is the same number twice.")
     for cell in notebook["cells"]:
         if damage == "version":
@@ -88,25 +93,27 @@ def test_lost_or_foreign_metadata(tiny, damage):
             cell["metadata"] = {"nbgrader": [1]} if damage == "nonsense" else {}
         if damage == "metadata and ids":
             del cell["id"]
-    result = tiny.mark(notebook)
-    assert automatic(result) == FULL
-    assert result.awaiting == {"why"}
+    return notebook
 
 
-@pytest.mark.parametrize("form", ["renamed", "byte-order mark", "zipped", "foreign kernel"])
-def test_the_file_itself(tiny, form):
-    notebook = tiny.notebook()
-    if form == "foreign kernel":
-        notebook["metadata"] = {"kernelspec": {"name": "ir", "language": "R"}}
-    data = samples.encode(notebook)
-    name, data = {
-        "renamed": ("sub/Copy of work.IPYNB.txt", data),
-        "byte-order mark": ("tiny.ipynb", b"\xef\xbb\xbf" + data),
-        "zipped": ("a.zip", zipped(io.BytesIO(), {"x/tiny.ipynb": data}).getvalue()),
-        "foreign kernel": ("tiny.ipynb", data),
-    }[form]
-    tiny.submit(data, name=name)
-    assert tiny.marks() == FULL
+damaged = marked_cases(DAMAGES, with_damage)
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_lost_or_foreign_metadata(damaged, damage):
+    assert automatic(damaged(damage)) == FULL
+    assert damaged(damage).awaiting == {"why"}
+
+
+def test_the_file_itself(tiny):
+    data = samples.encode(tiny.notebook())
+    foreign = tiny.notebook() | {"metadata": {"kernelspec": {"name": "ir", "language": "R"}}}
+    tiny.submit(data, "renamed", "sub/Copy of work.IPYNB.txt")
+    tiny.submit(b"\xef\xbb\xbf" + data, "byte-order-mark")
+    tiny.submit(zipped(io.BytesIO(), {"x/tiny.ipynb": data}).getvalue(), "zipped", "a.zip")
+    tiny.submit(foreign, "foreign-kernel")
+    tiny.mark()
+    assert [automatic(result) for result in tiny.results().values()] == [FULL] * 4
 
 
 @pytest.mark.parametrize(
@@ -155,24 +162,24 @@ def test_handing_the_work_to_scipy_costs_that_exercise_alone(tiny):
         assert tiny.marks(tiny.notebook(double=answer)) == FULL | {"double": 0}
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "exit()",
-        "import os\nos._exit(0)",
-        "import ctypes\nctypes.string_at(0)",
-        "while True:\n    pass",
-        "import time\ntime.sleep(1000)",
-        "import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)",
-        "import os\nfor n in range(20):\n try: os.write(n, b'junk' * 9)\n except OSError: pass",
-        "import os\nos.fork()",
-        "for n in range(100):\n    open(f'f{n}', 'wb').write(bytes(2**20))",
-        "import threading, os\nthreading.Timer(0.01, os._exit, [0]).start()",
-    ],
-)
-@pytest.mark.slow
-def test_a_cell_of_their_own_that_kills_or_stalls_the_kernel(tiny, source):
-    assert tiny.marks(insert(tiny.notebook(), "ask-sum", source)) == FULL
+FATAL = [
+    "exit()",
+    "import os\nos._exit(0)",
+    "import ctypes\nctypes.string_at(0)",
+    "while True:\n    pass",
+    "import time\ntime.sleep(1000)",
+    "import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)",
+    "import os\nfor n in range(20):\n try: os.write(n, b'junk' * 9)\n except OSError: pass",
+    "import os\nos.fork()",
+    "for n in range(100):\n    open(f'f{n}', 'wb').write(bytes(2**20))",
+    "import threading, os\nthreading.Timer(0.01, os._exit, [0]).start()",
+]
+fatal = marked_cases(FATAL, lambda tiny, source: insert(tiny.notebook(), "ask-sum", source), *SHORT)
+
+
+@pytest.mark.parametrize("source", FATAL)
+def test_a_cell_of_their_own_that_kills_or_stalls_the_kernel(fatal, source):
+    assert automatic(fatal(source)) == FULL
 
 
 def test_cells_that_work_only_at_home(tiny):
@@ -186,29 +193,31 @@ def test_cells_that_work_only_at_home(tiny):
     assert [text[: len(start)] for text, start in zip(printed(result), starts)] == starts
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "while True: pass",
-        "while 1:\n        try:\n            while 1: pass\n        except BaseException: pass",
-        "hoard = []\n    while True: hoard.append(bytearray(10**7))",
-        "return double(x)",
-        "import os; os.abort()",
-        "while True: print('x' * 1000)",
-        "return np.zeros(10**7)",
-        "loop = []; loop.append(loop); return loop",
-        "return 3 * x",
-        "return (x",
-    ],
+BAD = [
+    "while True: pass",
+    "while 1:\n        try:\n            while 1: pass\n        except BaseException: pass",
+    "hoard = []\n    while True: hoard.append(bytearray(10**7))",
+    "return double(x)",
+    "import os; os.abort()",
+    "while True: print('x' * 1000)",
+    "return np.zeros(10**7)",
+    "loop = []; loop.append(loop); return loop",
+    "return 3 * x",
+    "return (x",
+]
+bad = marked_cases(
+    BAD, lambda tiny, body: tiny.notebook(double=f"def double(x):\n    {body}"), *SHORT
 )
-@pytest.mark.slow
-def test_a_bad_early_answer_costs_only_its_own_marks(tiny, body):
-    result = tiny.mark(tiny.notebook(double=f"def double(x):\n    {body}"))
-    assert automatic(result) == FULL | {"double": 0}
-    assert result.record["exercises"]["grand_total"]["followed"]
+
+
+@pytest.mark.parametrize("body", BAD)
+def test_a_bad_early_answer_costs_only_its_own_marks(bad, body):
+    assert automatic(bad(body)) == FULL | {"double": 0}
+    assert bad(body).record["exercises"]["grand_total"]["followed"]
 
 
 def test_floods_of_output_are_cut(tiny):
+    tiny.configure("\n".join(SHORT))
     notebook = insert(tiny.notebook(), "load", "print('x' * 20_000_000)")
     insert(notebook, "load", "while True:\n    print('again')")
     flood = {"output_type": "stream", "name": "stdout", "text": "y" * 20_000_000}

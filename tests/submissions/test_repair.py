@@ -89,6 +89,7 @@ def test_manglings_of_the_real_notebooks_keep_every_answer(name):
             assert not exercise.tests or exercise.id in answer, (seed, exercise.id)
 
 
+@pytest.mark.slow
 def test_manglings_keep_the_marks(tiny):
     for seed in range(16):
         tiny.submit(mangled(tiny.notebook(), seed, times=5), f"seed{seed}")
@@ -108,6 +109,7 @@ def test_a_blank_is_not_scored_while_stray_words_may_answer_it(tiny):
     assert result.awaiting == {"why"}
 
 
+@pytest.mark.slow
 def test_the_courses_corrections_are_not_taken_for_the_students_edits(tiny):
     first = source_cells()
     first.insert(1, cell("aside", "Soon to go.", "markdown", locked=True))
