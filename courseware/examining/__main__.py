@@ -17,10 +17,11 @@ import pandas  # noqa: F401  (imported once here, for the tests and for every ke
 from courseware.errors import MachineFault, Unmarkable, describe_fault, is_the_machines
 from courseware.examining import ordinary
 from courseware.examining.examined.examiner import examination
+from courseware.examining.examined.questioning import questions
 from courseware.examining.examined.trials import trials
 from courseware.examining.marked_notebook import marked_notebook, unmarked_notebook
 from courseware.model.coursework import Json, Way
-from courseware.model.job import Job, MarkNotebook, TryAnswers
+from courseware.model.job import AskQuestions, Job, MarkNotebook, TryAnswers
 from courseware.sandbox import confinement
 from courseware.sandbox.connection import Connection
 from courseware.sandbox.nursery import Nursery
@@ -98,6 +99,8 @@ def _mark_examined(job: Job, connection: Connection, files: Path) -> Json:
     try:
         if isinstance(task, TryAnswers):
             return {"outcomes": trials(coursework, task, connection)}
+        if isinstance(task, AskQuestions):
+            return {"questions": questions(coursework, job.pieces, task, connection)}
         assert isinstance(task, MarkNotebook)
         pieces, repairs = repair(coursework, task.pieces)
         findings = examination(coursework, pieces, task.pieces, connection)

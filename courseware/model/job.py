@@ -39,7 +39,15 @@ class TryAnswers:
     quick: bool
 
 
-Task = MarkNotebook | RunNotebooks | FillRelease | TryAnswers
+@dataclass(frozen=True)
+class AskQuestions:
+    """On the student's own functions in an examined coursework. Exercises go by their ids."""
+
+    preferred: frozenset[str]
+    only: str | None
+
+
+Task = MarkNotebook | RunNotebooks | FillRelease | TryAnswers | AskQuestions
 
 
 @dataclass(frozen=True)
@@ -55,9 +63,12 @@ class Job:
     trial: tuple[str, list[str], bool] | None = None
     notebooks: dict[str, list[Piece]] = field(default_factory=dict)
     own_files: dict[str, bytes] = field(default_factory=dict)
+    asking: AskQuestions | None = None
 
     @property
     def task(self) -> Task:
+        if self.asking:
+            return self.asking
         if self.trial:
             return TryAnswers(*self.trial)
         if self.coursework.way is Way.EXAMINED:
