@@ -8,10 +8,8 @@ from courseware.examining.verdicts import Error, Verdict
 from courseware.model.coursework import Exercise
 from courseware.model.pieces import Piece
 from courseware.model.record import Kind
-from courseware.sandbox.mirrors import Sign, StudentError
+from courseware.sandbox.mirrors import Sign
 from courseware.sandbox.session import Output
-
-__all__ = ["Attempt", "Cut", "Findings", "Mend", "Output", "StudentError", "best_attempts"]
 
 
 @dataclass

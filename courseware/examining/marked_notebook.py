@@ -7,12 +7,13 @@ import sys
 
 from courseware.errors import describe_fault
 from courseware.examining import versions
-from courseware.examining.findings import Findings, Output
+from courseware.examining.findings import Findings
 from courseware.examining.recording import outcome_of
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, digest
 from courseware.model.pieces import Piece, is_blank
 from courseware.model.record import FORMAT, Outcome, Record
 from courseware.model.statements import parses, statements
+from courseware.sandbox.session import Output
 from courseware.text.markdown import picture_address, to_html
 
 FEWEST_WORDS = 6  # in a cell with code, fewer are hardly an answer
