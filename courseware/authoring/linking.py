@@ -25,8 +25,8 @@ def link_shared(course: Course) -> None:
             if coursework.way is Way.EXAMINED:
                 code = "\n".join(c.source for c in coursework.cells if c.cell_type == "code")
                 if outdated := _outdated(course, folder):
-                    for link in outdated:
-                        link.unlink()
+                    for path in outdated:
+                        path.unlink()
                     say(f"Removed from {name} its links to the old checks.")
                 links = _missing(course, folder, code)
                 for link, target in links.items():

@@ -83,7 +83,7 @@ class CellsRun:
         if not self.in_jupyter:
             return True
         python = self.notebook["get_ipython"]().input_transformer_manager.transform_cell
-        definitions = {}
+        definitions: dict[str, Definition] = {}
         for cell in saved:
             with contextlib.suppress(SyntaxError):
                 cell = python(cell)

@@ -176,8 +176,7 @@ class Check:
         for name, outcomes in OUTCOMES.items():
             failed = {key for key, outcome in outcomes.items() if not outcome.passed}
             if name in used and failed & {"values", self._name}:
-                note = f"It uses `{name}`, whose own check fails. Start there."
-                return [] if f"`{name}`" in diagnosis else [note]
+                return [] if f"`{name}`" in diagnosis else [hints.USES_FAILING.format(name)]
         return []
 
     def _explain(self, error: BaseException, call: Call) -> Raised:

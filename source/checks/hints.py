@@ -13,6 +13,7 @@ import numpy as np
 TOLERANCE = 1e-6
 
 NOT_ANSWERED = "This is not answered yet."
+USES_FAILING = "It uses `{}`, whose own check fails. Start there."
 RETURNED_NONE = "The result is None. Is a `return` missing?"
 RETURN_GAVE_NONE = "The result is None. Either no `return` was reached, or it was given None."
 IS_NONE = "The value is None."
@@ -62,7 +63,7 @@ ERRORS = {
     "not aligned": "In a matrix product, the first needs as many columns as the second has rows.",
     "could not be broadcast together": "Two arrays' shapes do not fit: print them.",
     "truth value of an array": "`if`, `and`, `max` and the like need one value, not an array.",
-    "is not defined": "A name is misspelt, or the cell that defines it has not been run.",
+    "is not defined": "A name is misspelt, or the line that sets it is gone or has not been run.",
     "positional argument": "A function was given more or fewer arguments than it takes.",
     "unexpected keyword argument": "A parameter that has a default must keep its name.",
 }

@@ -40,9 +40,9 @@ class Needs:
         if cells_run.has_just_started(getattr(error, "name", "")):
             return RUN_ABOVE
         if unfinished:
-            return f"This picture needs {self._listed(unfinished)}: finish and run that first."
+            return f"This picture needs you to finish and run {self._listed(unfinished)}."
         if failing:
-            return f"This picture needs {self._listed(failing)}: get its checks to pass first."
+            return f"This picture needs {self._listed(failing)}, whose checks fail."
         what = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}".removesuffix(": ")
         return f"This picture could not be drawn from {self._listed([*self._exercises])}. {what}"
 

@@ -21,6 +21,7 @@ import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from checks import hints
 from checks.cells_run import CellsRun
 from checks.failure import CheckFailed
 from checks.fresh_run import Report
@@ -38,7 +39,7 @@ class Runner:
         self._steps = [Step(**step) for step in job["steps"]]
         self._limit: tuple[float, str, float, float] | None = None
         self._texts: dict[str, str] = {}  # by the file name in a traceback
-        self._failed: list[str] = []
+        self._failed: list[Step] = []
         code = [step.source for step in self._steps if not step.is_check]
         run = [text for source in code for text in self._statements(source)]
         # As in marking, a test is apart from the notebook's names.
@@ -86,12 +87,15 @@ class Runner:
         except BaseException as error:
             is_ours = isinstance(error, CheckFailed)
             lines = str(error).splitlines()[1:] if is_ours else [self._describe(error)]
-            used = CellsRun(self._given).functions_used([step.exercise]) - {step.exercise}
-            earlier = [name for name in self._failed if name in used][:1]
-            lines += [f"It uses `{name}`, whose own check fails. Start there." for name in earlier]
-            self._failed += [step.exercise] if step.criterion == "values" else []
+            lines += self._earlier_fault(step)
+            self._failed.append(step)
             return Report("\n".join(line.removeprefix("  ") for line in lines))
         return Report()
+
+    def _earlier_fault(self, step: Step) -> list[str]:
+        used = CellsRun(self._given).functions_used([step.exercise]) - {step.exercise}
+        alike = [other for other in self._failed if other.criterion in ("values", step.criterion)]
+        return [hints.USES_FAILING.format(s.exercise) for s in alike if s.exercise in used][:1]
 
     def _call(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         try:

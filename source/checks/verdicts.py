@@ -14,6 +14,7 @@ from checks.release import Exercise, Release, releases
 from checks.saved import CannotCheck, Saved
 from checks.steps import Layout, Step
 
+OWN_ERROR = "A cell of your own has an error, which fails nothing by itself."
 ERROR_IN = {"answer": "Its cell has an error.", "given": "A given cell above has an error."}
 
 
@@ -27,10 +28,14 @@ def report(path: Path | None = None) -> bool:
         print(f"\n{unsaved}")
     print(flush=True)
 
-    layout = Layout(release, notebook)
-    sections = layout.sections()
+    signs = _run(release, Layout(release, notebook))
+    return _sum_up(signs, release, notebook, bool(unsaved))
+
+
+def _run(release: Release, layout: Layout) -> dict[Exercise, str]:
+    """Print a line for each exercise as it is judged, and then what went wrong."""
+    sections, signs, notes = layout.sections(), {}, list[tuple[str, ...]]()
     width = max((len(exercise.title) for exercise in release.exercises), default=0)
-    signs, own_errors = [], []
     steps = [step for _, section in sections for step in section]
     with contextlib.closing(fresh_run.reports(release, steps)) as reports:
         for number, (exercise, section) in enumerate(sections, start=1):
@@ -39,15 +44,18 @@ def report(path: Path | None = None) -> bool:
             _show_briefly(running)
             done = [(step, next(reports)) for step in section]
             _show_briefly(" " * len(running))
-            own_errors += [(s, r) for s, r in done if s.role == "own" and r.problem]
+            for step, report in done:
+                if step.role == "own" and report.problem:
+                    notes.append(
+                        (OWN_ERROR, f"It starts: {_first_line(step.source)}", report.problem)
+                    )
             if exercise:
-                sign, words, details = _standing(exercise, done, layout)
-                print(f"{sign} {title}  {words}", *map(_indented, details), sep="\n", flush=True)
-                signs.append((sign, exercise))
-    for step, failure in own_errors:
-        print("\nA cell of your own has an error, which fails nothing by itself.")
-        print(_indented(f"It starts: {_first_line(step.source)}\n{failure.problem}"))
-    return _sum_up(signs, release, notebook, bool(unsaved))
+                signs[exercise], words, details = _standing(exercise, done, layout)
+                print(f"{signs[exercise]} {title}  {words}", flush=True)
+                notes += [(f"In {exercise.title}", *details)] if details else []
+    for heading, *details in notes:
+        print(f"\n{heading}", *map(_indented, details), sep="\n")
+    return signs
 
 
 def _choose(path: Path | None) -> tuple[Release, Saved]:
@@ -81,7 +89,7 @@ def _standing(
     if exercise.by_person:
         return "?" if errors else "•", "answered; a person will mark it", errors
     if any(step.role == "answer" and report.is_syntax_error for step, report in done):
-        return "✗", "has a syntax error", [r.problem for s, r in done if s.role == "answer"]
+        return "✗", "has a syntax error", errors
     if failed:
         details = [*errors, failed[0][1].problem]
         answer = layout.answers.get(exercise.id)
@@ -95,11 +103,9 @@ def _standing(
     return "✓", "passes its visible checks", errors
 
 
-def _sum_up(
-    signs: list[tuple[str, Exercise]], release: Release, notebook: Saved, is_behind: bool
-) -> bool:
-    checked = [sign for sign, exercise in signs if exercise.tests]
-    blank = sum(sign == "○" for sign, _ in signs)
+def _sum_up(signs: dict[Exercise, str], release: Release, notebook: Saved, is_behind: bool) -> bool:
+    checked = [sign for exercise, sign in signs.items() if exercise.tests]
+    blank = [*signs.values()].count("○")
     print(f"\nExercises that pass their visible checks: {checked.count('✓')} of {len(checked)}.")
     if blank:
         print(f"Answers that are blank: {blank} of {len(signs)}.")

@@ -16,6 +16,8 @@ from tests.tiny import FULL, automatic, cell, index_of, insert, printed
 
 pytestmark = pytest.mark.slow
 
+HISTORIES = 10
+ACTIONS = {"edit": 8, "run": 6, "delete": 2, "move": 2, "copy": 2, "save": 3, "restart": 1}
 LAST_CELL = "import checks as _checks\n\n_checks.last_step()"
 # Each is right or fails a visible check, so a tick must mean full marks.
 EDITS = {
@@ -30,6 +32,7 @@ EDITS = {
     "scale": ["scale = 2", "scale = 1", "1 / 0\nscale = 1"],
     "twice": ["def twice(x):\n    return x + x", "def twice(x):\n    return x", "def twice(:"],
     "test_double": ["pass"],
+    "load": ["numbers = [1234]", "numbers = helpers.load()\nscale = 2"],
 }
 
 
@@ -77,14 +80,18 @@ class Student:
         self._manager.shutdown_kernel(now=True)
 
     def act(self, chance):
-        action = chance.choices(["edit", "run", "delete", "save", "restart"], [8, 6, 3, 3, 1])[0]
+        action = chance.choices([*ACTIONS], [*ACTIONS.values()])[0]
         chosen = chance.choice([c for c in self.cells() if c["id"] in EDITS] or self.cells())
         if action == "edit":
             chosen["source"] = chance.choice(EDITS.get(chosen["id"], ["pass"]))
         elif action == "run":
             self.run(chosen["source"]) if chance.random() < 0.6 else self.run_all()
-        elif action == "delete":
-            self.notebook["cells"].remove(chosen)
+        elif action in ("delete", "move", "copy"):
+            cells = self.notebook["cells"]
+            if action != "copy":
+                cells.remove(chosen)
+            if action != "delete":
+                cells.insert(chance.randrange(len(cells)), copy.deepcopy(chosen))
         else:
             getattr(self, action)()
 
@@ -101,7 +108,7 @@ def student(tiny, folder):  # noqa: F811
 
 def test_whatever_the_last_step_ticks_passes_in_marking(tiny, student):
     start, ticks, fooled = copy.deepcopy(student.notebook), {}, 0
-    for seed in range(int(os.environ.get("HISTORIES", 10))):
+    for seed in range(HISTORIES):
         chance, student.notebook = random.Random(seed), copy.deepcopy(start)
         student.run_all()
         student.save()

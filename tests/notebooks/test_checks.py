@@ -242,8 +242,9 @@ def test_one_array_is_not_counted_as_several_items(rows):
     assert failing(test).diagnosis == hints.ONE_ARRAY
 
 
-def test_a_data_frame_is_accepted_for_an_array():
+def test_a_data_frame_is_accepted_for_an_array(capsys):
     checks.criterion("f")(lambda check: check.call(pd.DataFrame, X).equals(X))
+    assert capsys.readouterr().out.startswith("✓")
 
 
 def test_a_quick_test_makes_no_extra_call_and_leaves_no_trace(capsys):

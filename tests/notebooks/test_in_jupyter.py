@@ -145,10 +145,10 @@ def test_a_coursework_without_numpy_is_not_told_of_a_restart(run):
     ("cells", "said"),
     [
         ([RIGHT, "total = 1"], "drawn"),
-        ([STUB.format("double"), "total = 1"], "needs Exercise 1 (`double`): finish"),
-        ([RIGHT], "needs Exercise 3 (`total`): finish"),
-        ([], "needs Exercise 1 (`double`) and Exercise 3 (`total`): finish"),
-        ([USES_HELP, "total = 1", CHECK_DOUBLE], "Exercise 1 (`double`): get its checks to pass"),
+        ([STUB.format("double"), "total = 1"], "finish and run Exercise 1 (`double`)."),
+        ([RIGHT], "finish and run Exercise 3 (`total`)."),
+        ([], "finish and run Exercise 1 (`double`) and Exercise 3 (`total`)."),
+        ([USES_HELP, "total = 1", CHECK_DOUBLE], "Exercise 1 (`double`), whose checks fail"),
         ([RIGHT, "total = None"], "could not be drawn from Exercise 1 (`double`) and Exercise 3"),
     ],
 )
