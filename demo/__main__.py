@@ -29,6 +29,8 @@ def main() -> None:
     shutil.rmtree(folder, ignore_errors=True)
     files.write(folder / STAMP, b"")
     _run("init", str(arguments.folder))
+    # The build runs the solutions again only if these are out of date.
+    files.write_all(folder / "solutions", files.read_all(Path(__file__).parents[1] / "solutions"))
     with contextlib.chdir(folder):
         _run("build")
         course = Course(folder)

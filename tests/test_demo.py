@@ -7,10 +7,16 @@ import sys
 import zipfile
 
 import pytest
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
 
 from courseware import files
 from courseware.course import Course
+from demo import samples
 from demo.__main__ import committed_files, generated_folders
+from tests.notebooks.leaks import leaks
+from tests.notebooks.test_releases import on_any_python
 from tests.tiny import ROOT
 
 pytestmark = pytest.mark.slow
@@ -18,6 +24,7 @@ pytestmark = pytest.mark.slow
 
 def portable(contents):
     """The files, less the outputs that depend on a machine's rounding and fonts."""
+    contents = on_any_python({n: data for n, data in contents.items() if not n.endswith(".zip")})
     for name in [name for name in contents if name.endswith(".ipynb")]:
         contents[name] = notebook = json.loads(contents[name])
         for cell in notebook["cells"]:
@@ -43,7 +50,13 @@ def test_the_demo_gives_fair_marks_and_the_committed_folders(tmp_path):
             assert [row["Grade"] for row in csv.DictReader(worksheet)] == grades
         with zipfile.ZipFile(folder / f"upload/{name}-feedback.zip") as archive:
             pages = [archive.read(page).decode() for page in archive.namelist()]
-        assert len(pages) == 5 and not any("hidden_cases" in page for page in pages)
+        assert len(pages) == 5
+        coursework = Course(folder).coursework(name)
+        for path in folder.glob(f"feedback/*/{name}/*.html"):
+            (submitted,) = (folder / "submitted" / path.parts[-3] / name).glob("*.ipynb")
+            pages.remove(page := path.read_text("utf-8"))
+            assert leaks(page, coursework, submitted.read_bytes()) == []
+        assert pages == [], "a page that goes to students was not searched"
     for committed, fresh in generated_folders(Course(folder)).items():
         old, new = map(
             portable, [files.read_all(ROOT / committed), committed_files(committed, fresh)]
@@ -52,11 +65,23 @@ def test_the_demo_gives_fair_marks_and_the_committed_folders(tmp_path):
         assert stale == [], f"{committed} is stale: run `make generated`"
 
 
+@pytest.mark.parametrize("name", ["coursework9", "coursework10"])
+def test_the_guard_catches_any_planted_test_or_model_answer(name):
+    coursework = Course(ROOT).coursework(name)
+    blank = samples.encode(samples.notebook(coursework, {}))
+
+    def caught(code):
+        return leaks(highlight(code, PythonLexer(), HtmlFormatter()), coursework, blank)
+
+    for exercise in coursework.exercises:
+        assert caught(exercise.answer.source), exercise.id
+        assert not exercise.tests or caught("\n".join(test.source for test in exercise.tests))
+    assert not caught("\n".join(cell.released for cell in coursework.cells))
+
+
 def test_an_unmodified_nbgrader_course_agrees(tmp_path, command):
     """Under nbgrader's defaults the test cells give the model everything and a blank nothing."""
     from nbgrader.api import Gradebook
-
-    from demo import samples
 
     name, path = "coursework10", f"{command('')}:/usr/bin:/bin"
     coursework = Course(ROOT).coursework(name)

@@ -67,3 +67,12 @@ def pytest_collection_modifyitems(items):
                 item.add_marker(
                     pytest.mark.xfail(raises=NbCellError, strict=True, reason="meant to")
                 )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item):
+    """A marked notebook runs as in marking, or its last cell would check the release beside it."""
+    with pytest.MonkeyPatch.context() as patch:
+        if isinstance(item, IPyNbCell) and item.path.parts[-4] == "autograded":
+            patch.setenv("NBGRADER_EXECUTION", "autograde")
+        return (yield)
