@@ -62,6 +62,7 @@ def test_every_layout(entry, student, name, path):
     assert upload.late == ("LATE" in entry)
 
 
+@pytest.mark.slow
 def test_every_entry_is_accounted_for_and_namesakes_stay_apart(tiny):
     right, release = encode(tiny.notebook()), (tiny.root / "release/tiny.zip").read_bytes()
     entries = {
@@ -97,6 +98,7 @@ def test_a_later_download_adds_and_updates_and_loses_nothing(tiny):
     assert tiny.course.students(tiny.coursework) == ["moodle-7", "moodle-8", "moodle-9"]
 
 
+@pytest.mark.slow
 def test_a_persons_choice_settles_an_ambiguity_for_good(tiny):
     entries = {ANA + "a.ipynb": tiny.notebook(), ANA + "A.ipynb": tiny.notebook(double=OTHER)}
     handled, log = run(tiny, entries)

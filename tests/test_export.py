@@ -13,7 +13,7 @@ from courseware.export import export
 from courseware.marks.gradebook import open_gradebook
 from tests.tiny import Tiny, zipped
 
-pytestmark = pytest.mark.xdist_group("export")
+pytestmark = [pytest.mark.xdist_group("export"), pytest.mark.slow]
 MOODLE = """\
 Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed,Last modified (grade),\
 Feedback comments

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shutil
 import zipfile
 
 from courseware.collect import collect
@@ -41,14 +42,21 @@ def bring_in(tiny, uploads, people=None, **options):
     )
 
 
+def keep_only(tiny, *keys):
+    """Each student costs a page in every export."""
+    for folder in list(tiny.root.glob("submitted/*")):
+        if folder.name not in {f"moodle-{key}" for key in keys}:
+            shutil.rmtree(folder)
+
+
 def uploads(tiny, *keys):
     """The stored submissions, as Moodle would give them again."""
     found = {key: next(tiny.root.glob(f"submitted/moodle-{key}/tiny/upload/*")) for key in keys}
     return {f"S{k}_{k}_assignsubmission_file/{p.name}": p.read_bytes() for k, p in found.items()}
 
 
-def collect_again(tiny, people):
-    download = zipped(tiny.root / "download.zip", uploads(tiny, 1, 2, 3))
+def collect_again(tiny, people, keys=(1, 2, 3)):
+    download = zipped(tiny.root / "download.zip", uploads(tiny, *keys))
     return collect(tiny.course, "tiny", download, write_rows(tiny.root / "grades.csv", people))
 
 

@@ -9,9 +9,19 @@ from courseware import files
 from courseware.export import export
 from courseware.feedback import feedback
 from courseware.lms import history
-from tests.lms.platform_files import WHEN, by_number, person, read_rows, said, send_out, write_rows
+from tests.lms.platform_files import (
+    WHEN,
+    by_number,
+    keep_only,
+    person,
+    read_rows,
+    said,
+    send_out,
+    write_rows,
+)
 from tests.tiny import zipped
 
+pytestmark = pytest.mark.slow
 ORIGINAL = [person(key) for key in (1, 2, 3)]
 FRESH = [person(key, graded=WHEN) for key in (1, 2, 3)]
 FULL_ONCE_A_ZIP_OPENS = """
@@ -21,6 +31,12 @@ def enter(archive):
     return archive
 zipfile.ZipFile.__enter__ = enter
 """
+
+
+@pytest.fixture
+def stored(stored):
+    keep_only(stored, 1, 2, 3, 8)
+    return stored
 
 
 def names_in(tiny, folder):
@@ -104,7 +120,6 @@ def hidden(tiny):
     return [path.name for path in tiny.root.rglob(".*") if path.name != ".courseware-lock"]
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the next run tidies up")
 def test_a_kill_leaves_no_hidden_file(stored):
     write_rows(stored.root / "grades.csv", ORIGINAL)
@@ -125,7 +140,6 @@ def test_without_nameless_files_the_next_write_tidies_up(tmp_path, monkeypatch):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "whole"}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("arguments", ["collect tiny new.zip", "export tiny"])
 def test_no_room_is_a_fault_of_the_machine(stored, arguments):
     zipped(stored.root / "new.zip", {"S_9_assignsubmission_file/a.ipynb": stored.notebook()})

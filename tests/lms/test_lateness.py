@@ -15,12 +15,14 @@ from tests.lms.platform_files import (
     by_number,
     collect_again,
     edit_table,
+    keep_only,
     person,
     read_rows,
     said,
     send_out,
 )
 
+pytestmark = pytest.mark.slow
 LATE = "moodle-3"  # by 17 hours, with 16 marks of 19 before the penalty
 PER_DAY = "c.Lateness.per_day = 0.05\nc.Lateness.zero_after_days = 7"
 
@@ -70,6 +72,7 @@ def test_stored_penalties_stand_and_reading_writes_nothing(stored):
     ],
 )
 def test_a_penalty_goes_with_its_cause_unless_a_person_set_it(stored, remove, by_nbgrader):
+    keep_only(stored, 3, 6)
     if by_nbgrader:
         run_sql(stored, "delete from courseware_record where key like 'penalty/%'")
         assert settled(stored) == 0
@@ -132,6 +135,7 @@ def test_an_unreadable_time_holds_back_that_student_alone(stored, capsys):
     ],
 )
 def test_the_table_and_the_policy_by_the_day(stored, cells, total):
+    keep_only(stored, 3)
     stored.configure(PER_DAY)
     late_table.fill(stored.course, "tiny", {LATE: ""}, {})
     edit_table(stored, LATE, **cells)

@@ -14,6 +14,7 @@ from tests.lms.platform_files import (
     bring_in,
     collect_again,
     edit_table,
+    keep_only,
     person,
     read_rows,
     said,
@@ -36,6 +37,7 @@ def earlier(tiny, student):
 def test_a_mark_that_version_2_exported_outlasts_two_resits(tmp_path, capsys):
     zipfile.ZipFile(ROOT / "tests/promises/release-2.zip").extractall(tmp_path)
     tiny = Tiny(tmp_path / "course")
+    keep_only(tiny, 2)
     first = tiny.results()["moodle-2"]
     name, work = first.submission.receipt.name, first.submission.find().data
     tiny.enter("moodle-2", comment="Say why.")
@@ -80,12 +82,13 @@ def test_a_mark_that_version_2_exported_outlasts_two_resits(tmp_path, capsys):
 )
 def test_a_resit_is_charged_only_for_what_was_said_of_it(stored, before, cells, after, grade):
     """Even with the very same files, and though Moodle said Reopened in between."""
+    keep_only(stored, 1)
     stored.configure("c.Lateness.per_day = 0.05")
-    collect_again(stored, [person(1, "S1", before)])
+    collect_again(stored, [person(1, "S1", before)], keys=[1])
     edit_table(stored, "moodle-1", **cells)
     (exported,) = send_out(stored, [person(1, "S1", before)])
-    collect_again(stored, [person(1, "S1", "Reopened - 116 days 17 hours late")])
-    collect_again(stored, [person(1, "S1", after)])
+    collect_again(stored, [person(1, "S1", "Reopened - 116 days 17 hours late")], keys=[1])
+    collect_again(stored, [person(1, "S1", after)], keys=[1])
     assert [sitting["total"] for sitting in earlier(stored, "moodle-1")] == [float(exported)]
     assert stored.results()["moodle-1"].awaiting == {"why", "picture"}
     stored.enter("moodle-1", why=5, picture=2)
@@ -99,6 +102,7 @@ def test_work_that_was_never_exported_is_no_sitting(stored):
 
 
 def test_emailed_work_stays_until_a_person_chooses(stored, capsys):
+    keep_only(stored, 8)
     folder, rows = stored.root / "submitted/moodle-8", [person(8, "S8")]
     emailed, uploaded = stored.results()["moodle-8"].submission.digest, encode(stored.notebook())
     for _ in range(2):
@@ -133,6 +137,7 @@ def test_emailed_work_stays_until_a_person_chooses(stored, capsys):
     ],
 )
 def test_another_class_is_not_pooled_with_the_exported_one(stored, senders, listed, is_refused):
+    keep_only(stored, 1, 2, 3)
     collect_again(stored, [person(1, "S1")])
     export(stored.course, "tiny", stored.root / "out")
     uploads, rows = dict.fromkeys(senders, stored.notebook()), [person(key) for key in listed]
