@@ -5,6 +5,7 @@ import io
 import json
 import unicodedata
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -97,3 +98,9 @@ def test_a_name_too_long_for_linux_matters_only_if_it_is_used(coursework):
 def test_a_renamed_notebook_that_is_cut_short_is_still_called_damaged(coursework):
     with pytest.raises(Unmarkable, match="work.txt is cut short"):
         gather({"work.txt": notebooks()["part2.ipynb"][:-20]}, coursework, [])
+
+
+def test_a_notebook_that_the_release_has_for_reading_is_passed_over(coursework):
+    given = replace(coursework, files={"lectures/intro.ipynb": b"{}"})
+    sent = {"week1/b.ipynb": notebooks()["part2.ipynb"], "week1/lectures/intro.ipynb": b"{"}
+    assert gather(sent, given, []).paths == ["week1/b.ipynb"]

@@ -191,6 +191,8 @@ class _Case:
         return replace(standing, penalty=standing.penalty + over, capped=over)
 
     def _account(self, standing: Standing) -> str:
+        if not (standing.delay or standing.penalty or standing.undecided) and standing.cap is None:
+            return ""  # as for most, and without the cost of loading their marks
         words, before = [], sum(self._scores())
         after = max(before - standing.for_lateness, 0)
         awaits = any(g.needs_manual_grade for notebook in self.notebooks for g in notebook.grades)

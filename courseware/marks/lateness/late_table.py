@@ -92,7 +92,7 @@ class Entry:
                 f"The penalty is {self.penalty[:60]!r}. Write marks like 2.5, or 10%, or waived, "
                 "or a cap like cap 40%, or both, as in 10%, cap 40%."
             )
-        fixed, cap = (text and _marks(text, points) for text in typed.group("fixed", "cap"))
+        fixed, cap = (_marks(t, points) if t else None for t in typed.group("fixed", "cap"))
         return 0 if typed["waived"] else fixed, cap
 
 

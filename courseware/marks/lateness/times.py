@@ -10,7 +10,8 @@ from courseware.console import plural
 
 EXAMPLE = "Write it like 2026-06-02 16:30 +0100."
 # Hours from UTC. Those with several meanings, such as CST and IST, are left out.
-ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}
+ZONES: dict[str, float] = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1}
+ZONES |= {"CET": 1, "CEST": 2, "EET": 2}
 ZONES |= {"EEST": 3, "EDT": -4, "EST": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 ZONES |= {"AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
 ZONES |= {"WAT": 1, "CAT": 2, "SAST": 2, "EAT": 3, "MSK": 3, "PKT": 5, "HKT": 8, "SGT": 8}
