@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from courseware import cli, files
+from courseware.authoring import solutions
 from courseware.authoring.generated import in_the_way, rewrite
 from courseware.build import build
 from courseware.course import Course, history
@@ -16,6 +17,12 @@ from tests.course import ordinary, stock
 from tests.tiny import FULL, automatic, cell, graded, source_cells, write_source, zipped
 
 pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def unrun_solutions(built, monkeypatch):
+    """Running them starts Jupyter, for nothing in a test that never looks at their outputs."""
+    monkeypatch.setattr(solutions, "_execute", lambda *_: {})
 
 
 def generated(tiny):
@@ -93,7 +100,7 @@ def test_a_failed_build_names_every_problem_and_changes_nothing(tiny):
     assert (generated(tiny), (tiny.root / "gradebook.db").read_bytes()) == before
 
 
-def test_the_first_build_settles_the_way(tiny, capsys):
+def test_the_first_build_settles_the_way(tiny, unrun_solutions, capsys):
     def way():
         return tiny.course.coursework("other").way
 
@@ -120,7 +127,9 @@ def test_the_first_build_settles_the_way(tiny, capsys):
     assert way() is Way.ORDINARY
 
 
-def test_what_the_examiner_cannot_test_is_refused_unless_release_1_built_it(tiny, capsys):
+def test_what_the_examiner_cannot_test_is_refused_unless_release_1_built_it(
+    tiny, unrun_solutions, capsys
+):
     answer = cell("box", "class Box: pass\nbox = Box()", solution=True)
     write_source(tiny.root, [answer, graded("test_box", 1, "box\n### AUTOTEST box")], "other")
     with pytest.raises(CourseError, match="(?s)test_box uses AUTOTEST.*a Box, which cannot leave"):
@@ -141,7 +150,7 @@ def test_a_build_waits_for_marking_to_end(tiny):
 def test_an_existing_course_works_in_an_oddly_named_folder(tmp_path, monkeypatch):
     root = tmp_path / "ml [2026] ML%20course what?"
     ordinary.lay_out(root)
-    files.write(root / "solutions/week1/mine.txt", b"The lecturer's own.")
+    ordinary.spare_solutions(root)
     monkeypatch.chdir(root)
     assert cli.main(["build"]) == 0
     sent = ordinary.answered(root)
@@ -163,12 +172,12 @@ def test_an_existing_course_works_in_an_oddly_named_folder(tmp_path, monkeypatch
     assert list(files.read_all(root / "solutions")) == ["week1/mine.txt"]
 
 
-def test_a_test_that_cannot_fail_is_refused(tiny):
+def test_a_test_that_cannot_fail_is_refused(tiny, unrun_solutions):
     with pytest.raises(CourseError, match="test_double-free passes with no answer"):
         rebuild(tiny, [*source_cells(), graded("test_double-free", 1, "assert True")])
 
 
-def test_a_corrected_test_updates_totals_and_keeps_a_persons_work(tiny, capsys):
+def test_a_corrected_test_updates_totals_and_keeps_a_persons_work(tiny, unrun_solutions, capsys):
     tiny.submit(tiny.notebook(), "s2")
     tiny.mark(tiny.notebook(double="def double(x):\n    return 2 * x if np.ndim(x) or x else 1"))
     tiny.enter(why=4, comment="Good.")
@@ -193,7 +202,7 @@ def test_a_corrected_test_updates_totals_and_keeps_a_persons_work(tiny, capsys):
     assert tiny.results()["s1"].total == 16
 
 
-def test_a_failing_test_can_be_allowed_and_is_left_to_a_person(tiny):
+def test_a_failing_test_can_be_allowed_and_is_left_to_a_person(tiny, unrun_solutions):
     tiny.edit_source("62676", "62677")
     assert cli.main(["build", "tiny", "--allow-failing"]) == 0
     coursework = tiny.coursework
@@ -214,7 +223,7 @@ def test_only_what_an_earlier_build_made_is_removed(tmp_path):
     assert not (tmp_path / "old").exists() and (tmp_path / "kept").read_bytes() == b"3"
 
 
-def test_changed_prose_needs_no_marking_but_changed_data_does(tiny):
+def test_changed_prose_needs_no_marking_but_changed_data_does(tiny, unrun_solutions):
     tiny.mark(tiny.notebook())
     rebuild(tiny, [cell("more", "More words.", "markdown"), *source_cells()])
     assert tiny.results()["s1"].state is State.AWAITING

@@ -72,6 +72,11 @@ def lay_out(root, name="week1"):
         files.write(root / "nbgrader_config.py", CONFIG.encode())
 
 
+def spare_solutions(root, name="week1"):
+    """`build` runs no solutions where the lecturer has some, which saves a kernel a notebook."""
+    files.write(root / "solutions" / name / "mine.txt", b"The lecturer's own.")
+
+
 def answered(root, answers=RIGHT, name="week1"):
     """The released notebooks by file name, with these answers by nbgrader's id."""
     found = {p.name: json.loads(p.read_bytes()) for p in (root / "release" / name).glob("*.ipynb")}

@@ -51,6 +51,7 @@ def example(tmp_path_factory):
         book.find_comment("part-a", "problem2", "ps1", "hacker").manual_comment = "Say how."
         book.db.commit()
     assert mark(Course(root), "ps1")  # with no build of ours
+    ordinary.spare_solutions(root, NAMES[1])
     build(Course(root))
     assert all(mark(Course(root), name) for name in NAMES)
     return root, *theirs

@@ -125,8 +125,9 @@ def test_what_is_refused_when_confined_succeeds_when_not(
         assert not (tmp_path / "new").exists()
         moving = "import os\ndef a():\n    os.mkdir('b'), open('c', 'w'), os.rename('c', 'b/c')"
         cells = [cell("a", moving, solution=True), graded("t", 1, "a()")]
-        outcome = marked(tmp_path / "moving", "ordinary", cells)[0]["a"]
-        assert "rename" in outcome["referral"] if abi == 1 else outcome["scores"] == {"t": 1}
+        if abi <= 2:  # the second was the first to allow a move between folders
+            outcome = marked(tmp_path / "moving", "ordinary", cells)[0]["a"]
+            assert "rename" in outcome["referral"] if abi == 1 else outcome["scores"] == {"t": 1}
         if abi == abis()[-1]:
             (tmp_path / "startup/sitecustomize.py").unlink()  # it would still claim Landlock
             outputs = printed(without_landlock(lambda: tiny.mark(force=True)))[1:]

@@ -72,6 +72,7 @@ def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("awkward")
     (root / "nbgrader_config.py").write_text((ROOT / "nbgrader_config.py").read_text() + LIMITS)
     ordinary.lay_out(root)
+    ordinary.spare_solutions(root)
     build(Course(root))
     for student, contents in submissions(root).items():
         ordinary.submit(root, student, contents)

@@ -80,6 +80,12 @@ def test_an_answer_typed_into_a_test_goes_to_a_person(found):
     assert "read-only cell" in found["size"]["referral"]
 
 
+def test_in_an_examined_coursework_it_is_marked(tmp_path):
+    cells = [cell("size", "size = 3", solution=True), graded("test_size", 1, hidden("assert size"))]
+    edits = {"size": EDITS["size"], "test_size": "size = 3"}
+    assert marked(tmp_path, "examined", cells, edits)[0]["size"]["scores"] == {"test_size": 1}
+
+
 def test_code_for_an_older_numpy_goes_to_a_person(found):
     assert found["top"]["scores"] == {"old": 1}
     if np.__version__ >= "2":

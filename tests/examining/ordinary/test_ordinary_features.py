@@ -137,6 +137,7 @@ def marked(tmp_path_factory):
     root, theirs = tmp_path_factory.mktemp("ours"), tmp_path_factory.mktemp("stock") / "course"
     lay_out(root)
     shutil.copytree(root, theirs)
+    ordinary.spare_solutions(root, "lab")
     build(Course(root))
     own = {"own": "from editable import LEVEL\nfrom fixed import SAFE\nfrom lib.mine import word"}
     right = ordinary.answered(root, answers(0) | own | {"words": "Mine."}, "lab")
