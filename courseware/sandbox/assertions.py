@@ -60,4 +60,5 @@ class _Keeping(ast.NodeTransformer):
             return self.generic_visit(node)
         keep = ast.Attribute(ast.Name(NAME, ast.Load()), "keep", ast.Load())
         text = ast.Constant(ast.unparse(node))
-        return ast.copy_location(ast.Call(keep, [text, self.generic_visit(node)], []), node)
+        self.generic_visit(node)
+        return ast.copy_location(ast.Call(keep, [text, node], []), node)

@@ -9,7 +9,6 @@ import concurrent.futures.process
 import copy
 import inspect
 import multiprocessing.pool
-import operator
 import os
 import pickle
 from collections.abc import Callable, Coroutine, Iterable, Iterator
@@ -89,8 +88,6 @@ class ProcessPoolExecutor(Executor):
 
 
 class Pool:
-    _do: Task = staticmethod(_as_a_worker)
-
     def __init__(
         self,
         processes: int | None = None,
@@ -114,7 +111,7 @@ class Pool:
     close = terminate = join = __exit__
 
     def apply(self, func: Task, args: Iterable[Any] = (), kwds: Any = None) -> Any:
-        return self._do(func, *args, **kwds or {})
+        return _as_a_worker(func, *args, **kwds or {})
 
     def starmap(self, func: Task, iterable: Iterable[Any], chunksize: object = None) -> list[Any]:
         return [self.apply(func, arguments) for arguments in iterable]
@@ -152,4 +149,5 @@ class Pool:
 
 
 class ThreadPool(Pool):
-    _do = staticmethod(operator.call)
+    def apply(self, func: Task, args: Iterable[Any] = (), kwds: Any = None) -> Any:
+        return func(*args, **kwds or {})

@@ -2,14 +2,16 @@
 
 import json
 import zipfile
+from dataclasses import asdict
 
 import pytest
 
 from courseware import files
 from courseware.authoring import solutions
 from courseware.build import make_release
-from courseware.course import Course
+from courseware.course import Course, history
 from courseware.errors import CourseError
+from courseware.marks.gradebook import open_gradebook
 from courseware.model.coursework import Way
 from tests import tiny as tiny_course
 from tests.course import ordinary
@@ -166,6 +168,18 @@ def test_an_ignored_file_leaves_stored_marks_standing(tmp_path, version):
     assert (old.coursework.digest, old.coursework.marking_digest) == before
     (old.root / "source/tiny/notes.txt").write_text("public")
     assert old.coursework.marking_digest != before[1]
+
+
+def test_an_ignored_file_that_version_2_counted_may_change_after_a_build(tmp_path):
+    zipfile.ZipFile(ROOT / "tests/promises/release-2.zip").extractall(tmp_path)
+    old = tiny_course.Tiny(tmp_path / "course")
+    before = old.coursework.marking_digest
+    old.configure("c.CourseDirectory.ignore = ['*.csv']")
+    with open_gradebook(old.course) as gradebook:  # as a build does
+        gradebook.put(history.key("tiny"), asdict(old.course.draft("tiny").history))
+        gradebook.commit()
+    (old.root / "source/tiny/numbers.csv").unlink()
+    assert old.coursework.marking_digest == before
 
 
 @pytest.mark.parametrize("folder", ["{root}", "{root}/lib", "{root}/..", "lib", "~", "/proc/1"])
