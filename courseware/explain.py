@@ -11,6 +11,7 @@ from courseware.keeping.years import NOTICE, archives_of, explanation_path
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State, result_of
 from courseware.pages.explanation import Explainer
+from courseware.similarity.conversation import questions_text
 from courseware.submissions.submission import Submission, read_receipt
 from courseware.text.words import words_of
 
@@ -24,7 +25,12 @@ def explain(
     if not is_archive or name not in course.names:
         course.coursework(name)  # which says so if there is none
     student = _student(course, name, student)
-    if is_archive and (saved := explanation_path(course.root, student, name)).is_file():
+    if questions:
+        coursework = course.coursework(name)
+        by_id = {e.id: e for e in coursework.exercises}
+        chosen = _chosen(name, {e.id: e.title for e in by_id.values()}, exercise)
+        say(questions_text(Submission(course, coursework, student), by_id.get(chosen or "")))
+    elif is_archive and (saved := explanation_path(course.root, student, name)).is_file():
         say(_as_archived(course, name, student, exercise, saved.read_text("utf-8")))
     else:
         say(_as_it_stands(course, name, student, exercise))
@@ -33,13 +39,13 @@ def explain(
 
 def _as_it_stands(course: Course, name: str, student: str, exercise: str | None) -> str:
     coursework = course.coursework(name)
-    chosen = exercise and _exercise(name, {e.id: e.title for e in coursework.exercises}, exercise)
+    chosen = _chosen(name, {e.id: e.title for e in coursework.exercises}, exercise)
     with open_gradebook(course) as gradebook:
         gradebook.require_built(coursework)
         result = result_of(Submission(course, coursework, student), gradebook)
         explainer = Explainer(gradebook, coursework)
         if result.state is not State.STALE:
-            return explainer.explain(result, chosen or None)
+            return explainer.explain(result, chosen)
         problem = f"{result.label} is {result.reason}. Run `courseware mark {name}` first."
         if earlier := explainer.earlier_sittings(result.submission):
             return f"{problem}\n\n{earlier}"
@@ -49,7 +55,7 @@ def _as_it_stands(course: Course, name: str, student: str, exercise: str | None)
 def _as_archived(course: Course, name: str, student: str, exercise: str | None, text: str) -> str:
     """The saved text needs nothing of today's package. A mark changed since is shown after it."""
     titles = {id_: title for title, id_ in HEADING.findall(text)}
-    chosen = exercise and _exercise(name, titles, exercise)
+    chosen = _chosen(name, titles, exercise)
     parts = ((HEADING.match(part), part) for part in re.split(r"(?m)^(?=== )", text))
     text = "".join(part for found, part in parts if not (chosen and found and found[2] != chosen))
     with suppress(CourseError):
@@ -88,8 +94,10 @@ def _student(course: Course, name: str, asked: str) -> str:
     raise CourseError(f"No {name} from {asked!r} is in {course.submitted.name}/. {advice}")
 
 
-def _exercise(name: str, titles: dict[str, str], asked: str) -> str:
-    """The number is the one in its title or, unless each has its own there, its place."""
+def _chosen(name: str, titles: dict[str, str], asked: str | None) -> str | None:
+    """An exercise's id. Its number is the one in its title or, failing that, its place."""
+    if not asked:
+        return None
     titled = [re.search(r"(?i)\b(?:exercise|question) (\d[\w.]*\b)", t) for t in titles.values()]
     numbers = [found[1].lower() for found in titled if found]
     if len(set(numbers)) < len(titles):

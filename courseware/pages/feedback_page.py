@@ -64,6 +64,8 @@ def fault_log(result: Result) -> Path:
 def page_for(result: Result, notebook: Json, code: str = "") -> bytes:
     """`notebook` is the marked one. With a `code` for the student, it is a page of the pack."""
     coursework, accounts = result.submission.coursework, accounts_of(result)
+    # Colouring code takes most of the time, and a pack has many pages to make at once.
+    work = {} if result.record["problem"] else work_by_exercise(notebook, coursework, not code)
     return pages.render(
         "feedback.html",
         result=result,
@@ -71,7 +73,7 @@ def page_for(result: Result, notebook: Json, code: str = "") -> bytes:
         coursework=coursework,
         accounts=accounts,
         losses=sorted((a for a in accounts if a.needs_work), key=lambda account: -account.lost),
-        work={} if result.record["problem"] else work_by_exercise(notebook, coursework),
+        work=work,
         also_tested=partial(_also_tested, coursework),
         statement=_statement,
     )

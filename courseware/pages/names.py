@@ -4,6 +4,7 @@ import builtins
 import html
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import permutations
@@ -28,7 +29,7 @@ class NameHider:
     def __init__(
         self, coursework: Coursework, own: Iterable[str], others: Iterable[str] = ()
     ) -> None:
-        self._vocabulary, self._others = _vocabulary(coursework), list(map(_words, others))
+        self._vocabulary, self._others = _vocabulary(coursework), _by_last_word(tuple(others))
         names = [words for name in own if (words := _words(name))]
         wholes = [pattern for words in names for pattern in _spellings(words)]
         parts = {w for words in names for w in words if _could_identify(w)}
@@ -39,7 +40,8 @@ class NameHider:
         plain = _plain(text)
         if not (present := set(WORD.findall(plain))):
             return text
-        named = [words for words in self._others if len(words) > 1 and present.issuperset(words)]
+        possible = (words for last in sorted(present) for words in self._others.get(last, []))
+        named = filter(present.issuperset, possible)
         patterns = [*(pattern for words in named for pattern in _spellings(words)), *self._own]
         found = re.finditer(rf"(?<![a-z])(?:{'|'.join(patterns) or '(?!)'})(?![a-z])", plain)
         for match in reversed(list(found)):
@@ -76,6 +78,15 @@ def _source(cell: Json) -> str:
     return html.unescape(TAG.sub("", re.sub(r"<br>|</p>|</li>|</tr>|</h\d>", "\n", source)))
 
 
+@lru_cache(maxsize=4)
+def _by_last_word(names: tuple[str, ...]) -> dict[str, list[list[str]]]:
+    found = defaultdict(list)
+    for words in map(_words, names):
+        if len(words) > 1:
+            found[words[-1]].append(words)
+    return found
+
+
 def _spellings(words: list[str]) -> list[str]:
     """In full, or as the first and last words in either order, or as in a username."""
     if len(words) < 2:
@@ -89,7 +100,6 @@ def _could_identify(word: str) -> bool:
     return len(word) > (3 if word.isdigit() else 1) or not word.isascii()
 
 
-@lru_cache(maxsize=2**15)
 def _words(text: str) -> list[str]:
     return WORD.findall(_plain(unicodedata.normalize("NFC", text)))
 

@@ -109,7 +109,8 @@ def _codes(results: list[Result]) -> dict[str, str]:
 
 def _without_signed_pictures(cell: Json, hider: NameHider) -> Json:
     """Code that holds a name may have drawn it."""
-    if cell["cell_type"] != "code" or hider.text(source := "".join(cell["source"])) == source:
+    has_pictures = any("data" in shown for shown in cell.get("outputs", []))
+    if not has_pictures or hider.text(source := "".join(cell["source"])) == source:
         return cell
     note = {"output_type": "stream", "text": "[A picture is left out, as it may show a name.]"}
     return cell | {"outputs": [note if "data" in shown else shown for shown in cell["outputs"]]}

@@ -13,7 +13,7 @@ from courseware.model.record import Judgement, Kind, kind_of
 from courseware.pages.accounts import Account, accounts_of
 
 FEWEST_TO_DOUBT = 3  # attempts; fewer failures than this say nothing about a test
-OLD_CONDITION = re.compile(r" Ordinary inputs pass: .*")  # versions 1 and 2 stored no cause
+CONDITION = re.compile(r" (Ordinary|Typical) inputs pass: .*")  # for a record without a cause
 
 Reason = tuple[Literal["plain", "missed", "slip", "also"], str]
 
@@ -54,7 +54,7 @@ class Criterion:
 @dataclass(frozen=True)
 class Topic:
     exercise: Exercise
-    counted: list[Account]
+    counted: list[Account]  # those who did best in the other exercises come first
     awaiting: int
 
     @cached_property
@@ -101,11 +101,18 @@ def is_final(result: Result) -> bool:
 
 
 def topics_of(marked: list[Result]) -> list[Topic]:
-    topics = []
-    for accounts in zip(*map(accounts_of, marked)):
-        counted = [account for account in accounts if not account.awaits]
-        topics.append(Topic(accounts[0].exercise, counted, len(accounts) - len(counted)))
-    return topics
+    exercises = marked[0].submission.coursework.exercises
+    ranked: dict[Exercise, list[tuple[float, Account]]] = {exercise: [] for exercise in exercises}
+    for result in marked:
+        accounts = [account for account in accounts_of(result) if not account.awaits]
+        earned, points = sum(a.score for a in accounts), sum(a.points for a in accounts)
+        for account in accounts:
+            elsewhere = (earned - account.score) / (points - account.points or 1)
+            ranked[account.exercise].append((elsewhere, account))
+    return [
+        Topic(exercise, [a for _, a in sorted(some, key=lambda p: -p[0])], len(marked) - len(some))
+        for exercise, some in ranked.items()
+    ]
 
 
 def _reasons(account: Account) -> list[Reason]:
@@ -116,8 +123,12 @@ def _reasons(account: Account) -> list[Reason]:
         return [("plain", "Marked by hand, as the submission could not be marked automatically.")]
     if account.failures:
         first, *others = dict.fromkeys(map(_cause, account.failures))
-        slips: list[Reason] = [("slip", account.slip["kind"])] if account.slip else []
-        return [("plain", first), *slips, *(("also", other) for other in others)]
+        reasons: list[Reason] = [("plain", first)]
+        if (diagnosis := account.failures[0]["diagnosis"]).startswith(f"{first} "):
+            reasons.append(("plain", diagnosis.removeprefix(f"{first} ")))
+        if account.slip:
+            reasons.append(("slip", account.slip["kind"]))
+        return [*reasons, *(("also", other) for other in others)]
     if missed := account.result.missed.get(account.exercise.id):
         return [("plain", "Missed items of the mark scheme."), *(("missed", m) for m in missed)]
     if account.decisions and not account.override:
@@ -126,7 +137,7 @@ def _reasons(account: Account) -> list[Reason]:
 
 
 def _cause(failure: Judgement) -> str:
-    return failure.get("cause") or OLD_CONDITION.sub("", failure["diagnosis"]) or "A test failed."
+    return failure.get("cause") or CONDITION.sub("", failure["diagnosis"]) or "A test failed."
 
 
 def _earned(account: Account, cell: Cell) -> float | None:
@@ -139,7 +150,6 @@ def _earned(account: Account, cell: Cell) -> float | None:
 def _doubt(cell: Cell, accounts: list[Account]) -> str | None:
     """This is about the test, so it goes by the verdicts and not by what a person then gave."""
     tried = [a for a in accounts if cell.name in a.outcome["verdicts"] and not a.outcome["blank"]]
-    tried.sort(key=_share_elsewhere, reverse=True)
     verdicts = [account.outcome["verdicts"][cell.name] for account in tried]
     strongest = verdicts[: len(tried) // 3]
     if len(tried) >= FEWEST_TO_DOUBT and not any(verdict["passed"] for verdict in verdicts):
@@ -150,10 +160,3 @@ def _doubt(cell: Cell, accounts: list[Account]) -> str | None:
     if len(strongest) >= FEWEST_TO_DOUBT and passes < len(strongest) / 4:
         return "Most of the students who did best elsewhere failed it."
     return None
-
-
-def _share_elsewhere(account: Account) -> float:
-    result = account.result
-    others = (e for e in result.submission.coursework.exercises if e is not account.exercise)
-    cells = [c for e in others for c in e.graded_cells if c.name not in result.awaiting]
-    return sum(result.scores[c.name] for c in cells) / (sum(c.points for c in cells) or 1)

@@ -22,7 +22,9 @@ class Work:
     outputs: list[tuple[str, str]]  # a kind (text, error or picture) and its content
 
 
-def work_by_exercise(notebook: Json, coursework: Coursework) -> dict[str, list[Work]]:
+def work_by_exercise(
+    notebook: Json, coursework: Coursework, coloured: bool = True
+) -> dict[str, list[Work]]:
     """Only the student's cells are taken from the marked notebook, so no test can get through."""
     exercises = coursework.exercises
     answers = {e.answer.id for e in exercises if e.answer.role is Role.ANSWER}
@@ -38,7 +40,7 @@ def work_by_exercise(notebook: Json, coursework: Coursework) -> dict[str, list[W
         if is_own or cell["id"] in answers:
             source = "".join(cell["source"])
             if cell["cell_type"] == "code":
-                body = code_html(source)
+                body = code_html(source) if coloured else Markup("<pre>{}</pre>").format(source)
             else:
                 body = Markup(f'<div class="prose">{markdown.clean(source)}</div>')
             outputs = [_output(output) for output in cell.get("outputs", [])]
