@@ -102,6 +102,16 @@ def test_a_late_pdf_that_is_partly_marked_has_no_ticks_and_figures_that_agree(ti
     assert not re.search("[✓◐✗]|Not marked yet", "".join(page.values()))
 
 
+def test_a_decision_for_the_class_stands_in_place_of_the_verdict(marked):
+    result, test = Tiny(marked).results()[ABS], "test_double-negative"
+    result.record["exercises"]["double"]["verdicts"][test]["model_fails"] = True
+    waiting = replace(result, awaiting={test}, automatic=result.automatic | {test: None})
+    text = words(feedback_page.render(waiting).decode())
+    assert "2 / 3 so far" in text and "Negative to come / 1 The model answer fails" in text
+    text = words(feedback_page.render(replace(result, decided={test: "It is void."})).decode())
+    assert "Negative 0 / 1 It is void." in text and "✗" not in text and "Read what" not in text
+
+
 def test_rounded_parts_add_up_on_the_page(marked):
     result = Tiny(marked).results()[SLIP]
     thirds = dict.fromkeys(["test_double", "test_double-negative", "test_double_sum"], 1 / 3)
