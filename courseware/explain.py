@@ -11,7 +11,6 @@ from courseware.keeping.years import NOTICE, archives_of, explanation_path
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State, result_of
 from courseware.pages.explanation import Explainer
-from courseware.similarity.conversation import questions_text
 from courseware.submissions.submission import Submission, read_receipt
 from courseware.text.words import words_of
 
@@ -26,6 +25,8 @@ def explain(
         course.coursework(name)  # which says so if there is none
     student = _student(course, name, student)
     if questions:
+        from courseware.similarity.conversation import questions_text  # it is slow to load
+
         coursework = course.coursework(name)
         by_id = {e.id: e for e in coursework.exercises}
         chosen = _chosen(name, {e.id: e.title for e in by_id.values()}, exercise)

@@ -22,8 +22,7 @@ NAMELESS = (
 )
 LEFT = [
     "the downloads and worksheets from the platform, and its own copies",
-    "every export, and any pack for an external examiner",
-    "your backups",
+    "any export, pack for an external examiner or backup that you have made",
 ]
 
 
@@ -51,8 +50,9 @@ def forget(course: Course, student: str, yes: bool = False) -> bool:
                 erasure.carry_out()
         say("Removed:" if yes else "We hold:", held)
     teams = [f"their team's shared work: {h.handle}" for h in matching.teams_of(theirs, everyone)]
-    sent = {path for h in theirs for path in exports[h.place].get(h.coursework, [])}
-    say("Left to you:", [*teams, *LEFT, *(f"the export {path}" for path in sorted(sent))])
+    sent = {path.resolve() for h in theirs for path in exports[h.place].get(h.coursework, [])}
+    packs = [f"their pages as {c} in a pack" for one in erasures.values() for c in one.codes]
+    say("Left to you:", [*teams, *LEFT, *packs, *(f"the export {path}" for path in sorted(sent))])
     say(NAMELESS, matching.nameless(theirs, everyone))
     doubtful = matching.doubtful(theirs, everyone)
     say(DOUBTFUL, [f"courseware forget {shlex.quote(h.handle)} # {h.label}" for h in doubtful])

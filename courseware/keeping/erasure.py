@@ -39,6 +39,7 @@ class Erasure:
         whole = [root / s for s in sorted(self._ids) for root in roots_of(self.course)]
         parts = [path for h in self._own if h.student not in self._ids for path in h.paths]
         self._paths = [path for path in [*whole, *parts] if path.exists() or path.is_symlink()]
+        self.codes: list[str] = []  # under which a pack shows them
         self._tables = dict(self._without_their_rows())
         self._paths += [page for page in self._reports("html") if self._is_about_them(page)]
 
@@ -89,6 +90,8 @@ class Erasure:
                 )
                 columns = [n for h in ("Student", "Other") if (n := sheet.column(h)) is not None]
                 rows = [r for r in sheet.rows.values() if not self._is_their_row(path, r, columns)]
+                if (code := sheet.column("Code")) is not None:
+                    self.codes += [row[code] for row in sheet.rows.values() if row not in rows]
                 if len(rows) < len(sheet.rows):
                     yield path, spreadsheet.encode([*sheet.above, sheet.headings, *rows])
 

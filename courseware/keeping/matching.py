@@ -1,5 +1,7 @@
 """Find one person among the holdings. Erasure cannot be undone, so a match is never a guess."""
 
+from collections import Counter
+
 from courseware.errors import CourseError
 from courseware.keeping.holdings import Holding, signs_of
 from courseware.text.words import words_of
@@ -21,9 +23,11 @@ def person(asked: str, holdings: list[Holding]) -> list[Holding]:
             f"Nothing is held under {asked!r}. Give an id, a full name, an address or an ID number."
             + "".join(f"\n  Perhaps {label}" for label in list(near)[:10])
         )
-    sure = found[:1]
+    sure, disputed = found[:1], _disputed(people)
     for holding in sure:  # which grows as it is read
-        sure += [other for other in people if other not in sure and _is_same(holding, other)]
+        sure += [
+            other for other in people if other not in sure and _is_same(holding, other, disputed)
+        ]
     if not set(found) <= set(sure):
         raise CourseError(
             f"{asked!r} may be more than one person. Give an address or, to take them one at a "
@@ -72,13 +76,20 @@ def _compare(one: Holding, other: Holding) -> tuple[list[bool], list[bool]]:
     return [bool(p and p[0] == p[1]) for p in pairs], [bool(p and p[0] != p[1]) for p in pairs]
 
 
-def _is_same(one: Holding, other: Holding) -> bool:
+def _disputed(holdings: list[Holding]) -> set[str]:
+    """The ids that have stood for more than one name, and so show nothing by themselves."""
+    names = {(h.student, frozenset(h.signs[0])) for h in holdings if h.signs[0]}
+    return {student for student, count in Counter(s for s, _ in names).items() if count > 1}
+
+
+def _is_same(one: Holding, other: Holding, disputed: set[str]) -> bool:
     (name, address, number), differ = _compare(one, other)
     if number or address:  # names and addresses change, but an address may be given out again
         return not differ[2] and not (differ[0] and differ[1])
     if one.student != other.student or any(differ):
         return False
-    return name or one.place == other.place or not one.student.startswith(("moodle-", "member-"))
+    is_lasting = one.place == other.place or not one.student.startswith(("moodle-", "member-"))
+    return name or is_lasting and one.student not in disputed
 
 
 def _is_namesake(one: Holding, other: Holding) -> bool:

@@ -11,7 +11,7 @@ from traitlets.config import Config, PyFileConfigLoader
 from courseware import files
 from courseware.course import CONFIG_FILE, Course
 
-BESIDE_THE_CONFIGURATION = {".py", ".yml", ".yaml", ".toml", ".ini", ".txt"}
+BESIDE_THE_CONFIGURATION = {".py", ".yml", ".yaml", ".toml", ".ini"}
 PLACES = ("source", "release", "submitted", "autograded", "feedback")
 OWN_PLACES = """
 # Added by `courseware archive`, so that this folder uses nothing of the live course.

@@ -6,7 +6,6 @@ of which the archive has a copy, and that can be done again as often as it takes
 """
 
 import filecmp
-import glob
 import os
 import shutil
 import sqlite3
@@ -17,7 +16,8 @@ from datetime import date
 from json import dumps
 from pathlib import Path
 
-from sqlalchemy import make_url
+from nbgrader import api
+from sqlalchemy import make_url, select
 
 from courseware import files
 from courseware.course import Course, history
@@ -76,7 +76,9 @@ def begin(gradebook: Gradebook, label: str) -> list[str]:
             _link(path, staging / name)
         elif path.is_dir():
             shutil.copytree(path, staging / name, True, lambda at, _: stay.get(at, ()), _link)
-    outdated = [line for name in course.names for line in _explain_all(gradebook, name, staging)]
+    marked = set(gradebook.db.scalars(select(api.Assignment.name).join(api.SubmittedAssignment)))
+    names = [name for name in course.names if name in marked]
+    outdated = [line for name in names for line in _explain_all(gradebook, name, staging)]
     copy_materials(course, staging)
     notice = f"{label}, archived on {date.today()}. For an appeal, run `courseware explain` here.\n"
     files.write(staging / NOTICE, notice.encode())
@@ -109,8 +111,6 @@ def _of_the_year(course: Course) -> dict[str, Path]:
 def _explain_all(gradebook: Gradebook, name: str, staging: Path) -> Iterator[str]:
     """What `explain` says today is kept, since a later version may read the marks otherwise."""
     course = gradebook.course
-    if not any(course.submitted.glob(f"*/{glob.escape(name)}/")):
-        return
     try:
         coursework = course.coursework(name)
         gradebook.require_built(coursework)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -67,6 +68,7 @@ def test_no_byte_remains_in_any_year_and_no_other_mark_changes(tiny, capsys):
     assert forget(tiny.course, "moodle-95") and contents(tiny.root) == before
     listed = said(capsys)
     assert "archive/2026/submitted/moodle-83/ (" in listed and "upload/tiny-feedback.zip" in listed
+    assert re.search("their pages as S\\w+ in a pack", listed)
     assert forget(tiny.course, "quill o'forget", yes=True)
     assert not traces(tiny.root, [*TRACES, *keys, b"moodle-95"])
     assert "still stands" not in said(capsys)
@@ -79,7 +81,7 @@ def test_no_byte_remains_in_any_year_and_no_other_mark_changes(tiny, capsys):
 def test_a_match_is_never_a_guess(tiny, capsys):
     unsure = hold(tiny, "third", 5, FIRST)
     namesake = hold(tiny, "fourth", 6, FIRST, [person(6, FIRST)])
-    blind = hold(tiny, "fifth", 7, "Participant")
+    blind = hold(tiny, "fifth", 71, "Participant")  # which must not join the two with that id
     for asked, message in [
         ("moodle-71", "(?s)more than one person.*other/moodle-71, Stays.*tiny/moodle-71, Q"),
         (FIRST, "more than one person"),

@@ -112,6 +112,7 @@ def test_the_pack_has_the_evidence_and_nothing_that_names_a_student(tiny, tmp_pa
         secrets = r"(?i)zo[eë]\b|abbot|\bsam\b|moodle-|2600101|example\.inv|flat 9|hospital"
         assert not re.findall(secrets, f"{path.name} {page}")
         assert all((path.parent / link).is_file() for link in re.findall('href="([^"#]+)', page))
+    assert len(re.findall('href="', pages[pack / "index.html"])) == 6
     text = {path.stem: words(page) for path, page in pages.items()}
     assert "model_only" in text["coursework"] and "Be kind" in text["coursework"]
     assert "[name]'s method is right. 2 2.5 / 3" in text["changes"]
