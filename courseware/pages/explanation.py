@@ -32,7 +32,9 @@ class Explainer:
                 result=result,
                 coursework=coursework,
                 accounts=[a for a in accounts_of(result) if exercise in (None, a.exercise.id)],
-                work=work_by_exercise(read_marked(submission), coursework) if is_read else {},
+                work=work_by_exercise(read_marked(submission), coursework, False)
+                if is_read
+                else {},
                 moderation=self._moderation,
                 sittings=sittings.earlier(submission, self._gradebook),
                 block=_block,

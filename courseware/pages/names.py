@@ -111,8 +111,8 @@ def _plain(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _letter(letter: str) -> str:
-    base, *accents = unicodedata.normalize("NFD", letter)
-    return (base if all(map(unicodedata.combining, accents)) else letter).lower()[0]
+    parts = unicodedata.normalize("NFD", letter)
+    return (parts[0] if all(map(unicodedata.combining, parts[1:])) else letter).lower()[0]
 
 
 @lru_cache(maxsize=4)

@@ -1,4 +1,4 @@
-"""The feedback page and the report, in a browser."""
+"""The feedback page, the report and the pack, in a browser."""
 
 import base64
 
@@ -47,7 +47,7 @@ def hostile(tiny):
 
 
 @pytest.mark.slow
-def test_both_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
+def test_all_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
     hostile(tiny)
     tiny.enter("moodle-1", why=3, picture=2, comment="Consider $x = 0$.")
     assert feedback(tiny.course, "tiny") and report(tiny.course, "tiny")
@@ -58,6 +58,9 @@ def test_both_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
     page, requests, texts = context.new_page(), [], []
     page.on("request", lambda request: requests.append(request.url))
     paths = [tiny.root / "reports/tiny.html", tiny.root / "feedback/moodle-1/tiny/tiny.html"]
+    report(tiny.course, "tiny", tiny.root / "pack")
+    paths += sorted((tiny.root / "pack").rglob("*.html"))
+    assert len(paths) == 11
     for path in paths:
         page.goto(path.as_uri())
         assert page.evaluate("window.attacked") is None
@@ -70,6 +73,8 @@ def test_both_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
     assert texts[1].index("14 / 19") < texts[1].index("Exercise 1") < texts[1].index("Your answer")
     for shown in ["return -2 * x", "The values differ", "Follow-through", "Consider", "<script>"]:
         assert shown in texts[1]
+    page.goto(paths[1].as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     assert page.locator("math msup").first.bounding_box()["height"] > 10
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
     assert len(widths) == 3 and all(widths)  # their plot, its follow-through, and the pasted pixel
