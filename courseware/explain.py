@@ -28,9 +28,8 @@ def explain(
         from courseware.similarity.conversation import questions_text  # it is slow to load
 
         coursework = course.coursework(name)
-        by_id = {e.id: e for e in coursework.exercises}
-        chosen = _chosen(name, {e.id: e.title for e in by_id.values()}, exercise)
-        say(questions_text(Submission(course, coursework, student), by_id.get(chosen or "")))
+        chosen = _chosen(name, {e.id: e.title for e in coursework.exercises}, exercise)
+        say(questions_text(Submission(course, coursework, student), chosen))
     elif is_archive and (saved := explanation_path(course.root, student, name)).is_file():
         say(_as_archived(course, name, student, exercise, saved.read_text("utf-8")))
     else:

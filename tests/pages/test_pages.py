@@ -1,6 +1,7 @@
 """The feedback page, the report and the pack, in a browser."""
 
 import base64
+import shutil
 
 import pytest
 
@@ -8,7 +9,7 @@ from courseware.collect import collect
 from courseware.feedback import feedback
 from courseware.report import report
 from tests.pages.cohort import PIXEL
-from tests.tiny import index_of, insert, zipped
+from tests.tiny import Tiny, index_of, insert, zipped
 
 ATTACK = "<img src=x onerror='window.attacked=1'><script>window.attacked=1</script>"
 
@@ -47,7 +48,8 @@ def hostile(tiny):
 
 
 @pytest.mark.slow
-def test_all_pages_read_offline_on_a_phone_and_run_nothing(tiny, browser):
+def test_all_pages_read_offline_on_a_phone_and_run_nothing(built, tmp_path, browser):
+    tiny = Tiny(shutil.copytree(built, tmp_path / "course"))
     hostile(tiny)
     tiny.enter("moodle-1", why=3, picture=2, comment="Consider $x = 0$.")
     assert feedback(tiny.course, "tiny") and report(tiny.course, "tiny")
