@@ -51,7 +51,7 @@ def _explain_stand_ins(exercise: Exercise, findings: Findings, outcome: record.O
         outcome["stand_ins"] = failed
         notes.append(wording.earlier_faults(failed, name in kept and not attempt.passed))
     if name in findings.cuts and (findings.cuts[name] or not failed):
-        notes.append(wording.slowness(findings.cuts[name], findings.model_seconds[name]))
+        notes.append(wording.slowness(findings.cuts[name], findings.model_seconds.get(name, 0)))
     if notes:
         outcome["notes"] = notes
 

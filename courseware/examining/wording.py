@@ -50,6 +50,8 @@ def of(verdict: Verdict, exercise: Exercise, test: Cell) -> Words:
             place = verdict.place if isinstance(verdict, verdicts.Raised) else None
             said = f"Raised:   {error.name}: {error.message}"[:300].removesuffix(": ")
             after = error.line and f"Your line: {error.line}"
+        case verdicts.Faulted(place=place, failure=failure):
+            said = repr(failure)
         case verdicts.Misnamed(near=near):
             after = near and f"Your cell defines `{near}`."
 

@@ -208,7 +208,7 @@ class Server:
             else:
                 self._evaluate(tree, filename, "exec")
         finally:
-            self.names.update(self.pinned)
+            self._pin_again()
         if value is not None:
             self._publish(
                 self.shell.display_formatter.format(value, ["text/plain", "image/png"])[0]
@@ -261,7 +261,7 @@ class Server:
         for node in filter(_defines, tree.body):
             with contextlib.suppress(Exception):
                 exec(compile(ast.Module([node], []), "<cell edited>", "exec"), self.names)
-        self.names.update(self.pinned)
+        self._pin_again()
         return True
 
     def assign(self, values: dict[str, Any]) -> None:
@@ -276,12 +276,18 @@ class Server:
         self.show()
 
     def use_model(self, names: list[str], pin: bool) -> None:
-        answers = {name: self.model[name] for name in names}
         if pin:
-            for name, model in answers.items():
-                answers[name] = called_as(self.names.get(name), model, self._note_dropping)
-        self.names.update(answers)
-        self.pinned.update(answers if pin else {})
+            self.pinned |= {name: self.model[name] for name in names}
+            self._pin_again()
+        else:
+            self.names.update({name: self.model[name] for name in names})
+
+    def _pin_again(self) -> None:
+        """Each stand-in stays, and is called as the student's latest definition would be."""
+        for name, stand_in in self.pinned.items():
+            if (own := self.names.get(name)) is not stand_in and callable(own):
+                self.pinned[name] = called_as(own, self.model[name], self._note_dropping)
+        self.names.update(self.pinned)
 
     def _note_dropping(self) -> None:
         self.signs.add(Sign.DROPPED_ARGUMENT)

@@ -1,9 +1,12 @@
 """Right answers keep their marks however they are written, and a lost mark has its true cause."""
 
+from typing import get_args, get_type_hints, is_typeddict
+
 import pytest
 
 from courseware.build import build
 from courseware.examining import versions
+from courseware.model.record import Record
 from courseware.sandbox.stand_ins import called_as
 from tests.examining.cohorts import marked_cohort, message, outcome
 from tests.tiny import FULL, automatic, graded, index_of, insert, source_cells, write_source
@@ -47,6 +50,9 @@ def notebooks(tiny):
         "unseen": insert(tiny.notebook(double=WRONG, grand_total=UNSEEN), "why", "train()"),
         "extra": tiny.notebook(
             double=returning("3 * x", "x, verbose=False"), double_sum=passing("verbose=True")
+        ),
+        "extra-late": tiny.notebook(
+            double=returning("3 * x", "x, size=len(numbers)"), double_sum=passing("size=1")
         ),
         "extra-matters": tiny.notebook(
             double=returning("factor * x + 1", "x, factor=3"),
@@ -98,7 +104,7 @@ def test_a_result_may_be_set_from_a_cell_further_down(results):
 
 @pytest.mark.slow
 def test_a_parameter_of_the_students_own_is_not_charged_again(results):
-    assert automatic(results["extra"]) == FULL | {"double": 0}
+    assert automatic(results["extra"]) == automatic(results["extra-late"]) == FULL | {"double": 0}
     assert "charged again" in outcome(results["extra-matters"], "double_sum")["referral"]
 
 
@@ -194,3 +200,19 @@ def test_only_what_an_allowed_version_accepts_is_put_down_to_versions(code, is_o
     with pytest.raises((AttributeError, ImportError, TypeError, ValueError)) as raised:
         exec(f"import numpy as np, pandas as pd\n{code}")
     assert bool(versions.cause(raised.typename, str(raised.value))) == is_of_versions
+
+
+def strays(value, kind):
+    """The keys within a value that its type does not have."""
+    if is_typeddict(kind):
+        hints = get_type_hints(kind)
+        known = (strays(value[key], hints[key]) for key in value.keys() & hints)
+        return (value.keys() - hints).union(*known)
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return set().union(*(strays(item, get_args(kind)[-1]) for item in items))
+
+
+@pytest.mark.slow
+def test_every_key_of_a_record_is_in_its_type(results):
+    assert not set().union(*(strays(result.record, Record) for result in results.values()))
+    assert strays({"exercises": {"double": {"attempts": [{"odd": 1}]}}}, Record) == {"odd"}
