@@ -17,7 +17,7 @@ DOUBTFUL = (
     "Are these the same person? Nothing says so for sure, so they stay. For each that is, run:"
 )
 NAMELESS = (
-    "These courseworks hold no names, so the student cannot be looked for there. "
+    "These courseworks hold work under no name, so the student cannot be looked for there. "
     "Get their number from the platform, and forget that too:"
 )
 LEFT = [

@@ -15,7 +15,7 @@ from sqlalchemy import select
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.keeping import people
-from courseware.keeping.people import Identity
+from courseware.keeping.people import NOBODY, Identity
 from courseware.marks.gradebook import RECORDS, Gradebook
 from courseware.marks.lateness import late_table
 from courseware.submissions.submission import read_receipt
@@ -23,7 +23,7 @@ from courseware.text.words import words_of
 
 NUMBERED = re.compile(r"(moodle|member|canvas(?:-anon)?)-(\w+)")
 SET_ASIDE = re.compile(r"(-sitting)?-\d+$|\.downloaded$")
-NOBODY = Identity(name="", address="", number="", team="")
+UNNAMED = re.compile(r"(?i)participant( \d+)?|anon")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,43 +83,51 @@ def holdings_in(gradebook: Gradebook, place: str, exports: dict[str, list[Path]]
     course, paths = gradebook.course, _paths(gradebook.course)
     marked = select(api.Assignment.name, api.SubmittedAssignment.student_id).join(api.Assignment)
     held = {*paths, *map(tuple, gradebook.db.execute(marked))}
-    tables = (
-        path.name.removesuffix("-lateness.csv") for path in course.root.glob("*-lateness.csv")
-    )
-    names = {*tables, *gradebook.db.scalars(select(api.Assignment.name)), *(n for n, _ in held)}
-    known: dict[tuple[str, str], Identity] = {}
-    for name in names | set(course.names):
+    known = _identities(gradebook, {name for name, _ in held}, exports)
+    listed = people.in_nbgrader(gradebook)
+    held |= {("", student) for student in listed.keys() - {s for _, s in held}}
+    found = []
+    for name, student in sorted(held | {key for key in known if key[1]}):
+        own, identity = paths.get((name, student), []), known.get((name, student), NOBODY)
+        receipt = next(filter(None, map(read_receipt, filter(Path.is_dir, own))), None)
+        if identity == NOBODY and not receipt:
+            identity = listed.get(student, NOBODY)
+        is_shared = bool(identity["team"] and own)  # Canvas has a group's under a member's number
+        if receipt and receipt.team:
+            member = known.get((name, f"member-{receipt.key}"), NOBODY)
+            # An older Moodle gives each member a copy of their own, called TEAM-NAME.
+            copy, called = (
+                signs_of(t)[0] for t in (f"{member['team']}-{member['name']}", receipt.name)
+            )
+            is_shared = called != copy or called == signs_of(member["team"])[0]
+            identity = NOBODY | {"team": receipt.name} if is_shared else member
+        elif receipt and not (identity["address"] or identity["number"]):
+            identity = identity | {"name": receipt.name}
+        if UNNAMED.fullmatch(identity["name"]):
+            identity = identity | {"name": ""}
+        found.append(Holding(course, place, name, student, identity, own, is_shared))
+    return found
+
+
+def _identities(
+    gradebook: Gradebook, names: set[str], exports: dict[str, list[Path]]
+) -> dict[tuple[str, str], Identity]:
+    """By coursework and student, with those who handed nothing in."""
+    course, known = gradebook.course, {}
+    tables = (p.name.removesuffix("-lateness.csv") for p in course.root.glob("*-lateness.csv"))
+    for name in {
+        *names,
+        *course.names,
+        *tables,
+        *gradebook.db.scalars(select(api.Assignment.name)),
+    }:
         for entry in late_table.read(course, name).values():
             known[name, entry.student] = NOBODY | {"name": entry.name}
         for path in exports.get(name, []):
             with suppress(CourseError):  # it is no worksheet
                 known |= {(name, s): who for s, who in people.read(path).items()}
         known |= {(name, s): who for s, who in people.recall(gradebook, name).items()}
-    columns = (api.Student.id, api.Student.first_name, api.Student.last_name, api.Student.email)
-    listed = {}
-    for student, first, last, address in gradebook.db.execute(select(*columns)):
-        called = " ".join(part for part in (first, last) if part and part != student)
-        listed[student] = NOBODY | {"name": called, "address": address or ""}
-    held |= {("", student) for student in listed.keys() - {s for _, s in held}}
-    found = []
-    for name, student in sorted(held | {key for key in known if key[1]}):
-        own = paths.get((name, student), [])
-        receipt = next(filter(None, map(read_receipt, filter(Path.is_dir, own))), None)
-        identity = known.get((name, student)) or listed.get(student, NOBODY)
-        if receipt and not (identity["address"] or identity["number"]):
-            identity = identity | {"name": receipt.name}
-        is_shared = bool(identity["team"] and own)  # Canvas has a group's under a member's number
-        if receipt and receipt.team:
-            member = known.get((name, f"member-{receipt.key}"), NOBODY)
-            # An older Moodle gives each member a copy of their own, called TEAM-NAME.
-            is_copy = member["name"] and signs_of(member["name"])[0] < signs_of(receipt.name)[0]
-            identity, is_shared = (
-                (member, False) if is_copy else (NOBODY | {"team": receipt.name}, True)
-            )
-        elif re.fullmatch(r"(?i)participant( \d+)?|anon", identity["name"]):
-            identity = identity | {"name": ""}
-        found.append(Holding(course, place, name, student, identity, own, is_shared))
-    return found
+    return known
 
 
 def _paths(course: Course) -> dict[tuple[str, str], list[Path]]:

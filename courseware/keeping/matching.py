@@ -42,7 +42,7 @@ def doubtful(sure: list[Holding], holdings: list[Holding]) -> list[Holding]:
     return [
         other
         for other in holdings
-        if other not in sure and any(any(_compare(one, other)[0]) for one in sure)
+        if other not in sure and any(_is_alike(one, other) for one in sure)
         if not any(_is_namesake(one, other) for one in sure)
     ]
 
@@ -51,8 +51,7 @@ def nameless(sure: list[Holding], holdings: list[Holding]) -> list[str]:
     """The courseworks in which the student cannot be looked for, as after blind marking."""
     found = {(h.place, h.coursework) for h in sure}
     blind = (h for h in holdings if h.key and h.paths and not any(h.signs))
-    known = {(h.place, h.coursework) for h in holdings if any(h.signs)}
-    return sorted(map("".join, {(h.place, h.coursework) for h in blind} - found - known))
+    return sorted(map("".join, {(h.place, h.coursework) for h in blind} - found))
 
 
 def teams_of(sure: list[Holding], holdings: list[Holding]) -> list[Holding]:
@@ -90,6 +89,14 @@ def _is_same(one: Holding, other: Holding, disputed: set[str]) -> bool:
         return False
     is_lasting = one.place == other.place or not one.student.startswith(("moodle-", "member-"))
     return name or is_lasting and one.student not in disputed
+
+
+def _is_alike(one: Holding, other: Holding) -> bool:
+    """A folder that was made by hand may be called after the name or the address."""
+    name, address, number = one.signs
+    folder = signs_of(other.student, other.student, other.student)
+    is_called = folder[0] == name or folder[1] == address.partition("@")[0] or folder[2] == number
+    return is_called or any(_compare(one, other)[0])
 
 
 def _is_namesake(one: Holding, other: Holding) -> bool:

@@ -26,6 +26,9 @@ class Identity(TypedDict):
     team: str
 
 
+NOBODY = Identity(name="", address="", number="", team="")
+
+
 def remember(gradebook: Gradebook, name: str, sheet: Spreadsheet) -> None:
     """A later worksheet that says less of somebody takes nothing away."""
     known = recall(gradebook, name)
@@ -39,20 +42,28 @@ def recall(gradebook: Gradebook, name: str) -> dict[str, Identity]:
     return gradebook.get(f"people/{name}") or {}
 
 
+def in_nbgrader(gradebook: Gradebook) -> dict[str, Identity]:
+    """Its own list of students, in which `mark` gives the id as the first name."""
+    columns = (api.Student.id, api.Student.first_name, api.Student.last_name, api.Student.email)
+    listed = {}
+    for student, first, last, address in gradebook.db.execute(select(*columns)):
+        called = " ".join(part for part in (first, last) if part and part != student)
+        listed[student] = NOBODY | {"name": called, "address": address or ""}
+    return listed
+
+
 def known_as(gradebook: Gradebook, name: str, results: list[Result]) -> dict[str, list[str]]:
     """By student, each name, address and number that would give them or their team away."""
     known, teams = recall(gradebook, name), defaultdict(list)
     for member in known.values():
         teams[member["team"]].append(member)
-    columns = (api.Student.id, api.Student.first_name, api.Student.last_name)
-    listed = {s: f"{a or ''} {b or ''}" for s, a, b in gradebook.db.execute(select(*columns))}
-    found = {}
+    found, listed = {}, in_nbgrader(gradebook)
     for submission in (result.submission for result in results):
         student, called = submission.student, submission.receipt.name if submission.receipt else ""
-        own = [known[student]] if student in known else []
+        own = [known.get(student) or listed.get(student, NOBODY)]
         own += [m for team in {called, *(i["team"] for i in own)} - {""} for m in teams[team]]
         signs = [s for i in own for s in (i["name"], i["address"].partition("@")[0], i["number"])]
-        found[student] = [student, called or listed.get(student, ""), *signs]
+        found[student] = [student, called, *signs]
     return found
 
 

@@ -82,6 +82,7 @@ def test_a_match_is_never_a_guess(tiny, capsys):
     unsure = hold(tiny, "third", 5, FIRST)
     namesake = hold(tiny, "fourth", 6, FIRST, [person(6, FIRST)])
     blind = hold(tiny, "fifth", 71, "Participant")  # which must not join the two with that id
+    tiny.submit(b"", "quill-oforget")
     for asked, message in [
         ("moodle-71", "(?s)more than one person.*other/moodle-71, Stays.*tiny/moodle-71, Q"),
         (FIRST, "more than one person"),
@@ -93,6 +94,7 @@ def test_a_match_is_never_a_guess(tiny, capsys):
     assert not forget(tiny.course, ADDRESSES[FIRST].upper(), yes=True)
     text = said(capsys)
     assert "forget third/moodle-5" in text and "moodle-6" not in text and "too: fifth" in text
+    assert "forget tiny/quill-oforget" in text
     assert unsure.exists() and not traces(tiny.root, TRACES[1:])
     forget(tiny.course, "third/moodle-5", yes=True)
     assert not unsure.exists() and namesake.exists() and blind.exists()
@@ -107,6 +109,16 @@ def test_a_teams_work_stays_and_is_named(tiny, capsys):
     text = said(capsys)
     assert "shared work: third/moodle-83" in text and "people: submitted/moodle-83/third/w" in text
     assert traces(tiny.root, TRACES[:3]) == {("submitted/moodle-83/third/work.ipynb", b"Forget")}
+
+
+def test_a_members_own_copy_goes_but_a_team_called_after_them_stays(tiny):
+    def member(team):
+        return [person(5, FIRST, team=team) | {"Email address": ADDRESSES[FIRST]}]
+
+    own = hold(tiny, "third", 5, f"Owls-{FIRST}", member("Owls"), team=True)
+    shared = hold(tiny, "fourth", 5, f"{FIRST} and co", member(f"{FIRST} and co"), team=True)
+    forget(tiny.course, ADDRESSES[FIRST], yes=True)
+    assert not own.exists() and shared.exists()
 
 
 def test_a_course_of_version_2_is_matched_by_its_exports_with_the_folder_deleted(tiny):
