@@ -21,8 +21,8 @@ grand_total, half = 2468, 1234"""
 UNDER_WAY = 5  # seconds of one process's work, which is more than any start takes
 
 
-def used(marker: psutil.Process) -> dict[int, float]:
-    family = [marker, *marker.children(recursive=True)]
+def used(marking: psutil.Process) -> dict[int, float]:
+    family = [marking, *marking.children(recursive=True)]
     return {process.pid: sum(process.cpu_times()[:2]) for process in family}
 
 
@@ -30,15 +30,15 @@ def measure(root: Path, seconds: float) -> tuple[float, float]:
     """Return the seconds that the cell used meanwhile, and that all our other processes did."""
     words = [sys.executable, "-m", "courseware", "mark", "tiny", "--force"]
     with subprocess.Popen(words, cwd=root, stdout=subprocess.DEVNULL) as command:
-        marker, before = psutil.Process(command.pid), {0: 0.0}
+        marking, before = psutil.Process(command.pid), {0: 0.0}
         while max(before.values()) < UNDER_WAY:
             if command.poll() is not None:
                 raise SystemExit("Marking ended before the long cell was under way.")
             time.sleep(0.5)
             with contextlib.suppress(psutil.NoSuchProcess):
-                before = used(marker)
+                before = used(marking)
         time.sleep(seconds)
-        *others, cell = sorted(now - before.get(pid, 0) for pid, now in used(marker).items())
+        *others, cell = sorted(now - before.get(pid, 0) for pid, now in used(marking).items())
     return cell, sum(others)
 
 

@@ -120,10 +120,10 @@ def earlier_faults(failed: Sequence[str], still_fails: bool) -> str:
     opening = f"This draws on {names}, where you lost marks."
     if not still_fails:
         return f"{opening} You do not lose them again here."
-    versions, that = ("right versions", "those") if others else ("a right version", "that")
+    versions = "right versions" if others else "a right version"
     return (
-        f"{opening} It was run with {versions} in place of yours, and still fails. Mend {that} "
-        "first: until you do, the failing call may give something else in your notebook."
+        f"{opening} It was run with {versions} of {names} in place of yours, and still fails. Mend "
+        f"{names} first: until you do, the failing call may give something else in your notebook."
     )
 
 

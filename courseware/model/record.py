@@ -50,7 +50,7 @@ def kind_of(judgement: Judgement) -> Kind:
 
 
 class Slip(TypedDict):
-    """For the student: one small edit that makes their answer pass on ordinary inputs."""
+    """For the student: one small edit that makes their answer pass on typical inputs."""
 
     kind: str  # free of code, so that a report can count it
     before: str  # their line or lines

@@ -5,11 +5,9 @@ The student can subvert all of this. It holds no test or expected value, so that
 
 import ast
 import base64
-import builtins
 import contextlib
 import io
 import marshal
-import math
 import os
 import pickle
 import random
@@ -17,26 +15,18 @@ import sys
 import tempfile
 import threading
 import traceback
-import types
 import warnings
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-import IPython.core.application  # as the shell would, but once rather than in every kernel
-import IPython.core.completerlib
-import IPython.core.magics
-import IPython.core.oinspect  # noqa: F401
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from IPython.core.interactiveshell import InteractiveShell
-from matplotlib.figure import Figure
-from traitlets.config import Config
 
 from courseware.model.statements import AWAITING, WRAPPERS
 from courseware.sandbox import budgets, codec, confinement, parallel, refusals, resources
 from courseware.sandbox.mirrors import Sign
+from courseware.sandbox.shell import as_png, make_shell, refusing
 from courseware.sandbox.stand_ins import called_as
 from courseware.sandbox.whole_cells import WholeCells
 from courseware.settings import Limits
@@ -47,15 +37,6 @@ MAX_NAMES = 1000
 MAX_PICTURE_BYTES = 2 * 2**20
 CHAINED = pd.errors.ChainedAssignmentError  # a warning that an assignment did nothing
 CALM = np.geterr()
-IDLE_MAGICS = ("autoreload", "aimport", "load_ext", "reload_ext", "config")
-# Spellings that work at home with NumPy 1.26, and mean just what these do.
-NUMPY_1 = {
-    **dict.fromkeys(["Inf", "Infinity", "PINF", "infty"], np.inf),
-    **{"NINF": -np.inf, "NaN": np.nan, "NAN": np.nan, "float_": np.float64, "math": math},
-    **{"product": np.prod, "cumproduct": np.cumprod, "alltrue": np.all, "sometrue": np.any},
-    **{"round_": np.round, "mat": np.asmatrix, "trapz": getattr(np, "trapezoid", None)},
-    "asfarray": lambda a, dtype=float: np.asarray(a, np.result_type(dtype, 1.0)),
-}
 
 
 class Printed(io.StringIO):
@@ -67,25 +48,6 @@ class Printed(io.StringIO):
         if self.room > 0:
             self.room -= super().write(text[: self.room])
         return len(text)
-
-
-class Barred(types.ModuleType):
-    """Lets a barred package be imported, installed or not, but never used."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return Barred(self.__name__)
-
-    def __call__(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        raise ImportError(f"{self.__name__} may not be used in this coursework")
-
-
-def _refusal(message: str) -> Callable[..., NoReturn]:
-    def refuse(*arguments: Any, **keywords: Any) -> NoReturn:
-        raise RuntimeError(message)
-
-    return refuse
 
 
 class Server:
@@ -133,10 +95,11 @@ class Server:
         tempfile.tempdir = None
         sys.dont_write_bytecode = True
         sys.path = [str(files), *sys.path, str(scratch)]
-        vars(np).update({old: new for old, new in NUMPY_1.items() if old not in vars(np)})
         random.seed(0)  # so that marking again gives the same marks
         np.random.seed(0)
-        self._make_shell(scratch, limits.barred_packages)
+        self.shell = make_shell(scratch, limits.barred_packages)
+        self.names, self.shell.display_pub.publish = self.shell.user_ns, self._publish
+        plt.show = lambda *arguments, **keywords: self.show()
         parallel.make_serial()
         lower_limits = resources.impose(limits)
         if secrets is not None:
@@ -146,27 +109,6 @@ class Server:
             self.watcher.start()
         sys.modules.update(dict.fromkeys(limits.barred_packages))  # type: ignore[arg-type]
         return lower_limits
-
-    def _make_shell(self, scratch: Path, barred: list[str]) -> None:
-        def guarded_import(name: str, *arguments: Any, **keywords: Any) -> Any:
-            package = name.split(".")[0]
-            return (
-                Barred(package) if package in barred else __import__(name, *arguments, **keywords)
-            )
-
-        config = Config({"HistoryManager": {"enabled": False}})
-        with warnings.catch_warnings(action="ignore"):
-            shell: Any = InteractiveShell.instance(config=config, ipython_dir=str(scratch))
-        shell.system = shell.getoutput = _refusal("Shell commands are not run in marking.")
-        shell.enable_matplotlib = lambda *arguments: (None, "inline")
-        for name in IDLE_MAGICS:  # they only make a live notebook more comfortable
-            shell.magics_manager.magics["line"][name] = lambda line: None
-        shell.display_pub.publish = self._publish
-        shell.display_formatter.formatters["image/png"].for_type(Figure, _png)
-        plt.show = lambda *arguments, **keywords: self.show()
-        self.shell, self.names = shell, shell.user_ns
-        self.names.update(exit=sys.exit, quit=sys.exit)
-        self.names["__builtins__"] = {**vars(builtins), "__import__": guarded_import}
 
     def copied(self, pid: int) -> tuple[int, bool]:
         """Threads do not come with a copy, so the examiner must know if there were any."""
@@ -222,7 +164,7 @@ class Server:
         try:
             for number in plt.get_fignums() if self.draws else []:
                 if len(self.pictures) < MAX_PICTURES:
-                    self._publish({"image/png": _png(plt.figure(number))})
+                    self._publish({"image/png": as_png(plt.figure(number))})
         finally:
             plt.close("all")
 
@@ -268,7 +210,7 @@ class Server:
         self.names.update(values)
 
     def disable(self, name: str) -> None:
-        self.names[name] = _refusal(f"{name} ran past its limits earlier, so it is not run again.")
+        self.names[name] = refusing(f"{name} ran past its limits earlier, so it is not run again.")
 
     def run_model(self, code: bytes) -> None:
         with contextlib.suppress(Exception):  # a given cell may use a result that was not needed
@@ -298,15 +240,6 @@ def _defines(node: ast.stmt) -> bool:
         calls = any(isinstance(part, ast.Call) for part in ast.walk(node))
         return isinstance(node.value, ast.Lambda) or not calls
     return isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
-
-
-def _png(figure: Figure) -> bytes:
-    file = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        figure.savefig(
-            file, format="png", dpi=100, bbox_inches="tight", metadata={"Software": None}
-        )
-    return file.getvalue()
 
 
 def _base64(data: bytes) -> str:

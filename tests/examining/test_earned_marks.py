@@ -47,6 +47,7 @@ def notebooks(tiny):
     return {
         "below": insert(tiny.notebook(grand_total=TRAIN), "why", "train()"),
         "below-wrong": insert(tiny.notebook(double=WRONG, grand_total=TRAIN), "why", "train()"),
+        "below-raises": insert(tiny.notebook(grand_total=TRAIN), "why", "train(1)"),
         "unseen": insert(tiny.notebook(double=WRONG, grand_total=UNSEEN), "why", "train()"),
         "extra": tiny.notebook(
             double=returning("3 * x", "x, verbose=False"), double_sum=passing("verbose=True")
@@ -98,6 +99,7 @@ def verdict(result, test="test_double"):
 @pytest.mark.slow
 def test_a_result_may_be_set_from_a_cell_further_down(results):
     assert automatic(results["below"]) == FULL
+    assert "(TypeError)" in message(results["below-raises"], "test_grand_total")
     for name in ("below-wrong", "unseen"):
         assert automatic(results[name]) == FULL | {"double": 0}
 
@@ -112,7 +114,7 @@ def test_a_parameter_of_the_students_own_is_not_charged_again(results):
 def test_a_failure_after_follow_through_says_what_to_mend_first(results):
     second = outcome(results["both-wrong"], "double_sum")
     assert second["stand_ins"] == ["double"] and "referral" not in second
-    assert "a right version" in second["notes"][0] and "Mend that first" in second["notes"][0]
+    assert "a right version" in second["notes"][0] and "Mend `double` first" in second["notes"][0]
 
 
 @pytest.mark.slow

@@ -29,17 +29,24 @@ def beyond_marking(
     return None
 
 
+def failed_setters(
+    attempt: Attempt, names: Collection[str], errors: Mapping[Statement, StudentError]
+) -> list[Statement]:
+    """Statements that failed in calling a function which sets one of these names by `global`."""
+    setters = [s.binds - s.sets for s in statements(attempt.code) if not s.sets.isdisjoint(names)]
+    return [statement for statement in errors if any(statement.reads & one for one in setters)]
+
+
 def why_missing(name: str, attempt: Attempt, errors: Mapping[Statement, StudentError]) -> Verdict:
     exercise, found = attempt.exercise, statements(attempt.code)
     if is_blank(Piece("code", attempt.code, cell=exercise.answer)):
         return verdicts.NotAnswered()
     failed = [s for s in found if s in errors]
     defining = [s for s in found if name in s.binds and name not in s.sets]
-    if blamed := [s for s in failed if s in defining or not (s.parses or defining)] or (
-        failed if any(name in s.sets for s in found) else []
-    ):
+    blamed = [s for s in failed if s in defining or not (s.parses or defining)]
+    if blamed := blamed or failed_setters(attempt, [name], errors):
         error = errors[blamed[0]]
-        if isinstance(error, NameError):  # most often the echo of an error above it
+        if isinstance(error, NameError) and failed:  # most often the echo of an error above it
             error = errors[failed[0]]
         if error.stop:
             return verdicts.NeverFinished(str(error), isinstance(error.stop, OutOfTime), name=name)

@@ -36,7 +36,7 @@ class Tester:
     def test(self, plan: Attempt, session: Session, behind: Collection[str] = ()) -> Attempt:
         """Carry out an attempt. `behind` holds the names that the answer draws on."""
         errors = [e for s, e in session.errors.items() if not s.binds.isdisjoint(behind)]
-        errors += [session.errors[s] for s in statements(plan.code) if s in session.errors]
+        errors += [session.errors[s] for s in causes.failed_setters(plan, behind, session.errors)]
         attempt, was_strict, lacked_threads = self._test(plan, session, errors)
         # The answer may rely on what we took away: its own strict settings, or its threads.
         if (was_strict and not attempt.passed) or (lacked_threads and attempt.hung):
