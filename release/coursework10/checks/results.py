@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from checks import hints
-from checks.calls import Call, describe, is_table, labelled, show
-from checks.failure import Kind, Own
+from checks.calls import Call
+from checks.failure import CheckFailed, Kind, Own
+from checks.showing import describe, is_table, labelled, show
+from checks.structures import difference
 
 if TYPE_CHECKING:
     from checks.check import Check
@@ -34,34 +36,42 @@ class Result:
         or_shape: tuple[int, ...] | None = None,
         mistakes: Mapping[str, Any] | None = None,
         otherwise: str = "",
+        same_types: bool = False,
     ) -> None:
         """Require these values.
 
         `mistakes` has, for each hint, the wrong values that earn it. `otherwise` is said of wrong
-        values that show no pattern.
+        values that show no pattern. With `same_types`, a tuple or an array will not do for a list.
         """
         self._check.compared_values = True
-        if is_table(expected):
-            from checks import tables
-
-            if problem := tables.diagnose(self._value, expected):
-                self._fail(self._known(mistakes) or problem, describe(expected))
-            return
-        expected, got = np.asarray(expected), hints.as_numbers(self._value)
-        if got is not None and got.shape == or_shape:
-            expected = expected.reshape(got.shape)
-        if hints.matches(got, expected):
+        raised = self._call.failure if self._call else None
+        if not raised and _is_equal(self._value, expected, or_shape, same_types):
             return
         if self._check.quick:
-            self._check.fail(hints.WRONG_VALUES)
-        if self._whole and got is not None and got.shape != expected.shape:
-            self._whole[0]._fail(hints.ONE_ARRAY, self._whole[1])
-        hint = self._known(mistakes, or_shape) or self._hint(expected)
+            diagnosis, kind = hints.WRONG_VALUES, raised.kind if raised else Kind.WRONG_VALUE
+            failure = CheckFailed([f"✗ {self._check.title}", diagnosis], diagnosis, kind)
+            failure.got, failure.expected = self._value, expected
+            raise failure
+        is_numeric = not same_types and _is_numeric(expected) and not _holds_tuples(expected)
+        if is_numeric:
+            hint, place = self._about_numbers(expected, or_shape)
+        else:
+            hint, place = self._about_structure(expected, same_types)
         if otherwise and hint in (hints.WRONG_VALUES, hints.NEARLY):
             hint = otherwise
-        # The place of a difference would give away an entry of a hidden result.
-        place = _first_difference(got, expected) if self._call or not self._check.hidden else []
-        self._fail(hint, describe(expected), *place)
+        fitting = [
+            known
+            for known, wrong in (mistakes or {}).items()
+            if _is_equal(self._value, wrong, or_shape, same_types)
+        ]
+        # The place of a difference would give away part of a hidden result.
+        is_shown = place and not raised and (self._call or not self._check.hidden)
+        self._fail(
+            fitting[0] if len(fitting) == 1 else hint,
+            describe(expected, is_numeric),
+            *([Own(labelled("Differs", place))] if is_shown else []),
+            got=describe(self._value, is_numeric),
+        )
 
     def ran(self) -> None:
         """Require only that the call raised no error."""
@@ -111,9 +121,9 @@ class Result:
         self._check.compared_values = True
         is_sequence = isinstance(self._value, Sequence) or getattr(self._value, "ndim", 0) > 0
         items = self._value if is_sequence else []
-        if not any(hints.matches(hints.as_numbers(item), expected) for item in items):
+        if not any(_is_equal(item, expected) for item in items):
             hint = self._about_none() if self._value is None else f"No item is the right {name}."
-            self._fail(hint, f"among its items, {name} = {describe(np.asarray(expected))}")
+            self._fail(hint, f"among its items, {name} = {describe(expected)}")
 
     def prints_progress(self, values: Sequence[float], every: int) -> None:
         """Require a progress line after every so many steps, given the values from step 0 on."""
@@ -129,20 +139,31 @@ class Result:
             expected = labelled("Expected", "\n".join(lines) or "no progress line")
             self._check.fail(problem, call, *got, expected)
 
-    def _known(self, mistakes: Mapping[str, Any] | None, or_shape: object = None) -> str | None:
-        got = hints.as_numbers(self._value)
-        got = got.squeeze() if got is not None and got.shape == or_shape else got
-        fitting = [hint for hint, wrong in (mistakes or {}).items() if hints.matches(got, wrong)]
-        return fitting[0] if len(fitting) == 1 else None
-
-    def _hint(self, expected: np.ndarray) -> str:
+    def _about_numbers(self, expected: Any, or_shape: tuple[int, ...] | None) -> tuple[str, str]:
+        """Return a hint, and the place of the first difference if it is hard to see."""
+        call, got, want = self._call, hints.as_numbers(self._value), np.asarray(expected)
         if self._value is None:
-            return self._about_none()
-        call = self._call
-        hint = hints.diagnose(self._value, expected, call.arguments if call else ())
+            return self._about_none(), ""
+        if got is None:
+            found = difference(self._value, expected)
+            return hints.NOT_NUMBERS, str(found) if found and found.place else ""
+        if got.shape == or_shape:
+            want = want.reshape(got.shape)
+        if self._whole and got.shape != want.shape:
+            self._whole[0]._fail(hints.ONE_ARRAY, self._whole[1])
+        hint = hints.diagnose(self._value, want, call.arguments if call else ())
         if hint == hints.WRONG_VALUES and call and not self._part and not call.condition:
-            return hint if hints.diagnose(call.with_floats(), expected) else hints.ONLY_FLOATS
-        return hint or hints.WRONG_VALUES
+            hint = hint if hints.diagnose(call.with_floats(), want) else hints.ONLY_FLOATS
+        return hint or hints.WRONG_VALUES, _first_difference(got, want)
+
+    def _about_structure(self, expected: Any, same_types: bool) -> tuple[str, str]:
+        if self._value is None:
+            return self._about_none(), ""
+        found = difference(self._value, expected, same_types)
+        if not found:
+            return hints.WRONG_VALUES, ""
+        is_plain_to_see = not found.place and not isinstance(expected, (dict, set, frozenset))
+        return found.hint, "" if is_plain_to_see else str(found)
 
     def _about_none(self) -> str:
         if self._part or not self._call:
@@ -154,6 +175,8 @@ class Result:
         call, code, kind = self._call, "", Kind.WRONG_VALUE
         if call and call.failure:
             diagnosis, got, code, kind = call.failure
+        elif call and self._value is not None and (slip := self._check.slip_in(call.name)):
+            diagnosis, code = slip
         part = [labelled("Item", self._part)] if self._part else []
         got = Own(labelled("Got", got or describe(self._value)))
         details = [*part, got, labelled("Expected", expected), *more]
@@ -166,14 +189,33 @@ def _items(count: int) -> str:
     return f"{count} item{'s' * (count != 1)}"
 
 
-def _first_difference(got: np.ndarray | None, expected: np.ndarray) -> list[str]:
+def _is_numeric(value: Any) -> bool:
+    return not is_table(value) and hints.as_numbers(value) is not None
+
+
+def _holds_tuples(value: Any) -> bool:
+    return isinstance(value, (list, tuple)) and any(isinstance(item, tuple) for item in value)
+
+
+def _is_equal(
+    value: Any, expected: Any, or_shape: tuple[int, ...] | None = None, same_types: bool = False
+) -> bool:
+    want = None if same_types or is_table(expected) else hints.as_numbers(expected)
+    if want is None:
+        return not difference(value, expected, same_types)
+    got = hints.as_numbers(value)
+    if got is not None and got.shape == or_shape and got.size == want.size:
+        want = want.reshape(got.shape)
+    return hints.matches(got, want)
+
+
+def _first_difference(got: np.ndarray, expected: np.ndarray) -> str:
     """Point to a wrong entry, where there are too many to compare by eye."""
-    if got is None or got.shape != expected.shape or got.size <= 8:
-        return []
+    if got.shape != expected.shape or got.size <= 8:
+        return ""
     wrong = ~np.isclose(got, expected, hints.TOLERANCE, hints.TOLERANCE)
     at = tuple(np.argwhere(wrong)[0].tolist())
-    where = f"first at {list(at)}, with {show(got[at])} for {show(expected[at])}"
-    return [Own(labelled("Differs", where))]
+    return f"first at {list(at)}, with {show(got[at])} for {show(expected[at])}"
 
 
 def _progress_problem(found: list[tuple[str, ...]], values: Sequence[float], due: range) -> str:

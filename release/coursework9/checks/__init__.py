@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
-from checks import hints, rules, standing
+from checks import hints, rules, saved, standing
 from checks.calls import known_state
 from checks.cases import Draw, layers
 from checks.check import Check
 from checks.failure import CheckFailed, Kind
+from checks.pictures import Needs
 from checks.results import Result
 from checks.standing import OUTCOMES, Outcome
 
-__all__ = ["Check", "CheckFailed", "Draw", "Kind", "Result", "criterion", "layers", "summary"]
+__all__ = [
+    "Check",
+    "CheckFailed",
+    "Draw",
+    "Kind",
+    "Result",
+    "criterion",
+    "last_step",
+    "layers",
+    "needs",
+    "summary",
+]
 
 HANDED_OVER = f"The answer hands its work to {rules.barred_names()}, which earns no marks."
 
@@ -25,13 +39,15 @@ def criterion(
     also: Sequence[str] = (),
     typical: bool = False,
     *,
+    marked: bool = True,
     ordinary: bool = False,  # the name of `typical` in version 2
 ) -> Callable[[Callable[[Check], None]], None]:
     """Run the function below at once, as the test of one criterion of an exercise.
 
     Being a function keeps its variables apart from the notebook's. `also` lists names of the
     exercise that this test does not read, since the rule on libraries covers them all. A test of
-    `typical` inputs leaves it to the special cases to notice a changed argument.
+    `typical` inputs leaves it to the special cases to notice a changed argument. One that is not
+    `marked` is in an illustration, and only advises.
     """
 
     def run(test: Callable[[Check], None]) -> None:
@@ -45,17 +61,22 @@ def criterion(
             OUTCOMES.setdefault(exercise, {})[name] = outcome
         if rules.hands_over(own, check.cells_run.cells, others):
             check.fail(HANDED_OVER, kind=Kind.HANDED_OVER)
+        if not check.quick and (broken := check.cells_run.syntax_error(own)):
+            check.fail(*broken, kind=Kind.UNDEFINED)
         try:
             with known_state():
                 test(check)
                 check.require_no_error()
         except NameError as error:
+            check.fail_if_the_answer_raised(error)
             check.hidden, check.condition = False, ""
             diagnosis, *details = check.cells_run.why_undefined(error.name or exercise, others)
             kind = Kind.NOT_ANSWERED if diagnosis == hints.NOT_ANSWERED else Kind.UNDEFINED
             check.fail(diagnosis, *details, kind=kind)
         outcome.passed = True
-        if check.hidden:
+        if not marked:
+            print(f"✓ {check.title}: this passes. It carries no marks.")
+        elif check.hidden:
             print(f"✓ {check.title}: the visible and hidden cases pass.")
         elif check.compared_values:
             print(f"✓ {check.title}: the visible cases pass. Hidden cases follow at marking.")
@@ -65,6 +86,31 @@ def criterion(
     return run
 
 
+def needs(**exercises: int) -> Needs:
+    """Guard a given picture, in a `with` block. Give each name that it uses, and its exercise."""
+    return Needs(exercises)
+
+
 def summary(checks_by_exercise: Mapping[str, int] | None = None) -> None:
-    """Print how each exercise stands. The exercises are read from the notebook, if not given."""
-    standing.report(OUTCOMES, checks_by_exercise)
+    """Print how the checks stood when they were last run in this kernel."""
+    standing.report(checks_by_exercise)
+
+
+def last_step(notebook: str | Path | None = None) -> None:
+    """Run the saved notebook from the top in a fresh process, and say how each exercise stands."""
+    from checks import verdicts  # only when it is needed, since marking imports this package too
+
+    # Neither marking nor the fresh process has a Jupyter kernel, though nbgrader's own has.
+    is_live = hasattr(saved.current_shell(), "kernel") and "NBGRADER_EXECUTION" not in os.environ
+    if not (notebook or is_live):
+        return
+    try:
+        verdicts.report(Path(notebook) if notebook else None)
+    except saved.CannotCheck as problem:
+        print(f"Nothing was checked. {problem}")
+    except KeyboardInterrupt:
+        print("\nStopped before the end.")
+
+
+if _shell := saved.current_shell():
+    saved.watch(_shell)

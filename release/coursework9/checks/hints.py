@@ -13,6 +13,7 @@ import numpy as np
 TOLERANCE = 1e-6
 
 NOT_ANSWERED = "This is not answered yet."
+USES_FAILING = "It uses `{}`, whose own check fails. Start there."
 RETURNED_NONE = "The result is None. Is a `return` missing?"
 RETURN_GAVE_NONE = "The result is None. Either no `return` was reached, or it was given None."
 IS_NONE = "The value is None."
@@ -49,16 +50,20 @@ ONE_TOO_HIGH = "Every value is too high by 1. Python counts from 0."
 CONSTANT_OFFSET = "Every value is off by the same amount."
 CLIPPED = "The values are right, except that the largest or smallest were cut off at a limit."
 NEARLY = "The values are close, but outside the tolerance. Is a small constant added, or rounding?"
+CARET = "In Python, `^` is not a power. Write `x**2` for a square."
+RETURN_IN_LOOP = "A `return` inside the loop ends it on the first pass. Does it belong outside?"
 WRONG_VALUES = "The values differ from the expected ones."
 
 # By some words of the error's own message.
 ERRORS = {
+    "bitwise_xor": CARET,
+    "operand type(s) for ^": CARET,
     "Cannot cast ufunc": "`x -= y` and the like cannot store floats in an integer array.",
     "mismatch in its core dimension": "In `a @ b`, a needs as many columns as b has rows.",
     "not aligned": "In a matrix product, the first needs as many columns as the second has rows.",
     "could not be broadcast together": "Two arrays' shapes do not fit: print them.",
     "truth value of an array": "`if`, `and`, `max` and the like need one value, not an array.",
-    "is not defined": "A name is misspelt, or the cell that defines it has not been run.",
+    "is not defined": "A name is misspelt, or the line that sets it is gone or has not been run.",
     "positional argument": "A function was given more or fewer arguments than it takes.",
     "unexpected keyword argument": "A parameter that has a default must keep its name.",
 }
@@ -80,7 +85,11 @@ def as_numbers(value: Any) -> np.ndarray | None:
 
 
 def close(got: np.ndarray, expected: np.ndarray) -> bool:
-    return got.shape == expected.shape and np.allclose(got, expected, TOLERANCE, TOLERANCE)
+    """As np.allclose, which takes several times as long over small arrays."""
+    if got.shape != expected.shape:
+        return False
+    is_near = np.abs(got - expected) <= TOLERANCE * (1 + np.abs(expected))
+    return bool((is_near & np.isfinite(expected) | (got == expected)).all())
 
 
 def matches(got: np.ndarray | None, expected: Any) -> bool:

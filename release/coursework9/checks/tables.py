@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from checks import hints
+from checks.showing import is_table
 
 NOT_A_FRAME = "The result is not a DataFrame."
 NOT_A_SERIES = "The result is not a Series."
@@ -33,10 +34,6 @@ ROW_LABELS = "The values are right, but the labels in the index are not."
 MISSING_VALUES = "Some values are missing (NaN) that should not be."
 TEXT_FOR_NUMBERS = "A column that should hold numbers holds text."
 WRONG_VALUES = "The values in the table differ from the expected ones."
-
-
-def is_table(value: Any) -> bool:
-    return isinstance(value, (pd.DataFrame, pd.Series))
 
 
 def diagnose(value: Any, expected: pd.DataFrame | pd.Series) -> str | None:

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from checks import hints
 from checks.failure import Kind, Own
+from checks.showing import as_code, is_table, labelled
 
 PRINTED_LINES = 12
+PLAIN = (int, float, str, bytes, type(None), np.number, np.bool_)
 
 
 class Raised(NamedTuple):
@@ -56,7 +57,7 @@ class Call:
         try:
             with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(io.StringIO()):
                 with known_state():
-                    return self.function(*copies, **self.keywords), copies
+                    return self.function(*copies, **copy.deepcopy(self.keywords)), copies
         finally:
             self.printed = printed.getvalue()
 
@@ -83,64 +84,19 @@ class Call:
         return labelled("Called", f"{self.name}({', '.join(shown)})")
 
 
-def labelled(label: str, text: str) -> str:
-    return f"{label}:".ljust(10) + text.replace("\n", "\n" + " " * 10)
-
-
-def is_table(value: Any) -> bool:
-    kinds = {(kind.__module__.split(".")[0], kind.__name__) for kind in type(value).__mro__}
-    return bool(kinds & {("pandas", "DataFrame"), ("pandas", "Series")})
-
-
 def same(before: Any, after: Any) -> bool:
+    """Whether an argument is unchanged. What is not plain data is taken to be."""
     if isinstance(before, np.ndarray) and before.dtype != object:
         return bool(np.array_equal(before, after, equal_nan=before.dtype.kind == "f"))
     if isinstance(before, (list, tuple, np.ndarray)):
-        return len(before) == len(after) and all(map(same, before, after))
+        is_as_long = hasattr(after, "__len__") and len(before) == len(after)
+        return is_as_long and all(map(same, before, after))
+    if isinstance(before, dict):
+        return isinstance(after, dict) and same([*before.items()], [*after.items()])
+    if isinstance(before, set):
+        kept = (item in after for item in before if isinstance(item, PLAIN))
+        return isinstance(after, set) and len(before) == len(after) and all(kept)
+    if isinstance(before, PLAIN):
+        is_nan = before != before
+        return isinstance(after, PLAIN) and bool(after != after if is_nan else before == after)
     return bool(before.equals(after)) if is_table(before) else True
-
-
-def as_code(value: Any) -> str:
-    """Write an argument in full, as Python that makes it again."""
-    if isinstance(value, np.ndarray) and value.dtype == object:
-        return f"checks.layers({', '.join(as_code(np.asarray(item).tolist()) for item in value)})"
-    if isinstance(value, np.ndarray):
-        usual = value.size and value.dtype == np.array(value.tolist()).dtype
-        exactly = "" if usual else f".astype({str(value.dtype)!r}).reshape({value.shape})"
-        return f"np.array({as_code(value.tolist())}){exactly}"
-    if isinstance(value, np.generic):
-        return as_code(value.item())
-    if isinstance(value, list):
-        return f"[{', '.join(map(as_code, value))}]"
-    if isinstance(value, tuple):
-        return f"({', '.join(map(as_code, value))}{',' * (len(value) == 1)})"
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{as_code(k)}: {as_code(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, float) and not np.isfinite(value):
-        return f"float('{value}')"
-    if is_table(value):
-        data = value.to_dict("list") if value.ndim == 2 else value.tolist()
-        return f"pd.{type(value).__name__}({as_code(data)}, index={as_code(value.index.tolist())})"
-    return str(getattr(value, "__name__", "a function")) if callable(value) else repr(value)
-
-
-def show(value: Any, depth: int = 0) -> str:
-    """Write a result briefly, whatever NumPy's print options are."""
-    if callable(value):
-        return "a function"
-    if is_table(value):
-        return str(value.to_string(max_rows=12))
-    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
-        value = value.item()
-    if isinstance(value, float):
-        return f"{value + 0.0:.8g}"
-    if isinstance(value, (list, tuple, np.ndarray)) and depth < 4:
-        items = [show(item, depth + 1) for item in value[:8]]
-        return "[" + ", ".join(items + ["..."] * (len(value) > 8)) + "]"
-    return repr(value)[:100]
-
-
-def describe(value: Any) -> str:
-    numbers, text = hints.as_numbers(value), show(value)
-    shape = f", shape {numbers.shape}" if numbers is not None and numbers.ndim else ""
-    return (text if len(text) <= 600 else text[:600].rpartition(" ")[0] + " ...") + shape

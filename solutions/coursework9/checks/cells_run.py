@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import difflib
 import re
+import warnings
 from collections.abc import Collection, Iterable
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-from checks import hints
+from checks import hints, slips
 from checks.rules import global_names
 
-RUN_ABOVE = "Choose Run > Run All Above Selected Cell (in Colab, Runtime > Run before)."
+RUN_ABOVE = (
+    "The cells above have not been run since the kernel started. "
+    "Choose Run > Run All Above Selected Cell (in Colab, Runtime > Run before)."
+)
 
 
 class Definition(NamedTuple):
@@ -39,6 +45,10 @@ class Definition(NamedTuple):
         return global_names(code, ("LOAD_GLOBAL", "LOAD_NAME"))
 
     @property
+    def is_function(self) -> bool:
+        return isinstance(self.node, ast.FunctionDef)
+
+    @property
     def follows_placeholder(self) -> bool:
         above = self.cell.split("\n")[: self.node.lineno if self.node else 0]
         return any(line.startswith("raise NotImplementedError") for line in above)
@@ -58,22 +68,61 @@ class CellsRun:
 
     def definitions(self, until: int | None = None) -> dict[str, Definition]:
         """Return the latest definition of each name, among the first so many cells."""
-        return {name: found for cell in self.cells[:until] for name, found in _defined_in(cell)}
+        return {name: found for cell in self.cells[:until] for name, found in defined_in(cell)}
 
     def functions_used(self, names: Iterable[str]) -> set[str]:
         """Return the names, and the notebook's functions that they use, however indirectly."""
-        definitions, used, waiting = self.definitions(), set(), list(names)
-        functions = {n for n, d in definitions.items() if isinstance(d.node, ast.FunctionDef)}
-        while waiting:
-            if (name := waiting.pop()) not in used:
-                used.add(name)
-                waiting += functions & definitions[name].reads if name in definitions else ()
-        return used
+        functions = {n: d for n, d in self.definitions().items() if d.is_function}
+        return _reached(names, self.definitions(), functions)
 
     def has_changed(self, names: Iterable[str], since: int) -> bool:
-        then, now = self.definitions(since), self.definitions()
-        used = self.functions_used(names) & now.keys()
-        return any(name not in then or then[name].code != now[name].code for name in used)
+        return not self._agrees(self.definitions(since), names)
+
+    def agrees_with(self, saved: Iterable[str], names: Iterable[str]) -> bool:
+        """Whether these cells define the names, and all that those use, as the kernel has."""
+        if not self.in_jupyter:
+            return True
+        python = self.notebook["get_ipython"]().input_transformer_manager.transform_cell
+        definitions: dict[str, Definition] = {}
+        for cell in saved:
+            with contextlib.suppress(SyntaxError):
+                cell = python(cell)
+            definitions.update(defined_in(cell))
+        return self._agrees(definitions, names)
+
+    def _agrees(self, other: dict[str, Definition], names: Iterable[str]) -> bool:
+        now = self.definitions()
+        used = _reached(names, now, now) & now.keys()
+        return all(name in other and other[name].code == now[name].code for name in used)
+
+    def has_just_started(self, missing: str | None) -> bool:
+        """Whether a name is missing because the kernel is new, and not for want of an answer."""
+        only_checks = all("checks." in cell or not cell for cell in self.cells)
+        is_module = missing in ("np", "helpers") and missing not in self.notebook
+        return self.in_jupyter and (only_checks or is_module)
+
+    def syntax_error(self, names: Collection[str]) -> list[str]:
+        """Return a diagnosis and details, if a cell's syntax error has left older code in place."""
+        definitions = self.definitions() if self.in_jupyter else {}
+        for name in sorted(_reached(names, definitions, definitions) & definitions.keys()):
+            cell, _, error = definitions[name]
+            if error and (f"def {name}" in cell or name in names):
+                # A later cell may have set it in a way that cannot be read, as through `global`.
+                later = takewhile(cell.__ne__, reversed(self.cells))
+                sign = f"def {name}" if f"def {name}" in cell else name
+                if not any(sign in other and "checks." not in other for other in later):
+                    return [_syntax_error(name), *_where(error)]
+        return []
+
+    def slip_in(self, name: str, others: Collection[str]) -> tuple[str, str] | None:
+        """Return a hint and its line, for a slip seen in a function or in its own helpers."""
+        definitions = self.definitions()
+        own = {n: d for n, d in definitions.items() if d.is_function and n not in others}
+        for used in sorted(_reached([name], definitions, own) & own.keys()):
+            cell, node, _ = own[used]
+            if node and (found := slips.find(node)):
+                return found[0], cell.split("\n")[found[1].lineno - 1].strip()[:200]
+        return None
 
     def has_return(self, name: str) -> bool:
         found = self.definitions().get(name)
@@ -83,8 +132,8 @@ class CellsRun:
         """Return the diagnosis, and any details, for a name that a test could not find."""
         definitions = self.definitions()
         found = definitions.get(name)
-        if self.in_jupyter and "np" not in self.notebook:
-            return [f"The cells above have not been run since the kernel started. {RUN_ABOVE}"]
+        if self.has_just_started(name):
+            return [RUN_ABOVE]
         if found and found.error:
             return [_syntax_error(name), *_where(found.error)]
         if found and found.follows_placeholder and self.in_jupyter:
@@ -112,6 +161,19 @@ class CellsRun:
         return "A function that it calls still has the line `raise NotImplementedError()`."
 
 
+def _reached(
+    names: Iterable[str], definitions: dict[str, Definition], among: Collection[str]
+) -> set[str]:
+    """Return the names, and those of `among` that they use, however indirectly."""
+    used, waiting = set(), list(names)
+    while waiting:
+        if (name := waiting.pop()) not in used:
+            used.add(name)
+            reads = definitions[name].reads if name in definitions else ()
+            waiting += [other for other in reads if other in among]
+    return used
+
+
 def _is_alike(one: str, other: str) -> bool:
     likeness = difflib.SequenceMatcher(None, one.lower(), other.lower()).ratio()
     return likeness > 0.85 and abs(len(one) - len(other)) < 3
@@ -135,9 +197,13 @@ def _is_blank(cell: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _defined_in(cell: str) -> list[tuple[str, Definition]]:
+def defined_in(cell: str) -> list[tuple[str, Definition]]:
     try:
         nodes = ast.parse(cell).body
+        for function in (node for node in nodes if isinstance(node, ast.FunctionDef)):
+            with warnings.catch_warnings():  # compiling finds more, such as a stray `break`
+                warnings.simplefilter("ignore")
+                compile(ast.Module([function], []), "<cell>", "exec")
     except SyntaxError as error:
         heads = re.findall(r"(?m)^ *def +(\w+)|^(\w[\w, ]*)=", cell)
         names = re.findall(r"\w+", " ".join(map(" ".join, heads)))

@@ -11,11 +11,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from checks import cases, hints
-from checks.calls import Call, Raised, labelled, same, show
+from checks.calls import Call, Raised, same
 from checks.cases import Draw
 from checks.cells_run import CellsRun
 from checks.failure import CheckFailed, Kind, Own, Secret
 from checks.results import Result
+from checks.showing import labelled, show
 from checks.standing import OUTCOMES
 
 CONDITIONS = {"large scores": "with large scores", "tied votes": "with tied votes"}
@@ -105,6 +106,10 @@ class Check:
             call.failure = self._explain(error, call)
             self._raised = Result(self, None, call)
             return self._raised
+        except BaseException as stop:  # marking stops an answer that never ends
+            if not self.quick:
+                vars(stop)["called"] = str(call)
+            raise
         for number, (before, now) in enumerate(zip(arguments, after), start=1):
             if self._guards_arguments and not same(before, now):
                 call.condition = ""
@@ -117,6 +122,16 @@ class Check:
         """Fail if the last call raised an error, and the test asked nothing of its result."""
         if self._raised:
             self._raised.ran()
+
+    def fail_if_the_answer_raised(self, error: NameError) -> None:
+        """Under a plain `assert`, an answer's own error comes out through the test."""
+        innermost = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][-1]
+        if innermost.f_code.co_filename != self._test_file:
+            function = self.cells_run.notebook.get(self.exercise)
+            diagnosis, text, code, kind = self._explain(
+                error, Call(self.exercise, function, (), {})
+            )
+            self.fail(diagnosis, Own(labelled("Got", text)), code=code, kind=kind)
 
     def fail(
         self,
@@ -141,7 +156,17 @@ class Check:
         lines = [labelled("Checked", subject), *lines] if subject else lines
         lines += [diagnosis, *([f"Your line: {code}"] if code else [])]
         lines += self._earlier_fault(diagnosis)
-        raise CheckFailed([f"✗ {self.title}", *lines], diagnosis, kind, cause) from None
+        failure = CheckFailed([f"✗ {self.title}", *lines], diagnosis, kind, cause)
+        failure.has_call = call is not None
+        raise failure from None
+
+    def slip_in(self, name: str) -> tuple[str, str] | None:
+        """Return a hint and its line, for a slip in the function's code that explains a failure."""
+        if self.quick:
+            return None
+        slip = self.cells_run.slip_in(name, OUTCOMES.keys() - {self.exercise})
+        # A loop that typical inputs get through is meant to end at once.
+        return None if slip and self._typical_passed and slip[0] == hints.RETURN_IN_LOOP else slip
 
     def _earlier_fault(self, diagnosis: str) -> list[str]:
         """Name an exercise that this one uses, if it fails typical inputs or this criterion."""
@@ -151,8 +176,7 @@ class Check:
         for name, outcomes in OUTCOMES.items():
             failed = {key for key, outcome in outcomes.items() if not outcome.passed}
             if name in used and failed & {"values", self._name}:
-                note = f"It uses `{name}`, whose own check fails. Start there."
-                return [] if f"`{name}`" in diagnosis else [note]
+                return [] if f"`{name}`" in diagnosis else [hints.USES_FAILING.format(name)]
         return []
 
     def _explain(self, error: BaseException, call: Call) -> Raised:

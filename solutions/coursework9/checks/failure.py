@@ -35,6 +35,7 @@ class CheckFailed(AssertionError):
     got, expected: what `equals` compared, which only a quick check keeps
     """
 
+    has_call = False  # whether the message shows a call
     got: Any
     expected: Any
 

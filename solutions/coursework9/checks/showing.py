@@ -1,0 +1,78 @@
+"""Write values out: arguments in full, so that a call can be pasted, and results briefly."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from checks import hints
+
+
+def labelled(label: str, text: str) -> str:
+    return f"{label}:".ljust(10) + text.replace("\n", "\n" + " " * 10)
+
+
+def is_table(value: Any) -> bool:
+    kinds = {(kind.__module__.split(".")[0], kind.__name__) for kind in type(value).__mro__}
+    return bool(kinds & {("pandas", "DataFrame"), ("pandas", "Series")})
+
+
+def as_code(value: Any) -> str:
+    """Write an argument in full, as Python that makes it again."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return f"checks.layers({', '.join(as_code(np.asarray(item).tolist()) for item in value)})"
+    if isinstance(value, np.ndarray):
+        usual = value.size and value.dtype == np.array(value.tolist()).dtype
+        exactly = "" if usual else f".astype({str(value.dtype)!r}).reshape({value.shape})"
+        return f"np.array({as_code(value.tolist())}){exactly}"
+    if isinstance(value, np.generic):
+        return as_code(value.item())
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_code, value))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(as_code, value))}{',' * (len(value) == 1)})"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{as_code(k)}: {as_code(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, set) and value:
+        return "{" + ", ".join(sorted(map(as_code, value))) + "}"
+    if isinstance(value, float) and not np.isfinite(value):
+        return f"float('{value}')"
+    if is_table(value):
+        data = value.to_dict("list") if value.ndim == 2 else value.tolist()
+        return f"pd.{type(value).__name__}({as_code(data)}, index={as_code(value.index.tolist())})"
+    return str(getattr(value, "__name__", "a function")) if callable(value) else repr(value)
+
+
+def show(value: Any, depth: int = 0) -> str:
+    """Write a result briefly, whatever NumPy's print options are."""
+    if callable(value):
+        return "a function"
+    if is_table(value):
+        return str(value.to_string(max_rows=12))
+    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
+        value = value.item()
+    if isinstance(value, float):
+        return f"{value + 0.0:.8g}"
+    if depth >= 4 or not isinstance(value, (list, tuple, np.ndarray, dict, set, frozenset)):
+        text = repr(value)
+        return text if len(text) <= 100 else f"{text[:100]}..."
+    if isinstance(value, dict):
+        pairs = itertools.islice(value.items(), 8)
+        items, ends = [f"{show(k, depth + 1)}: {show(v, depth + 1)}" for k, v in pairs], "{}"
+    elif isinstance(value, (set, frozenset)):
+        if not value:
+            return "set()"
+        items, ends = sorted(show(item, depth + 1) for item in value)[:8], "{}"
+    else:
+        items = [show(item, depth + 1) for item in value[:8]]
+        ends = "()" if isinstance(value, tuple) else "[]"
+    more = ", ..." if len(value) > 8 else "," if ends == "()" and len(value) == 1 else ""
+    return ends[0] + ", ".join(items) + more + ends[1]
+
+
+def describe(value: Any, with_shape: bool = True) -> str:
+    numbers, text = hints.as_numbers(value) if with_shape else None, show(value)
+    shape = f", shape {numbers.shape}" if numbers is not None and numbers.ndim else ""
+    return (text if len(text) <= 600 else text[:600].rpartition(" ")[0] + " ...") + shape
