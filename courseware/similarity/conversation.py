@@ -6,7 +6,7 @@ from itertools import count
 
 from courseware.errors import CourseError, Unmarkable
 from courseware.examining import job as examiners
-from courseware.model.coursework import Exercise, Way
+from courseware.model.coursework import Way
 from courseware.model.job import AskQuestions
 from courseware.model.questions import Question
 from courseware.similarity.listing import exercises_named
@@ -21,7 +21,7 @@ LACKING = (
 )
 
 
-def questions_text(submission: Submission, only: Exercise | None = None) -> str:
+def questions_text(submission: Submission, only: str | None = None) -> str:
     course, coursework, student = submission.course, submission.coursework, submission.student
     if coursework.way is not Way.EXAMINED:
         raise CourseError(f"Questions need an examined coursework, and {coursework.name} is not.")
@@ -30,7 +30,7 @@ def questions_text(submission: Submission, only: Exercise | None = None) -> str:
     except Unmarkable as problem:
         return f"There are no questions, since the work of {student} cannot be read. {problem}"
     named = exercises_named(course, coursework, student)
-    asking = AskQuestions(frozenset(named), only.id if only else None)
+    asking = AskQuestions(frozenset(named), only)
     try:
         reply = examiners.examine(replace(job, limits=replace(job.limits, **LIMITS), asking=asking))
     finally:

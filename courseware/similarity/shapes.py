@@ -6,13 +6,12 @@ small change spoils only a few. A variable stands for what it was first given, n
 
 import ast
 import builtins
-import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 
-from courseware.model.statements import UNPARSABLE
+from courseware.model.statements import UNPARSABLE, WRAPPERS
 from courseware.similarity.plain import plain, without_not
 
 DEPTH = 5
@@ -22,31 +21,33 @@ Lines = tuple[int, int]  # the first and the last, from 1
 BUILTINS = frozenset(vars(builtins))
 EITHER_WAY_ROUND = {"Eq", "Is", "Add", "Mult", "And", "Or", "BitAnd", "BitOr"}
 UNSEEN = (ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
-MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time +|[%!][%a-z].*)")
-LONGEST_LINE = 500  # of code that does not parse
+LONGEST_LINE, MOST_TRIES = 1000, 60
 
 
 def shapes(source: str, known: Collection[str]) -> list[tuple[int, Lines]]:
     """Of the names that it does not bind, only Python's and those `known` are told apart."""
     reader = _Reader(known)
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            trees = [ast.parse(MAGIC.sub(r"\1", source))]
-        except UNPARSABLE:
-            trees = list(_line_by_line(source))
-    for tree in trees:
-        with suppress(RecursionError):
-            reader.scope(tree, tree.body)
+    with warnings.catch_warnings(action="ignore"), suppress(*UNPARSABLE):
+        tree = _parsed(WRAPPERS.sub("", source))
+        reader.scope(tree, tree.body)
     return reader.found
 
 
-def _line_by_line(source: str) -> Iterator[ast.Module]:
-    for number, line in enumerate(source.split("\n")):
-        line = re.sub(r"^el(?=if\b)", "", line.strip())[:LONGEST_LINE]
-        for ending in ("", "\n pass", ": pass", ")"):
-            with suppress(*UNPARSABLE):
-                yield ast.increment_lineno(ast.parse(line + ending), number)
-                break
+def _parsed(source: str) -> ast.Module:
+    """Whatever can be parsed: a line that stops the rest gets a colon, gives way, or goes."""
+    lines = [line * (len(line) < LONGEST_LINE) for line in source.replace("\0", "").split("\n")]
+    tries = Counter[int]()
+    while True:
+        try:
+            return ast.parse("\n".join(lines))
+        except SyntaxError as error:
+            if tries.total() > MOST_TRIES:
+                raise
+            n = min(error.lineno or 1, len(lines)) - 1
+            indent = lines[n].removesuffix(lines[n].lstrip())
+            ways = [f"{lines[n].rstrip()}:", f"{indent}pass", f"{indent}if _:", ""]
+            lines[n] = ways[min(tries[n], len(ways) - 1)]
+            tries[n] += 1
 
 
 def _shape(label: str, *parts: Shape) -> Shape:
