@@ -17,7 +17,7 @@ from courseware.similarity.passages import Given, Kind
 from courseware.similarity.works import Work
 
 BLOCK = 200  # works weighed at once, which bounds the memory
-WEIGHTS = {Kind.CODE: 1, Kind.PHRASE: 0.5, Kind.WORD: 0.5, Kind.MISTAKE: 3}
+WEIGHTS = {Kind.CODE: 1, Kind.PHRASE: 1.25, Kind.WORD: 0.5, Kind.MISTAKE: 3}
 # A tiny class shows little of what is usual, so it is eked out with works that share nothing,
 # and with pairs whose matches are the less likely the longer they are.
 IMAGINED_WORKS, IMAGINED_PAIRS = 6, 30
@@ -28,7 +28,7 @@ SHARES_COPIED = (0.25, 0.9)  # of the exercises: a few, or nearly all
 BAR, FEWEST = 2.0, 25  # the bar rises with the number of works, since each is one more chance
 SUSPECT_SHARE, SUSPECT_STRENGTH = 0.5, 40  # a pair that shares as much is not typical
 PHRASES_ENOUGH = 14  # rare ones, in one written answer
-STRONGEST = 2000
+STRONGEST = 2000  # far past where the evidence stops growing
 
 
 @dataclass
@@ -143,7 +143,7 @@ class Scales:
 
     def _chances(self) -> list[np.ndarray]:
         """For each exercise and each strength, the chance that an honest pair has as much."""
-        most = 2 * self._bar if self._is_sole else MOST_FROM_ONE
+        most = 2 * self._bar if self._is_sole else min(MOST_FROM_ONE, self._bar + 0.5)
         by_length = np.exp(-np.minimum(np.arange(STRONGEST + 1) / STRENGTH_PER_UNIT, most))
         sample, chances = np.arange(0, self._students, self._students // BLOCK + 1), []
         for strength, is_typical in zip(*self._strengths(sample)):
