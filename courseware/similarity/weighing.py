@@ -120,6 +120,8 @@ class Scales:
             rows = np.arange(start, min(start + BLOCK, len(self.works)))
             evidence = self._evidence(rows, chances)
             odds = np.exp(evidence - USUAL)
+            for n, (code, words) in enumerate(zip(self._code, self._words)):
+                odds[n, (code[rows] + words[rows]).sum(axis=1) == 0] = 1  # a blank says nothing
             total = np.max([np.log(1 - p + p * odds).sum(axis=0) for p in SHARES_COPIED], axis=0)
             scores = np.maximum(total, 0) / self._bar
             for n, phrases in self._phrases.items():
@@ -138,18 +140,24 @@ class Scales:
             # An answer that several unconnected students have is hardly more unusual than that.
             is_best = strength >= 0.9 * strength.max(axis=1, keepdims=True)
             rivals = (is_best & is_typical[n]).sum(axis=1, keepdims=True) - is_best * is_typical[n]
-            evidence[n] = -np.log(np.maximum(chances[n][strength], rivals / 2 / len(self.works)))
+            evidence[n] = -np.log(
+                np.maximum(
+                    chances[n][is_typical[n].astype("i1"), strength], rivals / 2 / len(self.works)
+                )
+            )
         return evidence
 
     def _chances(self) -> list[np.ndarray]:
-        """For each exercise and each strength, the chance that an honest pair has as much."""
+        """By exercise, by whether a pair is typical and by strength, the chance that another
+        honest pair has as much."""
         most = 2 * self._bar if self._is_sole else min(MOST_FROM_ONE, self._bar + 0.5)
         by_length = np.exp(-np.minimum(np.arange(STRONGEST + 1) / STRENGTH_PER_UNIT, most))
         sample, chances = np.arange(0, self._students, self._students // BLOCK + 1), []
         for strength, is_typical in zip(*self._strengths(sample)):
             counts = np.bincount(strength[is_typical], minlength=STRONGEST + 1)
             as_much = counts[::-1].cumsum()[::-1]
-            seen = (as_much + IMAGINED_PAIRS * by_length) / (counts.sum() + IMAGINED_PAIRS)
+            others = np.array([as_much, np.maximum(as_much - 2, 0)])  # less the pair, both ways
+            seen = (others + IMAGINED_PAIRS * by_length) / (counts.sum() + IMAGINED_PAIRS)
             chances.append(np.maximum(seen, by_length))
         return chances
 

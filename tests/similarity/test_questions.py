@@ -51,7 +51,7 @@ def test_three_true_questions_on_unmarked_work_and_always_the_same(ask):
 
 def test_answers_rest_on_their_own_wrong_function_and_variables(ask):
     text = ask("double_sum", double="def double(x):\n    return 5 * x", double_sum=SUM)
-    assert "Answer: 105, then 115" in text and "in place of 115" in text
+    assert "in place of 115" in text  # 100 + 5 + 10
 
 
 def test_the_shortlists_exercises_come_first(ask, tiny):

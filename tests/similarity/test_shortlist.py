@@ -25,7 +25,7 @@ PROSE = (
 
 
 def made_up(name, seed):
-    rng = random.Random(f"{name}{seed}")
+    rng = random.Random(f"{name} {seed}")
 
     def term():
         call = rng.choice(["abs({})", "np.sqrt({})", "{}.sum()", "{}[::-1]", "max({})", "{}.T"])
@@ -119,19 +119,23 @@ def test_two_copied_exercises_are_listed_below_a_whole_copy_and_one_is_not(group
     ]
 
 
-def test_a_copy_of_an_assignments_only_exercise_is_listed(tmp_path):
-    cells = [
-        tiny_course.cell("double", tiny_course.solution("def double(x): ..."), solution=True),
-        tiny_course.graded("test_double", 1, "assert double(1)"),
-    ]
+@pytest.mark.parametrize("exercises, copies", [(1, 1), (14, 3)])
+def test_a_copy_of_the_only_exercise_or_of_a_few_of_many_is_listed(tmp_path, exercises, copies):
+    names, cells = [f"f{number}" for number in range(exercises)], []
+    for name in names:
+        stub = f"def {name}(x):\n" + tiny_course.solution("    return x", "    ")
+        cells.append(tiny_course.cell(name, stub, solution=True))
+        cells.append(tiny_course.graded(f"test_{name}", 1, f"assert {name}(1)"))
     group = Class(tmp_path, 0)
     tiny_course.write_source(tmp_path, cells)
     group.course = Course(tmp_path)
     group.coursework = group.course.coursework("tiny")
-    for number in range(30):
-        group.hand_in(f"s{number}", own(number))
-    group.hand_in("t", copied(own(0)))
-    assert group.listed() == {("s0", "t"): "double"}
+    for number in range(15):
+        answers = {name: made_up(name, number) for name in names}
+        group.hand_in(f"s{number}", answers)
+    taken = {name: answers[name] for name in names[:copies]}
+    group.hand_in("t", {name: made_up(name, "t") for name in names} | taken)
+    assert group.listed() == {("s14", "t"): "; ".join(taken)}
 
 
 def test_a_ring_of_half_the_class_is_one_group(group):
