@@ -181,6 +181,7 @@ def test_a_shared_comment_and_misspelling_add_to_the_score(group):
     assert "used “recieved”" in group.words
 
 
+@pytest.mark.slow
 def test_past_years_and_folders_are_compared_but_never_with_their_own_author(group):
     year = "archive/2025/submitted"
     group.hand_in("moodle-1", own("again"), name="Student One")
@@ -193,6 +194,7 @@ def test_past_years_and_folders_are_compared_but_never_with_their_own_author(gro
     group.hand_in("y", copied(own(3)), "web")
     group.people({"moodle-1": ["", "one@x.test", "", ""], "moodle-2": ["", "", "07", ""]})
     then = {"moodle-90": ["", "One@x.test", "", ""], "moodle-91": ["", "", "8", ""]}
+    shutil.copy(group.root / "gradebook.db", group.root / "archive/2025")
     group.people(then, "archive/2025")
     assert set(group.listed(against=[group.root / "web", group.root / "submitted"])) == {
         ("moodle-2", "archive/2025/submitted/moodle-91/tiny"),
