@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from courseware.edits import expressions, lines, names, syntax
-from courseware.edits.code import Change, Code, Rule, Splice, syntax_error
+from courseware.edits.code import Change, Code, Rule, spliced, syntax_error
+from courseware.edits.showing import changed_lines
 
 MAX_CHARACTERS = 20_000
 MAX_NODES = 1_500
 MAX_MENDS = 5_000
+MAX_BEGINNINGS = 100
 
 # The likeliest slips come first. What is too much is taken out before any edit can merely disable
 # it, since the student is shown the edit. Slips marked True are often made alike in several places.
@@ -62,8 +64,39 @@ MUTATIONS: list[tuple[Rule, int]] = [
 class Edit:
     kind: str  # free of the student's code
     source: str  # the whole edited cell
-    before: str  # the lines that changed, as they were typed
-    after: str
+    original: str
+
+    @property
+    def before(self) -> str:
+        return changed_lines(self.original, self.source)[0]
+
+    @property
+    def after(self) -> str:
+        return changed_lines(self.original, self.source)[1]
+
+
+@dataclass(frozen=True)
+class Beginning:
+    """A cell that compiles and has the function that was asked for, and the edits that it took."""
+
+    source: str
+    kinds: tuple[str, ...] = ()
+
+
+def beginnings(source: str, name: str, known: Collection[str], several: bool) -> list[Beginning]:
+    """An answer that shows no method has none. With `several`, two syntax errors are allowed."""
+    if len(source) > MAX_CHARACTERS:
+        return []
+    if not (error := syntax_error(source)) and Code(source).shows_method(name):
+        return [Beginning(source)]
+    found = [Beginning(edit.source, (edit.kind,)) for edit in mends(source, name, known)]
+    if error and several and not found:
+        for kind, splice in syntax.repairs(source, error):
+            later = syntax_error(mended := spliced(source, [splice]))
+            if later and (later.lineno or 0) > (error.lineno or 0):
+                found = [Beginning(e.source, (kind, e.kind)) for e in mends(mended, name, known)]
+                break
+    return found[:MAX_BEGINNINGS]
 
 
 def mends(source: str, name: str, known: Collection[str]) -> Iterator[Edit]:
@@ -98,7 +131,7 @@ def mutants(source: str, given: str = "") -> Iterator[Edit]:
 def _mends(source: str, name: str, known: Collection[str]) -> Iterator[tuple[str, Change]]:
     if error := syntax_error(source):
         for kind, splice in syntax.repairs(source, error):
-            mended = _spliced(source, [splice])
+            mended = spliced(source, [splice])
             if not syntax_error(mended) and Code(mended).shows_method(name):
                 yield kind, [splice]
         return
@@ -117,27 +150,8 @@ def _mends(source: str, name: str, known: Collection[str]) -> Iterator[tuple[str
 
 
 def _edits(source: str, changes: Iterable[tuple[str, Change]]) -> Iterator[Edit]:
-    seen, old = {source}, source.split("\n")
+    seen = {source}
     for kind, change in changes:
-        if (edited := _spliced(source, change)) not in seen:
+        if (edited := spliced(source, change)) not in seen:
             seen.add(edited)
-            before, after = _changed_lines(old, edited.split("\n"))
-            yield Edit(kind, edited, "\n".join(before), "\n".join(after))
-
-
-def _spliced(source: str, splices: Iterable[Splice]) -> str:
-    for start, end, text in sorted(splices, reverse=True):
-        source = source[:start] + text + source[end:]
-    return source
-
-
-def _changed_lines(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
-    if len(old) == len(new):
-        return [a for a, b in zip(old, new) if a != b], [b for a, b in zip(old, new) if a != b]
-    # A line that is added is shown below the one that it follows.
-    shared = min(len(old) - 1, len(new))
-    head = next((n for n in range(shared) if old[n] != new[n]), shared)
-    tail = next((n for n in range(shared - head) if old[~n] != new[~n]), shared - head)
-    if old[head : len(old) - tail] == new[len(new) - tail - 1 : len(new) - tail] and head:
-        head, tail = head - 1, tail + 1
-    return old[head : len(old) - tail], new[head : len(new) - tail]
+            yield Edit(kind, edited, source)

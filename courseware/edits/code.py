@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import accumulate
@@ -38,6 +39,12 @@ def _without_magics(source: str) -> str:
     return MAGIC.sub(lambda line: line[1] + "()".ljust(len(line[2].encode())), source)
 
 
+def spliced(source: str, splices: Iterable[Splice]) -> str:
+    for start, end, text in sorted(splices, reverse=True):
+        source = source[:start] + text + source[end:]
+    return source
+
+
 def names_in(*nodes: ast.AST) -> set[str]:
     found, waiting, seen = set(), list(nodes), set()
     while waiting:
@@ -66,6 +73,7 @@ class Code:
             for child in ast.iter_child_nodes(node):
                 self.parent[child], self.top[child] = node, self.top.get(node, child)
         self._bound = {statement: _bound_in(statement) for statement in self.tree.body}
+        self._counters: dict[Node, list[str]] = {}
         self.functions = {s.name: s for s in self.tree.body if isinstance(s, ast.FunctionDef)}
         own = (self._offers(statement) for statement in self.tree.body)
         self.known = sorted(set(known).union(*own))
@@ -125,6 +133,14 @@ class Code:
     def variables(self, node: Node) -> list[str]:
         return self._bound[self.top[node]]
 
+    def counters(self, node: Node) -> list[str]:
+        """The variables of the function's loops."""
+        if (top := self.top[node]) not in self._counters:
+            loops = (n for n in ast.walk(top) if isinstance(n, ast.For | ast.comprehension))
+            targets = names_in(*(loop.target for loop in loops))
+            self._counters[top] = [name for name in self._bound[top] if name in targets]
+        return self._counters[top]
+
     def _offers(self, statement: ast.stmt) -> set[str]:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             return {statement.name}
@@ -160,6 +176,41 @@ class Code:
     def swap(self, first: Node, second: Node, show: Callable[[Node], str]) -> Splice:
         (start, gap), (resume, end) = self.span(first), self.span(second)
         return Splice(start, end, show(second) + self.source[gap:resume] + show(first))
+
+    def block(self, node: Node) -> list[Node]:
+        """The statements among which this one stands."""
+        blocks = (getattr(self.parent[node], field, None) for field in ("body", "orelse"))
+        return next((block for block in blocks if isinstance(block, list) and node in block), [])
+
+    def is_step(self, node: Node) -> bool:
+        is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        return bool(self.block(node)) and node is not self.top[node] and not is_docstring
+
+    def line_span(self, node: Node) -> tuple[int, int]:
+        return self.starts[node.lineno - 1], self.starts[node.end_lineno] - 1
+
+    def margin(self, node: Node) -> str:
+        line = self.lines[node.lineno - 1]
+        return line[: len(line) - len(line.lstrip())]
+
+    def has_own_lines(self, node: Node) -> bool:
+        return not self.source[self.line_span(node)[0] : self.span(node)[0]].strip()
+
+    def removal(self, node: Node) -> Splice:
+        start, end = self.line_span(node)
+        if len(self.block(node)) < 2 or not self.has_own_lines(node):
+            return self.put(node, "pass")
+        return Splice(max(start - 1, 0), end, "")
+
+    def put_above(self, node: Node, lines: str) -> Splice:
+        end_of_line_above = max(self.line_span(node)[0] - 1, 0)
+        return self._put_after(end_of_line_above, textwrap.indent(lines, self.margin(node)))
+
+    def put_below(self, node: Node, lines: str) -> Splice:
+        return self._put_after(self.line_span(node)[1], textwrap.indent(lines, self.margin(node)))
+
+    def _put_after(self, place: int, lines: str) -> Splice:
+        return Splice(place, place, f"\n{lines}")
 
 
 def _bound_in(statement: ast.stmt) -> list[str]:

@@ -11,7 +11,7 @@ BLOCKS = (ast.For, ast.While, ast.If)
 
 def leftover_raise(code: Code, node: Node) -> Iterator[Splice]:
     if isinstance(node, ast.Raise) and "NotImplemented" in code.text(node):
-        yield _dropped(code, node)
+        yield code.removal(node)
 
 
 def missing_return(code: Code, node: Node) -> Iterator[Splice]:
@@ -26,8 +26,8 @@ def missing_return(code: Code, node: Node) -> Iterator[Splice]:
         if isinstance(last, ast.Raise | ast.Pass) or code.text(last) == "return":
             yield code.put(last, f"return {name}")
         elif not isinstance(last, ast.Return):
-            end = _lines(code, last)[1]
-            yield Splice(end, end, f"\n{_margin(code, last)}return {name}")
+            end = code.line_span(last)[1]
+            yield Splice(end, end, f"\n{code.margin(last)}return {name}")
 
 
 def update(code: Code, node: Node) -> Iterator[Splice]:
@@ -48,52 +48,24 @@ def update(code: Code, node: Node) -> Iterator[Splice]:
 
 def indent(code: Code, node: Node) -> Iterator[Splice]:
     """Move a statement into the block above it, or out of the one that it ends."""
-    block = _block(code, node)
+    block = code.block(node)
     above, parent = block[: block.index(node)] if block else [], code.parent[node]
     margins = []
     while above and isinstance(above[-1], BLOCKS):
         above = above[-1].orelse or above[-1].body
-        margins.append(_margin(code, above[-1]))
+        margins.append(code.margin(above[-1]))
     if block[1:] and node is block[-1] and isinstance(parent, BLOCKS):
-        margins.append(_margin(code, parent))
+        margins.append(code.margin(parent))
     for margin in margins:
-        start, end = _lines(code, node)
+        start, end = code.line_span(node)
         yield Splice(start, end, textwrap.indent(textwrap.dedent(code.source[start:end]), margin))
 
 
 def dropped(code: Code, node: Node) -> Iterator[Splice]:
-    if _is_step(code, node):
-        yield _dropped(code, node)
+    if code.is_step(node):
+        yield code.removal(node)
 
 
 def swapped(code: Code, node: Node) -> Iterator[Splice]:
-    if _is_step(code, node) and node is not (block := _block(code, node))[-1]:
+    if code.is_step(node) and node is not (block := code.block(node))[-1]:
         yield code.swap(node, block[block.index(node) + 1], code.text)
-
-
-def _is_step(code: Code, node: Node) -> bool:
-    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return bool(_block(code, node)) and node is not code.top[node] and not is_docstring
-
-
-def _block(code: Code, node: Node) -> list[Node]:
-    """The statements among which this one stands."""
-    parent = code.parent[node]
-    blocks = (getattr(parent, field, None) for field in ("body", "orelse"))
-    return next((block for block in blocks if isinstance(block, list) and node in block), [])
-
-
-def _lines(code: Code, node: Node) -> tuple[int, int]:
-    return code.starts[node.lineno - 1], code.starts[node.end_lineno] - 1
-
-
-def _margin(code: Code, node: Node) -> str:
-    line = code.lines[node.lineno - 1]
-    return line[: len(line) - len(line.lstrip())]
-
-
-def _dropped(code: Code, node: Node) -> Splice:
-    start, end = _lines(code, node)
-    if len(_block(code, node)) < 2 or code.source[start : code.span(node)[0]].strip():
-        return code.put(node, "pass")
-    return Splice(max(start - 1, 0), end, "")

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import math
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
@@ -33,6 +34,7 @@ ALIKE = {
 ATTRIBUTES = sorted(
     {name for owner in (np, np.ndarray, np.linalg, math, list, dict, str) for name in dir(owner)}
 )
+HEADING = re.compile(r"def[\s\\]+([^\s(\[\\]+)")
 KEYWORDS = ["axis", "keepdims", "dtype", "key", "reverse"]
 
 
@@ -40,10 +42,11 @@ def renamed(code: Code) -> Iterator[Change]:
     """Give the name that was asked for to another function, wherever that one is mentioned."""
     for name, function in code.functions.items():
         if code.shows_method(name):
-            start = code.source.index(name, code.span(function)[0] + len("def"))
+            # Python stores a name such as `µ` under another spelling than was typed.
+            heading = HEADING.search(code.source, code.span(function)[0])
+            assert heading
             uses = [node for node in code.walk(code.tree.body) if getattr(node, "id", "") == name]
-            heading = Splice(start, start + len(name), code.name)
-            yield [heading, *(code.put(use, code.name) for use in uses)]
+            yield [Splice(*heading.span(1), code.name), *(code.put(use, code.name) for use in uses)]
 
 
 def misspelt(code: Code, node: Node) -> Iterator[Splice]:
@@ -62,6 +65,13 @@ def misspelt(code: Code, node: Node) -> Iterator[Splice]:
             start = code.span(node)[0]
             others = get_close_matches(name, KEYWORDS, 1) + ["axis"] * (name == "dim")
             yield from (Splice(start, start + len(name), other) for other in others)
+
+
+def twin(code: Code, node: Node) -> Iterator[Splice]:
+    """A variable that is assigned under two spellings."""
+    if isinstance(node, ast.Name) and node.id in (own := code.variables(node)):
+        others = get_close_matches(node.id, own, 3, 0.8)
+        yield from (code.put(node, other) for other in others if other != node.id)
 
 
 def unlike(code: Code, node: Node) -> Iterator[Splice]:

@@ -146,7 +146,8 @@ def test_edits_are_distinct_in_a_fixed_order_and_use_no_other_notebook_names():
     assert len({*found, RIGHT}) == len(found) + 1
     assert found == [edit.source for edit in mends(RIGHT, "centre", ["zebra", "double", "np"])]
     bare = RIGHT.replace("np.", "")
-    assert not any(re.search(r"\bnp\b", edit.source) for edit in mends(bare, "centre", ()))
+    found = [edit.source for edit in mends(bare, "centre", ())]
+    assert found and not any(re.search(r"\bnp\b", source) for source in found)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,110 @@
+"""Slips in where a call or a statement stands, and statements that are missing."""
+
+import ast
+import textwrap
+from collections.abc import Iterator
+from itertools import permutations
+
+from courseware.edits.code import Change, Code, Node, Splice, called, names_in
+from courseware.edits.expressions import is_value
+
+LOOPS = (ast.For, ast.While)
+
+
+def call_moved(code: Code, node: Node) -> Iterator[Change]:
+    """Take a call off its argument, and put it round something else in the same statement."""
+    if not (inner := _subject(code, node)):
+        return
+    (start, end), (gap, resume) = code.span(node), code.span(inner)
+    opening, closing = code.source[start:gap], code.source[resume:end]
+
+    def wrapped(part: Node, text: str) -> str:
+        is_bare = opening.endswith("(") or code.atom(part) == code.text(part)
+        return f"{opening}{text if is_bare else f'({text})'}{closing}"
+
+    def changed(whole: Node, splice: Splice) -> str:
+        first, last = code.span(whole)
+        return code.source[first : splice.start] + splice.text + code.source[splice.end : last]
+
+    outer = code.parent[node]
+    while isinstance(outer, ast.expr):
+        if is_value(code, outer):
+            yield [code.put(outer, wrapped(outer, changed(outer, code.put_node(node, inner))))]
+        outer = code.parent[outer]
+    for part in code.walk([inner]):
+        if part is not inner and is_value(code, part):
+            text = changed(inner, code.put(part, wrapped(part, code.text(part))))
+            yield [code.put(node, text, loose=code.atom(inner) != code.text(inner))]
+
+
+def _subject(code: Code, node: Node) -> Node | None:
+    if isinstance(node, ast.Call) and is_value(code, node):
+        parts = [getattr(node.func, "value", None), *node.args[:1]]
+        return next((part for part in parts if part and is_value(code, part)), None)
+    return None
+
+
+def statement_moved(code: Code, node: Node) -> Iterator[Change]:
+    """To just before or after a block that holds it, into a loop below it, or to the top."""
+    if not code.is_step(node) or not code.has_own_lines(node):
+        return
+    (start, end), parent, block = code.line_span(node), code.parent[node], code.block(node)
+    text, removal = textwrap.dedent(code.source[start:end]), code.removal(node)
+    if block is getattr(parent, "orelse", None) and len(block) == 1:  # its `else` goes too
+        removal = Splice(code.line_span(parent.body[-1])[1], end, "")
+    elif len(block) == 1:
+        return
+    outer = parent
+    while outer is not code.top[node]:
+        if code.is_step(outer):
+            yield [removal, code.put_below(outer, text)]
+            yield [removal, code.put_above(outer, text)]
+        outer = code.parent[outer]
+    for other in block:
+        if isinstance(other, LOOPS) and other is not node:
+            yield [removal, code.put_above(other.body[0], text)]
+            yield [removal, code.put_below(other.body[-1], text)]
+        if other.lineno < node.lineno and code.is_step(other):
+            yield [removal, code.put_above(other, text)]
+
+
+def update_missing(code: Code, node: Node) -> Iterator[Change]:
+    """A counter or a best value that is never brought up to date, or a loop that runs on."""
+    lines = []
+    if isinstance(node, ast.If | ast.While):
+        tested = [name for name in code.variables(node) if name in names_in(node.test)]
+        if isinstance(node, ast.While):
+            lines = [f"{name} {step}" for name in tested for step in ("+= 1", "-= 1")]
+        else:
+            lines = [*(f"{a} = {b}" for a, b in permutations(tested[:4], 2)), "break"]
+    yield from ([code.put_below(node.body[-1], line)] for line in lines)
+
+
+def return_missing(code: Code, node: Node) -> Iterator[Change]:
+    """At the end of a function, or where a value is printed, dropped or only broken out with."""
+    match node:
+        case ast.FunctionDef(body=[*_, last]) if not isinstance(last, ast.Return):
+            sizes = [f"len({name})" for name in code.parameters(node)]
+            for value in ["False", "True", "0", *sizes, *_result_tuples(code, node)]:
+                is_stub = isinstance(last, ast.Pass | ast.Raise)
+                yield [(code.put if is_stub else code.put_below)(last, f"return {value}")]
+        case ast.Expr(ast.Call(args=[*_, shown])) if called(node.value) == "print":
+            yield [code.put(node, f"return {code.text(shown)}")]
+        case ast.Expr(ast.Call() | ast.Name() | ast.Constant(bool() | int())):
+            yield [code.put(node, f"return {code.text(node)}")]
+        case ast.Break() | ast.Return(value=None):
+            yield from ([code.put(node, f"return {name}")] for name in code.variables(node))
+
+
+def _result_tuples(code: Code, function: Node) -> Iterator[str]:
+    return (", ".join(pair) for pair in permutations(code.variables(function)[-6:], 2))
+
+
+def empty_case_missing(code: Code, node: Node) -> Iterator[Change]:
+    if isinstance(node, ast.FunctionDef) and (steps := list(filter(code.is_step, node.body))):
+        indexed = names_in(*(n.value for n in ast.walk(node) if isinstance(n, ast.Subscript)))
+        looped = (names_in(n.iter) for n in ast.walk(node) if isinstance(n, ast.For))
+        sequences = indexed.union(*looped)
+        for name in filter(sequences.__contains__, code.parameters(node)):
+            for value in ("0", "[]", "False", name):
+                yield [code.put_above(steps[0], f"if len({name}) == 0:\n    return {value}")]

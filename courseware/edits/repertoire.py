@@ -1,0 +1,92 @@
+"""Every general edit that the search for a mend of several edits may try."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+
+from courseware.edits import MAX_NODES, MENDS, moves, names, rewrites
+from courseware.edits.code import Change, Code, Node, Rule, Splice
+
+MISSPELT = "a misspelt name"
+STEPS = ("a missing step", "a missing call")
+# Any other function is put in only if some right answer uses it.
+EVERYDAY = set("np numpy len reshape ravel copy astype array float int sum axis".split())
+FACTOR, LOOKED_UP, MOVED = "a missing factor or term", "what is looked up", "where a line stands"
+# These can be made almost anywhere, so most are no slip of anybody's.
+UNLIKELY = {*STEPS, FACTOR, LOOKED_UP, "a sign", "a transpose", "a variable", "what is returned"}
+# These often pass by making up for a slip elsewhere.
+DOUBTFUL = UNLIKELY | {"a constant", "an update of a variable", "a term or an index too many"}
+DOUBTFUL |= {"a line too many", "a missing line", "a starting value"}
+
+Move = Callable[[Code, Node], Iterator[Change]]
+_REWRITES = [
+    (MISSPELT, names.twin),
+    ("how a list is built", rewrites.lists),
+    ("the test for an empty sequence", rewrites.emptiness),
+    ("a condition", rewrites.logic),
+    ("a position for a value", rewrites.positions),
+    ("a missing `return`", rewrites.nothing),
+    ("a slice", rewrites.slices),
+    ("a range", rewrites.ranges),
+    ("the order of sorting", rewrites.sorting),
+    ("a bracket", rewrites.calling),
+    ("what a loop runs over", rewrites.looped_over),
+    ("what is returned", rewrites.returned),
+    ("a starting value", rewrites.starts),
+    ("a condition", rewrites.negation),
+    (LOOKED_UP, rewrites.looked_up),
+    (FACTOR, rewrites.factors),
+    ("a variable", rewrites.simpler),
+    (LOOKED_UP, rewrites.indexed),
+]
+_MOVES: list[tuple[str, Move]] = [
+    ("a missing `return`", moves.return_missing),
+    (MOVED, moves.statement_moved),
+    ("where a call stands", moves.call_moved),
+    ("a missing line", moves.update_missing),
+    ("the case of an empty sequence", moves.empty_case_missing),
+]
+
+
+def changes(
+    code: Code, nodes: list[Node], vocabulary: Collection[str]
+) -> Iterator[tuple[str, Change]]:
+    """Each with its kind, the likeliest first. `vocabulary` holds the right answers' words."""
+    nodes = nodes[:MAX_NODES]
+    allowed = {*EVERYDAY, *vocabulary, *code.parameters(code.functions[code.name])}
+
+    def applied(kind: str, rule: Rule) -> Iterator[tuple[str, Change]]:
+        alike = defaultdict(list)
+        for splice in (splice for node in nodes for splice in rule(code, node)):
+            old = code.source[splice.start : splice.end]
+            if _is_sensible(code, kind, splice, _names(splice.text) - _names(old) <= allowed):
+                yield kind, [splice]
+                alike[old, splice.text].append(splice)
+        if kind not in (
+            *STEPS,
+            FACTOR,
+            LOOKED_UP,
+            "a variable",
+        ):  # one slip, made alike in several places
+            yield from ((kind, same) for same in alike.values() if len(same) > 1)
+
+    def moved(kind: str, move: Move) -> Iterator[tuple[str, Change]]:
+        return ((kind, change) for node in nodes for change in move(code, node))
+
+    rules = [(kind, rule) for kind, rule, _ in MENDS] + _REWRITES
+    made = [(kind, applied(kind, rule)) for kind, rule in rules]
+    made += [(kind, moved(kind, move)) for kind, move in _MOVES]
+    # The sort is stable, and the lists are in order of likelihood too.
+    for _, found in sorted(made, key=lambda one: (one[0] in UNLIKELY, one[0] in DOUBTFUL)):
+        yield from found
+
+
+def _is_sensible(code: Code, kind: str, splice: Splice, is_familiar: bool) -> bool:
+    """Adding 0 or multiplying by 1 only disguises that something has been dropped."""
+    before = code.source[: splice.start].rstrip()[-2:]
+    is_idle = re.fullmatch(r"[\w)\] ]([-+]0|[*/]1)", before + splice.text)
+    return not is_idle and (is_familiar or kind not in STEPS)
+
+
+def _names(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", text))

@@ -1,0 +1,41 @@
+"""An edited cell as a student is shown it."""
+
+import ast
+from difflib import SequenceMatcher
+
+from courseware.edits.code import Code, Splice, spliced, syntax_error
+
+MAX_GAP = 3  # unchanged lines that are shown between two changes
+GAP = "..."
+
+
+def changed_lines(source: str, edited: str) -> tuple[str, str]:
+    """The lines that differ, before and after. One that is added is shown below its neighbour."""
+    old, new = source.split("\n"), edited.split("\n")
+    changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    moves = any(tag == "delete" for tag, *_ in changes)
+    before, after = list[str](), list[str]()
+    for number, (tag, start, end, first, last) in enumerate(changes):
+        rows = old[start:end]
+        if tag == "equal":
+            is_between = 0 < number < len(changes) - 1
+            leads_in = (
+                number < len(changes) - 1 and changes[number + 1][0] == "insert" and not moves
+            )
+            if not is_between or len(rows) > MAX_GAP:
+                rows = [GAP] * is_between + rows[-1:] * leads_in
+        before += rows
+        after += rows if tag == "equal" else new[first:last]
+    return "\n".join(before), "\n".join(after)
+
+
+def without_spare_brackets(source: str, edited: str) -> str:
+    """Edits bracket whatever might need it, which no teacher would."""
+    code = Code(edited)
+    for start, end in [code.span(n) for n in code.walk(code.tree.body) if isinstance(n, ast.expr)]:
+        text = edited[start - 1 : end + 1]
+        if text[:1] + text[-1:] == "()" and text not in source:
+            plainer = spliced(edited, [Splice(start - 1, end + 1, text[1:-1])])
+            if not syntax_error(plainer) and ast.dump(Code(plainer).tree) == ast.dump(code.tree):
+                return without_spare_brackets(source, plainer)
+    return edited
