@@ -12,9 +12,9 @@ c.Examiner.scratch_mb = 100
 c.Examiner.output_characters = 10_000
 c.Examiner.barred_packages = ["scipy", "sklearn"]
 
-# An answer that is one small edit from right gets this share of what the edit would gain.
-# The notebooks state this too.
-c.Examiner.slip_share = 0.5
+# An answer that one, two or three small edits would make right gets this share of what they would
+# gain. The notebooks state this too.
+c.Examiner.slip_share = [0.6, 0.4, 0.25]
 
 # A cell that needs longer is first tried with the model's functions standing in for the student's.
 # No mark depends on this. Keep it at about twice the time of the model answers' slowest cell.

@@ -2,13 +2,23 @@
 
 from statistics import mean
 
-from courseware.authoring.proving import Proof, changed_line, provable, prove_exercise
+from courseware.authoring.proving import (
+    PLACES,
+    Marking,
+    Proof,
+    changed_line,
+    provable,
+    prove_exercise,
+)
 from courseware.authoring.proving.bank import require_known_files
 from courseware.console import plural, say
 from courseware.course import Course
+from courseware.course.bank import BANK
 from courseware.errors import CourseError
 from courseware.examining import pool
 from courseware.model.pieces import words_of
+
+SOME_CREDIT = 0.3
 
 
 def prove(course: Course, names: list[str] | None = None) -> bool:
@@ -30,17 +40,17 @@ def prove(course: Course, names: list[str] | None = None) -> bool:
 
 
 def _show(title: str, proof: Proof) -> None:
-    sign = "✗" if not proof.holds else "✓" if proof.mutants or proof.answers else "?"
+    sign = "✗" if not proof.holds else "✓" if proof.mutants or proof.batches[BANK] else "?"
     say(f"{sign} {title}: {_counts([proof])}")
     lines = []
     for before in dict.fromkeys(edit.before for edit in proof.survivors):
         afters = [changed_line(edit) for edit in proof.survivors if edit.before == before]
         lines += ["No test noticed a change of", f"  {words_of(before)}"]
         lines += ["to" if len(afters) == 1 else "to any of", *(f"  {after}" for after in afters)]
-    lines += [f"In the bank, {complaint}." for complaint in proof.misjudged]
-    lines += [
-        f"In the bank, {name} passes the visible part of every test." for name in proof.unwarned
-    ]
+    lines += proof.misjudged
+    for batch, markings in proof.batches.items():
+        names = [one.answer.name for one in markings if one.is_unwarned]
+        lines += [f"In {PLACES[batch]}, {n} passes the visible part of every test." for n in names]
     lines += [f"Listed as equivalent, but is not a survivor: {line}" for line in proof.needless]
     for line in lines:
         say(f"    {line}")
@@ -49,7 +59,7 @@ def _show(title: str, proof: Proof) -> None:
 def _counts(proofs: list[Proof]) -> str:
     mutants, equivalent = sum(p.mutants for p in proofs), sum(p.equivalent for p in proofs)
     caught = mutants - equivalent - sum(len(proof.survivors) for proof in proofs)
-    rights = [answer.is_right for proof in proofs for answer in proof.answers]
+    rights = [one.answer.is_right for proof in proofs for one in proof.batches[BANK]]
     parts = [f"{caught} of {plural(mutants, 'mutant')} caught" if mutants else "nothing to mutate"]
     parts += [f"{equivalent} listed as equivalent"] if equivalent else []
     parts += [f"{sum(rights)} right and {rights.count(False)} wrong in the bank"] if rights else []
@@ -58,16 +68,32 @@ def _counts(proofs: list[Proof]) -> str:
 
 def _sum_up(proofs: list[Proof]) -> None:
     say(f"\nIn all: {_counts(proofs)}.")
-    if wrong := sum(not answer.is_right for proof in proofs for answer in proof.answers):
-        unwarned = sum(len(proof.unwarned) for proof in proofs)
-        say(f"Wrong answers that pass the visible part of every test: {unwarned} of {wrong}.")
-    if differences := [difference for proof in proofs for difference in proof.differences]:
-        over = plural(len(differences), "wrong answer")
-        say(f"Mean difference from the bank's shares: {mean(differences):.2f}, over {over}.")
+    for batch in PLACES:
+        _compare(PLACES[batch], [one for proof in proofs for one in proof.batches[batch]])
     if survivors := sum(len(proof.survivors) for proof in proofs):
         say(
             f"{plural(survivors, 'mutant')} survived. Add a case that each fails or, if it is "
             "still a right answer, list it with the reason in proof/equivalent.toml."
         )
     if misjudged := sum(len(proof.misjudged) for proof in proofs):
-        say(f"The tests misjudged {plural(misjudged, 'answer')} of the bank.")
+        say(f"The tests misjudged {plural(misjudged, 'answer')}.")
+
+
+def _compare(place: str, markings: list[Marking]) -> None:
+    """Our marks for the wrong answers, beside the shares that a reader gave them."""
+    if not (wrong := [one for one in markings if not one.answer.is_right]):
+        return
+    unwarned = sum(one.is_unwarned for one in wrong)
+    lines = [f"Wrong answers that pass the visible part of every test: {unwarned} of {len(wrong)}."]
+    pairs = [(one.share, one.answer.share) for one in wrong if one.answer.share is not None]
+    if pairs:
+        difference = mean(abs(ours - theirs) for ours, theirs in pairs)
+        deserving = [ours for ours, theirs in pairs if theirs >= SOME_CREDIT]
+        generous = sum(round(ours - theirs, 6) >= SOME_CREDIT for ours, theirs in pairs)
+        lines += [
+            f"Mean difference from a reader's share: {difference:.2f}, over {len(pairs)}.",
+            f"Nothing, where a reader gives {SOME_CREDIT} or more: "
+            f"{deserving.count(0)} of {len(deserving)}.",
+            f"At least {SOME_CREDIT} more than a reader gives: {generous} of {len(pairs)}.",
+        ]
+    say(f"In {place}, of {plural(len(markings), 'answer')}:", lines)

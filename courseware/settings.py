@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from traitlets import Bool, Float, Integer, List, Unicode
+from traitlets import Bool, Float, Integer, List, TraitError, Unicode, Union, validate
 from traitlets.config import Configurable
+from traitlets.utils.bunch import Bunch
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Limits:
     scratch_mb: int
     output_characters: int
     barred_packages: list[str]
-    slip_share: float = 0
+    slip_share: float | list[float] = 0
     turn_seconds: float = 12
     readable_folders: Sequence[str] = ()
 
@@ -30,9 +31,18 @@ class Examiner(Configurable):
     output_characters = Integer(10_000, min=100, help="Text kept from a cell.").tag(config=True)
     barred_packages = List(Unicode(), help="These import, but cannot be used.").tag(config=True)
     readable_folders = List(Unicode(), help="Students' code may read these.").tag(config=True)
-    slip_share = Float(0, min=0, max=1, help="Of the marks that one edit gains.").tag(config=True)
+    slip_share = Union(
+        [Float(0, min=0, max=1), List(Float(min=0, max=1), minlen=1, maxlen=3)],
+        help="Of the marks that a mend gains: a list, for one, two and three edits.",
+    ).tag(config=True)
     turn_seconds = Float(12, min=0, help="Before stand-ins are tried. 0: never.").tag(config=True)
     allow_unconfined = Bool(False, help="Mark even where confinement is missing.").tag(config=True)
+
+    @validate("slip_share")
+    def _falling(self, proposal: Bunch) -> object:
+        if isinstance(proposal.value, list) and proposal.value != sorted(proposal.value)[::-1]:
+            raise TraitError("slip_share must not give more for more edits")
+        return proposal.value
 
     @property
     def limits(self) -> Limits:

@@ -12,7 +12,7 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets import TraitError
 from traitlets.config import Config
 
-from courseware.course import configuration, history
+from courseware.course import bank, configuration, history
 from courseware.course.configuration import CONFIG_FILE, Build
 from courseware.course.sources import Draft, Source
 from courseware.errors import CourseError
@@ -63,8 +63,15 @@ class Course:
             draft = self.draft(name)
             if draft.problems:
                 raise CourseError("\n".join(draft.problems))
-            self._loaded[name] = draft.coursework
+            self._loaded[name] = self._with_right_answers(draft.coursework)
         return self._loaded[name]
+
+    def _with_right_answers(self, coursework: Coursework) -> Coursework:
+        if not isinstance(self.limits(coursework).slip_share, list):
+            return coursework
+        ids = [exercise.id for exercise in coursework.exercises if exercise.is_function]
+        found = {id_: bank.right_answers(self.root, coursework.name, id_) for id_ in ids}
+        return replace(coursework, right_answers={id_: some for id_, some in found.items() if some})
 
     @cached_property
     def outlines(self) -> list[Coursework]:

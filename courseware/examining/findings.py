@@ -100,11 +100,11 @@ class Mend:
     before: str
     after: str
     attempt: Attempt  # of the edited code
+    share: float  # of what the edits gain
 
 
 @dataclass
 class Findings:
-    slip_share: float = 0
     outputs: dict[Piece, Output] = field(default_factory=dict)
     attempts: list[Attempt] = field(default_factory=list)  # in the order in which they were made
     passed_when_saved: Collection[str] = ()  # tests

@@ -136,8 +136,8 @@ def _content(
             outputs.append(_stream(f"{FOLLOWED}\n"))
         verdict = outcome["verdicts"][cell.name]
         message = verdict["message"]
-        if not verdict["passed"] and (slip := outcome.get("slip")):
-            message += f"\n  One slip from right, which earns some marks: {slip['kind']}."
+        if not verdict["passed"] and "slip" in outcome:
+            message += "\n  The answer is near to a right one, which earns some marks."
         outputs.append(
             _stream(f"{message}\n") if verdict["passed"] else _error("CheckFailed", message)
         )

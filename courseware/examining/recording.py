@@ -40,7 +40,7 @@ def outcome_of(exercise: Exercise, findings: Findings, answer: str, blank: bool)
     elif referral := _referral(kept, findings):
         outcome["referral"] = referral
     if mend := findings.mends.get(exercise.id):
-        _pay_for(mend, kept, findings.slip_share, outcome)
+        _pay_for(mend, kept, outcome)
     return outcome
 
 
@@ -133,9 +133,9 @@ def _referral(kept: Attempt, findings: Findings) -> str:
     return next(filter(None, doubts), "")
 
 
-def _pay_for(mend: Mend, kept: Attempt, share: float, outcome: record.Outcome) -> None:
-    """Share the slip's marks among the tests that the edit would gain."""
-    if (added := share * (mend.attempt.marks - kept.marks)) <= 0:
+def _pay_for(mend: Mend, kept: Attempt, outcome: record.Outcome) -> None:
+    """Share the mend's marks among the tests that it would gain."""
+    if (added := mend.share * (mend.attempt.marks - kept.marks)) <= 0:
         return
     own = kept.scores
     gains = {name: max(score - own[name], 0) for name, score in mend.attempt.scores.items()}
@@ -147,3 +147,5 @@ def _pay_for(mend: Mend, kept: Attempt, share: float, outcome: record.Outcome) -
         "after": mend.after,
         "marks": round(added, 6),
     }
+    if mend.kind == record.NEAR:
+        outcome["slip"].update({"before": "", "after": "", "withheld": [mend.before, mend.after]})

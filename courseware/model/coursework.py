@@ -109,6 +109,7 @@ class Coursework:
     way: Way = Way.EXAMINED
     files_digest: str = ""  # stands for `files`; see `Source._settle_files`
     harmless: str = ""  # a pattern for what an ordinary test may write to stderr
+    right_answers: dict[str, list[str]] = field(default_factory=dict)  # that mends may borrow from
     failing_tests: frozenset[str] = frozenset()  # by name: the model answers fail these
 
     @cached_property
@@ -139,7 +140,8 @@ class Coursework:
     @cached_property
     def marking_digest(self) -> str:
         """A reworded mark scheme is no reason to run anybody's code again."""
-        return self._digest_without(Role.PROSE, Role.ILLUSTRATION, Role.SCHEME)
+        own = self._digest_without(Role.PROSE, Role.ILLUSTRATION, Role.SCHEME)
+        return digest([own, self.right_answers]) if self.right_answers else own
 
     def _digest_without(self, *inert: Role) -> str:
         counted = [cell for cell in self.cells if cell.role not in inert or cell.points]

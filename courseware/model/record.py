@@ -9,6 +9,7 @@ from typing import NotRequired, TypedDict
 
 FORMAT = 1
 TEST_CRASHED = "The test could not make sense of the result."
+NEAR, SEVERAL = "near", "several"  # kinds of slip: one that is not shown, and more than one
 
 
 class Kind(StrEnum):
@@ -50,12 +51,13 @@ def kind_of(judgement: Judgement) -> Kind:
 
 
 class Slip(TypedDict):
-    """For the student: one small edit that makes their answer pass on typical inputs."""
+    """For the student: a mend, which makes their answer pass on typical inputs."""
 
     kind: str  # free of code, so that a report can count it
-    before: str  # their line or lines
+    before: str  # their line or lines; this and `after` are empty if it is not to be shown
     after: str
     marks: float  # what it added; the scores include this
+    withheld: NotRequired[list[str]]  # for staff: the lines, before and after, where not shown
 
 
 class Attempt(TypedDict):

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from courseware.pages import work
 from courseware.text import markdown
+from courseware.text.differences import differences
 from courseware.text.numbers import number
 
 
@@ -31,6 +32,7 @@ def templates() -> jinja2.Environment:
         "ticked": lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
         "markdown": lru_cache(maxsize=1024)(lambda text: Markup(markdown.to_html(text))),
         "comment": lambda text: Markup(markdown.comment_to_html(text)),
+        "differences": differences,
         "code": work.code_html,
     }
     return made

@@ -1,4 +1,4 @@
-"""Two ways in which a kernel cuts code short by itself, and carries on.
+"""Ways in which a kernel cuts code short by itself, and carries on.
 
 Code can defeat both, and then meets the examiner's own limits.
 """
@@ -8,7 +8,7 @@ import sys
 import time
 import traceback
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
@@ -52,6 +52,20 @@ def turn(seconds: float) -> Iterator[Counter[str]]:
             yield inside
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+@contextmanager
+def stopwatch() -> Iterator[Callable[[float], object]]:
+    """Yield a function that allows this much processor time from now, or any amount for 0."""
+
+    def stop(*_: object) -> None:
+        raise Spent
+
+    signal.signal(signal.SIGPROF, stop)
+    try:
+        yield lambda seconds: signal.setitimer(signal.ITIMER_PROF, seconds)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 @contextmanager

@@ -24,7 +24,7 @@ import numpy as np
 import pandas as pd
 
 from courseware.model.statements import AWAITING, WRAPPERS
-from courseware.sandbox import budgets, codec, confinement, parallel, refusals, resources
+from courseware.sandbox import budgets, codec, confinement, parallel, refusals, resources, screening
 from courseware.sandbox.mirrors import Sign
 from courseware.sandbox.shell import as_png, make_shell, refusing
 from courseware.sandbox.stand_ins import called_as
@@ -179,6 +179,9 @@ class Server:
 
     def whole_cells(self, operation: str, *arguments: Any) -> Any:
         return getattr(WholeCells.of(self), operation)(*arguments)
+
+    def screening(self, operation: str, *arguments: Any) -> Any:
+        return getattr(screening, operation)(self.names, *arguments)
 
     def read(self, name: str) -> tuple[str, Any]:
         if name not in self.names:

@@ -176,7 +176,7 @@ class Session:
         if self.connection.seconds > self.deadline:
             raise OutOfTime(f"The test was stopped after {limits.cell_seconds:g} seconds of calls.")
         # Enough for plain loops over every pair of rows. Counting slows the code down.
-        lines = min(30_000 + 40 * _size(given) ** 2, 20_000_000) if self._counts_work else 0
+        lines = min(30_000 + 40 * size_of(given) ** 2, 20_000_000) if self._counts_work else 0
         self._has_been_called = True
         try:
             message = ("call", name, cloudpickle.dumps((arguments, keywords)), lines)
@@ -243,9 +243,9 @@ def _opaque_kinds(value: Any) -> Iterator[str]:
             yield from _opaque_kinds(item)
 
 
-def _size(value: Any) -> int:
+def size_of(value: Any) -> int:
     if isinstance(value, np.ndarray) and value.dtype != object:
         return value.size
     if isinstance(value, list | tuple | np.ndarray):
-        return sum(map(_size, value.flat if isinstance(value, np.ndarray) else value))
+        return sum(map(size_of, value.flat if isinstance(value, np.ndarray) else value))
     return min(abs(value), 200) if isinstance(value, int) else int(getattr(value, "size", 1))

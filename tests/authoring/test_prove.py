@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from courseware import cli, files
@@ -58,12 +60,15 @@ def test_a_weak_test_is_shown_the_lines_that_it_misses(course, capsys):
 
 @pytest.mark.slow
 def test_a_strong_test_holds_and_the_bank_is_measured(course, capsys):
-    course(STRONG, {"bank/both/mean.txt": BANK})
+    unseen = "# --- wrong: odd; share: 0.4\ndef mean(xs):\n    return np.ptp(xs) ** 9"
+    course(STRONG, {"bank/both/mean.txt": BANK, "unseen/tiny/mean.txt": unseen})
     code, said = prove(capsys, "tiny")
     assert code == 0 and "3 of 3 mutants caught, 1 right and 2 wrong in the bank" in said
     assert "largest passes the visible part of every test" in said and "test: 1 of 2." in said
     # The first earns nothing, and the second is one slip from right.
-    assert "the bank's shares: 0.20, over 2 wrong answers" in said
+    in_bank, in_unseen = said.split("In the unseen batch, of 1 answer:")
+    assert "share: 0.20, over 2." in in_bank and "more than a reader gives: 1 of 2." in in_bank
+    assert "share: 0.40, over 1." in in_unseen and "0.3 or more: 1 of 1." in in_unseen
 
 
 @pytest.mark.slow
@@ -120,7 +125,8 @@ def test_an_ordinary_assignment_is_proved_by_all_its_tests(tmp_path, monkeypatch
     files.write(tmp_path / "proof/bank/week1/part 1/a2.txt", wrong)
     code, said = prove(capsys)
     assert code == 1 and "part 1/a1: 1 of 2 mutants caught" in said and "to limit = 9" in said
-    assert "none passes the visible part of every test" in said and "shares: 0.25" in said
+    assert "none passes the visible part of every test" in said and "share: 0.25" in said
+    assert re.search(r"✓ week1 part 1/a2: ([1-9]\d*) of \1 mutants caught|while n > 2", said)
     assert "while n >= 1" not in said and "misjudged" not in said
     assert not (tmp_path / "gradebook.db").exists()
 

@@ -5,6 +5,8 @@ import pytest
 from courseware.authoring import proving
 from courseware.authoring.proving.bank import Answer, read_answers
 from courseware.course import Course
+from courseware.course.bank import BANK
+from courseware.edits import beginnings
 from tests.tiny import ROOT
 
 COURSE = Course(ROOT)
@@ -39,9 +41,12 @@ def test_the_tests_judge_the_bank_the_mutants_and_doing_nothing(coursework, exer
     bank, lazy = read_answers(COURSE, coursework, exercise), doing_nothing(exercise)
     kinds = [answer.is_right for answer in bank]
     assert kinds.count(True) >= 3 and kinds.count(False) >= 5
-    monkeypatch.setattr(proving, "read_answers", lambda *_: lazy + bank)
+    monkeypatch.setattr(proving, "read_answers", lambda *a: lazy + bank if a[-1] == BANK else [])
+    monkeypatch.setattr(COURSE.settings, "slip_share", 0)  # no verdict depends on a mend
     proof = proving.prove_exercise(COURSE, coursework, exercise)
     assert proof.mutants > proof.equivalent
     assert [edit.after for edit in proof.survivors] == []
     assert proof.misjudged == proof.needless == []
-    assert proof.differences[: len(lazy)] == [0] * len(lazy)
+    assert [one.share for one in proof.batches[BANK][: len(lazy)]] == [0] * len(lazy)
+    starts = (beginnings(answer.source, exercise.id, ["np"], several=True) for answer in lazy)
+    assert not (exercise.is_function and any(starts)), "doing nothing would be searched for a mend"

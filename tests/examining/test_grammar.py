@@ -8,6 +8,10 @@ from itertools import islice
 import pytest
 
 from courseware import edits
+from courseware.edits import repertoire, words
+from courseware.edits.borrowing import Traced, borrowed, naming_parts
+from courseware.edits.code import Code, syntax_error
+from courseware.edits.outline import Outline
 from courseware.examining.examined import subject
 from courseware.examining.examined.steps import Flow, steps_of
 from courseware.examining.ordinary.repair import restore
@@ -55,7 +59,6 @@ def test_repair_keeps_each_answer_and_marking_can_plan_it(built):
         assert source in [p.source for p in restore(list(coursework.cells), found.pieces).pieces]
 
 
-@pytest.mark.xfail(reason="edits cannot yet rename µ")
 def test_edits_change_the_code_and_say_what_they_changed():
     for source in PROGRAMS:
         found = [*edits.mends(source, "double", {"np", "helper"}), *edits.mutants(source)]
@@ -105,10 +108,21 @@ def notebooks(tiny):
 results = marked_cohort(notebooks, "c.Examiner.slip_share = 0.5")
 
 
-@pytest.mark.xfail(reason="edits cannot yet rename µ")
 @pytest.mark.slow
 def test_marking_meets_no_fault_of_ours(results):
     for result in results.values():
         assert "Traceback" not in str(result.record)
         assert automatic(result) | {"double": 3} == FULL
     assert automatic(results["everything"]) == FULL and automatic(results["named"])["double"] > 0
+
+
+def test_the_search_for_a_mend_can_edit_borrow_from_and_size_anything():
+    sources = [s for s in programs("double") if not syntax_error(s)]
+    codes = [Code(source, {"np"}, "double") for source in Outline(sources).sources]
+    traced = [Traced(c, {}, frozenset()) for c in codes if "double" in c.functions]
+    assert len(traced) > 90
+    for own, right in zip(traced, reversed(traced)):
+        assert not syntax_error(naming_parts(own.code)), own.code.source
+        assert all(words.words(own.function))
+        made = [*repertoire.changes(own.code, own.suspects(), ()), *borrowed(own, [right])]
+        assert all(start <= end for _, change in made for start, end, _ in change)

@@ -17,6 +17,8 @@ UNMENDED = {
     "no-method": "def double(x):\n    return x",
     "hard-coded": "def double(x):\n    return [2, 5]",
     "two-slips": "def double(x):\n    return np.sqrt(7 + x)",
+    "guesses": "def double(x):\n    return [x + 2, 2 * x, x**2, x - 2][0]",
+    "threshold": "def double(x):\n    if len(x) > 1000:\n        return 2 * x\n    return x + 1",
     "handed-over": "import scipy\ndef double(x):\n    return scipy.special.expit(2 * x)",
 }
 

@@ -5,21 +5,29 @@ from dataclasses import dataclass, field
 from courseware.authoring.proving.bank import Answer, read_answers, read_equivalent
 from courseware.authoring.proving.judge import Judge, OrdinaryJudge
 from courseware.course import Course
+from courseware.course.bank import BANK, UNSEEN
 from courseware.edits import Edit, mutants
 from courseware.model.coursework import Coursework, Exercise, Role, Way
 from courseware.model.pieces import words_of
 
+PLACES = {BANK: "the bank", UNSEEN: "the unseen batch"}
+
+
+@dataclass(frozen=True)
+class Marking:
+    answer: Answer
+    share: float  # of the exercise's marks, a mend's included
+    is_unwarned: bool  # wrong, but passing the visible tests
+
 
 @dataclass
 class Proof:
-    answers: list[Answer]
+    batches: dict[str, list[Marking]] = field(default_factory=dict)
     mutants: int = 0
     equivalent: int = 0  # survivors that are listed with a reason
     survivors: list[Edit] = field(default_factory=list)  # the others
     needless: list[str] = field(default_factory=list)  # listed, but not survivors
     misjudged: list[str] = field(default_factory=list)
-    differences: list[float] = field(default_factory=list)  # of our share from the bank's
-    unwarned: list[str] = field(default_factory=list)  # wrong, but passing the visible tests
 
     @property
     def holds(self) -> bool:
@@ -42,7 +50,7 @@ def provable(coursework: Coursework) -> list[Exercise]:
 
 
 def prove_exercise(course: Course, coursework: Coursework, exercise: Exercise) -> Proof:
-    proof, model = Proof(read_answers(course, coursework, exercise)), exercise.answer
+    proof, model = Proof(), exercise.answer
     listed = read_equivalent(course, coursework, exercise)
     judge = (Judge if coursework.way is Way.EXAMINED else OrdinaryJudge)(
         course, coursework, exercise
@@ -54,14 +62,15 @@ def prove_exercise(course: Course, coursework: Coursework, exercise: Exercise) -
     proof.mutants, proof.equivalent = len(edits), len(surviving) - len(proof.survivors)
     proof.needless = sorted(listed - {changed_line(edit) for edit in surviving})
 
-    sources = [answer.source for answer in proof.answers]
-    for answer, (marked, is_unseen) in zip(proof.answers, judge.mark(sources)):
-        lost = {exercise.criteria.get(test, test) for test in marked.failed}
-        if complaint := answer.complaint(lost):
-            proof.misjudged.append(f"{answer.name} {complaint}")
-        if answer.share is not None and exercise.points:
-            share = sum(marked.scores[test.name] for test in exercise.tests) / exercise.points
-            proof.differences.append(abs(share - answer.share))
-        if not answer.is_right and (is_unseen or not lost):
-            proof.unwarned.append(answer.name)
+    for batch in (BANK, UNSEEN):
+        answers, proof.batches[batch] = read_answers(course, coursework, exercise, batch), []
+        for answer, (marked, is_unseen) in zip(answers, judge.mark([a.source for a in answers])):
+            lost = {exercise.criteria.get(test, test) for test in marked.failed}
+            if complaint := answer.complaint(lost):
+                proof.misjudged.append(f"In {PLACES[batch]}, {answer.name} {complaint}.")
+            share = sum(marked.scores[test.name] for test in exercise.tests) / (
+                exercise.points or 1
+            )
+            is_unwarned = not answer.is_right and (is_unseen or not lost)
+            proof.batches[batch].append(Marking(answer, share, is_unwarned))
     return proof

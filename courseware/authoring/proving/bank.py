@@ -1,4 +1,4 @@
-"""Read the course's proof/ folder. docs/proving.md gives its formats."""
+"""Read the course's proof/ folder. docs/authoring.md gives its formats."""
 
 import re
 import tomllib
@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from courseware.course import Course
+from courseware.course.bank import BANK, FORM, UNSEEN, entries, text_of
 from courseware.errors import CourseError
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.pieces import words_of
-
-SHARED = "both"  # the bank's folder for exercises that several courseworks have
-HEADER = re.compile(r"(?im)^(#+ *-{3,} *\w+ *:.*)$")
-FORM = "# --- wrong: NAME; loses: CRITERION; keeps: CRITERION; share: 0.5"
 
 
 @dataclass(frozen=True)
@@ -38,19 +35,15 @@ def _listed(criteria: set[str] | frozenset[str]) -> str:
     return ", ".join(sorted(criteria))
 
 
-def read_answers(course: Course, coursework: Coursework, exercise: Exercise) -> list[Answer]:
-    paths = [Path("proof/bank", top, f"{exercise.id}.txt") for top in (coursework.name, SHARED)]
-    if not (path := next((path for path in paths if (course.root / path).is_file()), None)):
-        return []
-    opening, *parts = HEADER.split(_text(course, path))
-    if re.search(r"(?m)^\s*[^#\s]", opening):
-        raise CourseError(f"{path} has code above its first header, which is like `{FORM}`.")
+def read_answers(
+    course: Course, coursework: Coursework, exercise: Exercise, batch: str = BANK
+) -> list[Answer]:
     criteria = {_key(test.grade_id): exercise.criterion(test) for test in exercise.tests}
     criteria |= {_key(criterion): criterion for criterion in criteria.values()}
     answers = []
-    for header, source in zip(parts[::2], parts[1::2]):
+    for path, header, source in entries(course.root, batch, coursework.name, exercise.id):
         try:
-            answers.append(_answer(header, source.strip("\n"), criteria))
+            answers.append(_answer(header, source, criteria))
         except ValueError as problem:
             raise CourseError(f"In {path}, `{header.strip()}` {problem}.") from None
     return answers
@@ -82,8 +75,8 @@ def _key(criterion: str) -> str:
 
 def require_known_files(course: Course, coursework: Coursework, ids: list[str]) -> None:
     """A misnamed file would silently go untried."""
-    folder = course.root / "proof/bank" / coursework.name
-    for path in sorted(folder.rglob("[!.]*.*")):
+    folders = [course.root / "proof" / batch / coursework.name for batch in (BANK, UNSEEN)]
+    for folder, path in [(f, path) for f in folders for path in sorted(f.rglob("[!.]*.*"))]:
         name = path.relative_to(folder).as_posix()
         if name not in [f"{id_}.txt" for id_ in ids] and "/." not in f"/{name}":
             raise CourseError(
@@ -96,11 +89,11 @@ def read_equivalent(course: Course, coursework: Coursework, exercise: Exercise) 
     """The changed lines that the tests are right to pass."""
     path, listed = Path("proof/equivalent.toml"), set[str]()
     try:
-        tables = tomllib.loads(_text(course, path)) if (course.root / path).is_file() else {}
+        tables = tomllib.loads(text_of(course.root, path)) if (course.root / path).is_file() else {}
     except tomllib.TOMLDecodeError as error:
         raise CourseError(f"{path} is not valid: {error}") from None
-    entries = tables.get(exercise.id, [])
-    for entry in entries if isinstance(entries, list) else [entries]:
+    found = tables.get(exercise.id, [])
+    for entry in found if isinstance(found, list) else [found]:
         match entry:
             case {"reason": str(reason), "mutants": list(lines)} if reason.strip():
                 if entry.get("coursework", coursework.name) == coursework.name:
@@ -110,10 +103,3 @@ def read_equivalent(course: Course, coursework: Coursework, exercise: Exercise) 
                     f"In {path}, each [[{exercise.id}]] needs a reason and a list of mutants."
                 )
     return listed
-
-
-def _text(course: Course, path: Path) -> str:
-    try:
-        return (course.root / path).read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise CourseError(f"{path} cannot be read. Save it as UTF-8.") from None

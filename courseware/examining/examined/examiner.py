@@ -14,7 +14,7 @@ def examination(
     coursework: Coursework, pieces: list[Piece], submitted: list[Piece], connection: Connection
 ) -> Findings:
     """`pieces` is the repaired notebook, and `submitted` the one that was handed in."""
-    findings, current = Findings(connection.limits.slip_share), None
+    findings, current = Findings(), None
     passes = Passes(coursework, pieces, connection, findings)
     while current := next_pass(passes.plan, findings.attempts, current):
         try:

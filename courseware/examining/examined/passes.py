@@ -42,7 +42,7 @@ class Passes:
         return Plan(
             {exercise: self._flow.needs(step) for exercise, step in steps.items()},
             frozenset(exercise for exercise, step in steps.items() if is_blank(step.pieces[0])),
-            searches=bool(self._findings.slip_share),
+            searches=bool(self._connection.limits.slip_share),
         )
 
     @property

@@ -1,62 +1,104 @@
-"""Search for one small edit that makes an answer pass on ordinary inputs.
+"""Find the mend that an answer is paid for, if it has one.
 
-The edits come in a fixed order, and each has a budget of lines rather than of seconds, so every
-machine finds the same one. Edited code runs where the student's does, in a copy of the kernel.
+`slip_share` as a list allows as many edits as it has shares. As one number it allows one edit, of
+the kinds that version 2 had, so that a course which has not changed it keeps its totals.
 """
 
-import contextlib
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from itertools import islice
 
-from courseware.edits import Edit, mends
-from courseware.examining.examined import causes
+from courseware import edits
+from courseware.edits.code import syntax_error
+from courseware.edits.outline import Outline
+from courseware.edits.showing import changed_lines, without_spare_brackets
+from courseware.examining.examined.mending.bench import Bench
+from courseware.examining.examined.mending.guide import Guide
+from courseware.examining.examined.mending.judging import Judge, Objection, Weighed
+from courseware.examining.examined.mending.search import BORROWED, Search, Version
 from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt, Mend
-from courseware.sandbox.session import Proxy, Session
-from courseware.sandbox.watchdog import Stopped
+from courseware.model.record import NEAR, SEVERAL
+from courseware.sandbox.session import Session
 
-MAX_EDITS = 1000
+MAX_SINGLE_EDITS, MAX_PASSING, MAX_MARKED = 1000, 12, 5
 MAX_MISHAPS = 8  # edits that crash Python or hang where no line is counted
-
-
-def is_worth_searching(attempt: Attempt) -> bool:
-    """Mending a result would pay for a near guess, and print the hidden value."""
-    return (
-        attempt.exercise.is_function
-        and attempt.exercise.main_test is not None
-        and not (attempt.passed_main or attempt.lacking)
-        and not any(causes.HANDED_OVER in v.diagnosis for v in attempt.verdicts.values())
-    )
+UNSHOWN = 0.7  # a mend that can be shown is chosen, unless it earns this much less
 
 
 def search(
     attempt: Attempt, known: Collection[str], tester: Tester, session: Session
 ) -> Mend | None:
     """`known` holds the names of the student's own and the given cells."""
-    edits = islice(mends(attempt.code, attempt.exercise.id, known), MAX_EDITS)
-    for _ in range(MAX_MISHAPS):
-        with contextlib.suppress(Stopped):
-            if not (edit := _first_to_pass(edits, attempt, tester, session)):
+    exercise, policy = attempt.exercise, session.connection.limits.slip_share
+    source = attempt.code.replace("\r\n", "\n").replace("\r", "\n")
+    if not (starts := edits.beginnings(source, exercise.id, known, isinstance(policy, list))):
+        return None
+    bench = Bench(attempt, tester, session)
+    guide = Guide(bench, [exercise.answer.source, *tester.right_answers.get(exercise.id, [])])
+    if isinstance(policy, list):
+        found = _several_edits(starts, known, guide, policy)
+    else:
+        found = _one_edit(source, starts[0].source, known, guide, policy)
+    found = sorted((one for one in found if one[1]), key=lambda one: -_appeal(*one))
+    session.connection.stop()  # a new kernel has nothing of the right answers, even in a file
+    best: tuple[float, Mend] | None = None
+    for weighed, share in found[:MAX_MARKED]:
+        if best and best[0] >= _appeal(weighed, share) * (exercise.points - attempt.marks):
+            break
+        marked = bench.marked(weighed.version.source)
+        appeal = _appeal(weighed, share) * (marked.marks - attempt.marks)
+        if marked.passed_main and (not best or appeal > best[0]):
+            best = appeal, _mend(source, weighed, marked, share)
+    return best[1] if best else None
+
+
+def _mend(source: str, weighed: Weighed, marked: Attempt, share: float) -> Mend:
+    kind = weighed.version.kinds[0] if weighed.version.edits == 1 else SEVERAL
+    lines = changed_lines(source, without_spare_brackets(source, marked.code))
+    return Mend(kind if weighed.can_be_shown else NEAR, *lines, marked, share)
+
+
+def _appeal(weighed: Weighed, share: float) -> float:
+    return share * (1 if weighed.can_be_shown else UNSHOWN)
+
+
+def _several_edits(
+    starts: list[edits.Beginning], known: Collection[str], guide: Guide, shares: list[float]
+) -> list[tuple[Weighed, float]]:
+    """Return each mend with the share of its gain that it would earn."""
+    outline = Outline([start.source for start in starts])
+    roots = [Version(text, s.kinds, len(s.kinds)) for text, s in zip(outline.sources, starts)]
+    judge, found = Judge(guide, roots[0].source), list[tuple[Weighed, float]]()
+    roots = [root for root in roots if root.edits <= len(shares)]
+    with guide.bench.opened():
+        guide.learn()
+        search = Search(guide, known, len(shares))
+        for fewest, passing in search.rounds(roots) if roots and guide.bench.typical else ():
+            for one in judge.weigh(passing) if passing else ():
+                share = 0 if one.is_guess else shares[one.version.edits - 1] * one.own_part
+                if one.is_guess and one.version.edits == 1 and BORROWED not in one.version.kinds:
+                    return []  # any other mend would only be another way of choosing it
+                found.append((one.with_source(outline.filled_in(one.version.source)), share))
+            if any(_appeal(*one) >= [*shares, 0][fewest - 1] for one in found):
                 break
-            # Again in a fresh copy, with every test and the rule on libraries.
-            mended = tester.test(replace(attempt, code=edit.source, is_edited=True), session)
-            if mended.passed_main:
-                return Mend(edit.kind, edit.before, edit.after, mended)
-    return None
+    return found
 
 
-def _first_to_pass(
-    edits: Iterator[Edit], attempt: Attempt, tester: Tester, session: Session
-) -> Edit | None:
-    exercise = attempt.exercise
-    assert exercise.main_test
-    with session.connection.copy(attempt.bookmark), session.counting_work():
-        session.ask("calm")
-        tester.prepare(session, exercise.id)
-        names = {**session.read(exercise.names), exercise.id: Proxy(session, exercise.id)}
-        for edit in edits:
-            if session.ask("redefine", edit.source) is True:
-                if tester.run(exercise.main_test, names | {"__quick__": True}, session).passed:
-                    return edit
-    return None
+def _one_edit(
+    source: str, compiling: str, known: Collection[str], guide: Guide, share: float
+) -> list[tuple[Weighed, float]]:
+    bench, passing = guide.bench, list[Version]()
+    waiting: Iterator[edits.Edit] = edits.mends(source, bench.exercise.id, known)
+    waiting = (edit for edit in islice(waiting, MAX_SINGLE_EDITS) if len(passing) < MAX_PASSING)
+    for _ in range(MAX_MISHAPS):
+        with bench.opened():
+            for edit in waiting:
+                if bench.passes(edit.source) and not syntax_error(edit.source):
+                    passing.append(Version(edit.source, (edit.kind,), 1))
+            break
+    weighed = [Weighed(version, False, 1, Objection.UNCHECKED) for version in passing]
+    if passing:
+        with bench.opened():
+            guide.learn()
+            weighed = Judge(guide, compiling).weigh(passing)
+    return [(one, 0 if one.is_guess else share) for one in weighed]

@@ -25,6 +25,7 @@ class Tester:
     def __init__(self, coursework: Coursework, quick: bool = False) -> None:
         """A quick one only finds out whether any case fails."""
         self.hung: set[str] = set()  # functions that ran past their limits
+        self.right_answers = coursework.right_answers
         self._quick, self._set_aside = quick, coursework.failing_tests
         # Tests get the given imports and functions, but never a variable of the notebook's.
         self._given: dict[str, Any] = {"__name__": "__test__", "__quick__": quick}

@@ -21,12 +21,12 @@ def trials(coursework: Coursework, task: TryAnswers, connection: Connection) -> 
     known = _set_the_scene(coursework, exercise, set().union(*map(reads, sources)), session)
     inputs, outcomes = list(session.inputs), []
     for source in sources:
-        findings = Findings(0 if quick else connection.limits.slip_share)
+        findings = Findings()
         with connection.copy(), session.counting_work() if quick else contextlib.nullcontext():
             session.run(source)
             attempt = tester.test(Attempt(exercise, source), session, binds(source))
         findings.attempts.append(attempt)
-        if findings.slip_share and attempt.may_be_mended:
+        if not quick and connection.limits.slip_share and attempt.may_be_mended:
             if mend := slips.search(attempt, known | binds(source), tester, session):
                 findings.mends[name] = mend
         outcomes.append(outcome_of(exercise, findings, digest(source), blank=False))

@@ -1,0 +1,75 @@
+"""Find the code that makes no difference to any result: spare guesses, and what a mend disables."""
+
+import ast
+
+from courseware.edits import words
+from courseware.edits.code import Code, Node, names_in, spliced
+from courseware.edits.expressions import is_value
+from courseware.edits.moves import LOOPS
+from courseware.examining.examined.mending.guide import Guide
+from courseware.sandbox.screening import SPOIL
+
+MAX_PARTS = 80
+FEW_PROBES = 6  # enough, unless the results are such as True and False
+
+
+def idle_parts(code: Code, guide: Guide) -> list[Node]:
+    """The outermost such statements and expressions. The bench must be open."""
+    probes = [*guide.bench.typical, *guide.bench.further]
+    if not all(guide.expected(probe).is_plain for probe in probes):
+        probes = probes[:: max(len(probes) // FEW_PROBES, 1)]
+    statements = guide.functions_of(code)
+    idle = [s for f in statements if isinstance(f, ast.FunctionDef) for s in _unused(f)]
+    passed_over = {node for statement in idle for node in ast.walk(statement)}
+    values = (node for node in code.walk(statements) if is_value(code, node))
+    parts = [n for n in values if not isinstance(n, ast.Name) and n not in passed_over][:MAX_PARTS]
+    spoilt = [spliced(code.source, [code.put(n, f"{SPOIL}({code.text(n)})")]) for n in parts]
+    loops = [n for n in code.walk(statements) if isinstance(n, LOOPS) and n not in passed_over]
+    parts += loops
+    spoilt += [spliced(code.source, [code.put(loop, "pass")]) for loop in loops]
+    as_it_is, *rows = guide.bench.run([code.source, *spoilt], probes)
+    for part, row in zip(parts, rows) if probes else ():
+        idle += [part] * all(a.views == b.views for a, b in zip(row, as_it_is))
+    inner = {node for part in idle for node in ast.walk(part) if node is not part}
+    return [part for part in idle if part not in inner]
+
+
+def disabled_parts(code: Code, idle: list[Node], guide: Guide) -> list[Node]:
+    """Less those that right answers have too, such as a guard against overflow."""
+    for probe in guide.first_probes if idle else ():
+        (own,), sound = guide.trace([code], probe), guide.sound_values(probe)
+        idle = [part for part in idle if own.value(part) not in sound]
+    return idle
+
+
+def empty_gestures(code: Code) -> int:
+    """How many branches do nothing, or compare something with itself."""
+    comparisons = (node for node in ast.walk(code.tree) if isinstance(node, ast.Compare))
+    same = sum(ast.dump(node.left) == ast.dump(node.comparators[0]) for node in comparisons)
+    return same + sum(isinstance(node, ast.Pass) for node in ast.walk(code.tree))
+
+
+def _unused(function: ast.FunctionDef) -> list[Node]:
+    """The statements that lead to nothing which is returned, printed or passed in."""
+    statements = [n for n in ast.walk(function) if isinstance(n, ast.stmt) and n is not function]
+    needed, used = {argument.arg for argument in function.args.args}, set[Node]()
+    while new := [s for s in statements if s not in used and _feeds(s, needed, used)]:
+        used.update(new)
+        parts = (part for statement in new for part in ast.iter_child_nodes(statement))
+        needed |= names_in(*(part for part in parts if not isinstance(part, ast.stmt)))
+    return [statement for statement in statements if statement not in used]
+
+
+def _feeds(statement: Node, needed: set[str], used: set[Node]) -> bool:
+    match statement:
+        case ast.Assign(targets):
+            return bool(names_in(*map(_root, targets)) & needed)
+        case ast.AugAssign(target) | ast.Expr(ast.Call(ast.Attribute(target))):
+            return bool(names_in(_root(target)) & (needed | words.MODULES))
+        case ast.For() | ast.While() | ast.If():
+            return not used.isdisjoint(ast.walk(statement))
+    return True
+
+
+def _root(target: Node) -> Node:
+    return _root(target.value) if isinstance(target, ast.Subscript | ast.Attribute) else target
