@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from courseware.examining import verdicts
 from courseware.examining.findings import Attempt, Cut
-from courseware.examining.verdicts import Error, Verdict
+from courseware.examining.verdicts import Error, Place, Verdict
 from courseware.model.coursework import Cell, Exercise
 from courseware.model.record import TEST_CRASHED
 from courseware.sandbox import refusals
@@ -40,7 +40,8 @@ def of(verdict: Verdict, exercise: Exercise, test: Cell) -> Words:
     if verdict.passed:
         return Words("✓ Every case passes.", "", "", "")
     title, diagnosis = f"✗ {exercise.id} ({exercise.criterion(test)})", _diagnosis(verdict)
-    place, said, called, after = None, "", "", ""
+    place: Place | None = None
+    said = called = after = ""
     match verdict:
         case verdicts.WrongValue(said) | verdicts.CrashedTest(said):
             place = verdict.place
@@ -50,8 +51,8 @@ def of(verdict: Verdict, exercise: Exercise, test: Cell) -> Words:
             place = verdict.place if isinstance(verdict, verdicts.Raised) else None
             said = f"Raised:   {error.name}: {error.message}"[:300].removesuffix(": ")
             after = error.line and f"Your line: {error.line}"
-        case verdicts.Faulted(place=place, failure=failure):
-            said = repr(failure)
+        case verdicts.Faulted():
+            place, said = verdict.place, repr(verdict.failure)
         case verdicts.Misnamed(near=near):
             after = near and f"Your cell defines `{near}`."
 
