@@ -1,1 +1,1 @@
-"""Measurements of speed. docs/performance.md has the method and the figures."""
+"""docs/measurements.md has the method and the figures."""

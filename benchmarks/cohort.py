@@ -1,9 +1,11 @@
-"""Mark cohorts three ways: with courseware, with stock nbgrader, and at the limit."""
+"""Mark cohorts three ways: with courseware, with stock nbgrader, and in bare Python."""
 
 import argparse
 import shutil
 import statistics
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks import baselines
@@ -43,6 +45,28 @@ def slow_submissions(course: Course, names: list[str], runs: int) -> None:
             row(f"{name}, {label}", f"{mark:g}", spread(seconds), f"{medians[-1] / medians[0]:.1f}")
 
 
+def with_mistakes(course: Course, names: list[str], size: int, runs: int) -> None:
+    """Only the rows that the search for mends bears on, which need no wait for nbgrader."""
+    jobs = local_jobs(None, course.settings.memory_mb)
+    row = table(f"{size} submissions", "Ours", "Mark", "Bare Python", "Ours ÷ bare")
+    for name in names:
+        coursework = course.coursework(name)
+        group = [answers_of(coursework, "with mistakes", number) for number in range(size)]
+        with ThreadPoolExecutor(jobs) as pool:
+            bare = (
+                sum(pool.map(partial(baselines.in_bare_python, course, coursework), group)) / jobs
+            )
+        seconds, mark = ours(course, name, group, runs)
+        ratio = statistics.median(seconds) / bare
+        row(
+            f"{name}, with mistakes",
+            spread(seconds),
+            f"{mark:.1f}",
+            f"{bare:.1f} s",
+            f"{ratio:.2f}",
+        )
+
+
 def cohorts(course: Course, names: list[str], size: int, runs: int, kept: Path) -> None:
     jobs = local_jobs(None, course.settings.memory_mb)
     students = {
@@ -54,7 +78,7 @@ def cohorts(course: Course, names: list[str], size: int, runs: int, kept: Path) 
     # The slow one starts first, so that no core is left waiting for it at the end.
     everyone.sort(key=lambda pair: not is_slow(*pair))
     measured = baselines.measure(course, everyone, jobs, kept)
-    headings = ["Ours", "Mark", "nbgrader", "Mark", "Limit", "nbgrader ÷ ours", "Ours ÷ limit"]
+    headings = ["Ours", "Mark", "nbgrader", "Mark", "Bare Python", "nbgrader ÷ ours", "Ours ÷ bare"]
     row = table(f"{size} submissions", *headings)
     for (name, kind), group in students.items():
         seconds, mark = ours(course, name, group, runs)
@@ -75,6 +99,9 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--size", type=int, default=12, help="submissions in each cohort")
     parser.add_argument("--runs", type=int, default=3, help="of our own marking")
     parser.add_argument("--baselines", type=Path, help="a file that keeps them for the next time")
+    parser.add_argument(
+        "--quick", action="store_true", help="only with mistakes, beside bare Python"
+    )
     arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -83,6 +110,8 @@ def main(argv: list[str] | None = None) -> None:
         else:
             run(["courseware", "init", "."], root)
         run(["courseware", "build", *arguments.names], root)
+        if arguments.quick:
+            return with_mistakes(Course(root), arguments.names, arguments.size, arguments.runs)
         kept = arguments.baselines or root / "baselines.json"
         cohorts(Course(root), arguments.names, arguments.size, arguments.runs, kept)
         slow_submissions(Course(root), arguments.names, arguments.runs)

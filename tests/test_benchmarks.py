@@ -1,5 +1,6 @@
 """Each benchmark, at a tiny size, so that none stops working unnoticed."""
 
+import json
 import subprocess
 import sys
 
@@ -42,3 +43,18 @@ def test_turns():
 def test_watching():
     rows = table("benchmarks.watching", "--seconds=1", "--runs=1")
     assert float(rows["1"][0].removesuffix(" s")) > 0
+
+
+def test_mends():
+    assert list(table("benchmarks.mends", "de_standardise", "--most=1")) == ["Wrong answers", "1"]
+
+
+def test_attempts(tmp_path):
+    model = "def total(xs):\n    found = 0\n    for x in xs:\n        found += x\n    return found"
+    question = {"name": "total", "statement": "Add them up.", "given": "", "model": model}
+    question["cases"] = [["total([1, 2])", "3"], ["total([])", "0"], ["total([4, 7, 9])", "20"]]
+    question["right"] = ["def total(xs):\n    return sum(sorted(xs, key=lambda x: x))"]
+    question["wrong"] = [model.replace("+=", "-=")]
+    (tmp_path / "total.json").write_text(json.dumps(question))
+    rows = table("benchmarks.attempts", tmp_path)
+    assert rows["all"] == ["1", "1", "0", "0", "0", "0", "1 (100%)", "1"]
