@@ -50,6 +50,13 @@ class Guide:
     def spellings(self) -> list[list[str]]:
         return [self.words_of(source) for source in self.rights]
 
+    @cached_property
+    def oddities(self) -> set[str]:
+        """The functions that only one of the bank's answers calls, which a teacher would not."""
+        counts = Counter(word for found in self.spellings for word in set(found))
+        rare = {word for word, count in counts.items() if count == 1 and word.isidentifier()}
+        return {word for word in rare if word.islower() and word not in self.spellings[0]}
+
     def words_of(self, source: str) -> list[str]:
         return words.words(*self.functions_of(Code(source)))
 

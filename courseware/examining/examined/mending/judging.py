@@ -30,7 +30,7 @@ MOST_CAST_ASIDE = 8  # words of the student's own, by a borrowed change
 class Objection(Enum):
     UNDOES = "it spoils a step that was right, to make up for another"
     ONLY_FITS = "it fits the test's inputs, and not others like them"
-    STRAYS = "it is a doubtful edit, and leaves the code less like any right answer"
+    STRAYS = "it leaves the code less like any usual right answer"
     REWRITES = "it puts another way of doing it in place of the student's"
     DISABLES = "it leaves code with no effect"
     SIGNATURE = "it changes the stated signature"
@@ -92,6 +92,8 @@ class Judge:
     def _strays(self, version: Version) -> bool:
         new = self._guide.words_of(version.source)
         brought = set(words.without(new, self._words))
+        if BORROWED in version.kinds and brought & self._guide.oddities - set(self._words):
+            return True
         only_reshapes = brought <= RESHAPING and brought != {"USub"}
         further = self._distance(new) - self._distance(self._words)
         return bool(_doubts(version)) and further > STRAYING * version.edits and not only_reshapes
