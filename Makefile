@@ -40,3 +40,5 @@ benchmark: install
 	$(BIN)/python -m benchmarks.cohort
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.review
+	$(BIN)/python -m benchmarks.pack
+	$(BIN)/python -m benchmarks.mends
