@@ -1,6 +1,7 @@
 """Time the review page in a browser, for a class that all handed in one marked notebook."""
 
 import argparse
+import json
 import os
 import random
 import re
@@ -22,16 +23,15 @@ from courseware.course import Course
 from courseware.marks import entering
 from courseware.marks.definition import define
 from courseware.marks.gradebook import open_gradebook
-from courseware.marks.marked_files import read_marked
 from courseware.marks.saving import store
 from courseware.marks.sheet import editing
 from courseware.reviewing.desk import Desk
 from courseware.reviewing.differences import appoint
 from courseware.reviewing.second_marking import CODE
 from courseware.submissions.submission import Submission
-from demo import samples
 
 NAME = "coursework9"
+MARKED = Path(__file__).parents[1] / "autograded/common-mistakes" / NAME / f"{NAME}.ipynb"
 ANSWERS = 8  # timed, for each question
 GLANCE = 300  # ms; the page ignores a key that comes much sooner
 # From the key's being pressed to the frame that shows the next answer, saving included.
@@ -46,27 +46,22 @@ NEXT_ANSWER = """() => new Promise((resolve) => {
 def lay_out(root: Path) -> Course:
     run(["courseware", "init", str(root)], root.parent)
     course = Course(root)
-    coursework = course.coursework(NAME)
     with open_gradebook(course) as gradebook:
-        define(gradebook, [coursework])
-    notebook = samples.notebook(coursework, samples.model_answers(coursework))
-    files.write(course.submitted / "s0" / NAME / f"{NAME}.ipynb", samples.encode(notebook))
-    run(["courseware", "mark", NAME, "--allow-unconfined"], root)
+        define(gradebook, [course.coursework(NAME)])
     return course
 
 
 def grow(course: Course, size: int) -> None:
     """Three markers have marked everyone, with totals from a fail to full marks."""
-    first, rng = Submission(course, course.coursework(NAME), "s0"), random.Random(size)
-    marked, exercises = read_marked(first), first.coursework.exercises
+    coursework, rng, marked = course.coursework(NAME), random.Random(size), MARKED.read_bytes()
     with open_gradebook(course) as gradebook:
-        for number in range(len(course.students(first.coursework)), size):
-            shutil.copytree(first.folder, course.submitted / f"s{number}" / NAME)
-            store(Submission(course, first.coursework, f"s{number}"), marked, gradebook)
+        for number in range(len(course.students(coursework)), size):
+            files.write(course.submitted / f"s{number}" / NAME / MARKED.name, marked)
+            store(Submission(course, coursework, f"s{number}"), json.loads(marked), gradebook)
         for number in range(size):
             share, who = min(max(rng.gauss(0.66, 0.13), 0), 1), f"Marker {number % 3}"
-            with editing(Submission(course, first.coursework, f"s{number}"), gradebook) as sheet:
-                for exercise in exercises:
+            with editing(Submission(course, coursework, f"s{number}"), gradebook) as sheet:
+                for exercise in coursework.exercises:
                     mark = round(share * exercise.points, 1)
                     if exercise.by_person:
                         entering.enter(sheet, exercise, [], who, gradebook, [], mark)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TypedDict, cast
 
 from courseware.errors import CourseError
+from courseware.marks import lateness
 from courseware.marks.gradebook import Gradebook
-from courseware.marks.results import State, result_of
 from courseware.marks.review_settings import Review, review_settings
 from courseware.marks.sheet import now, read_all
 from courseware.model.coursework import Coursework
@@ -138,10 +138,11 @@ def _candidates(gradebook: Gradebook, coursework: Coursework) -> list[Candidate]
     for student, sheet in list(read_all(coursework, gradebook)):
         if student not in students or sheet.awaiting:
             continue
-        result = result_of(Submission(gradebook.course, coursework, student), gradebook)
-        if result.state is State.COMPLETE:
+        submission = Submission(gradebook.course, coursework, student)
+        if sheet.record["fingerprint"] in submission.fingerprints:
             markers = {(e.id, who) for e in coursework.exercises if (who := sheet.marker(e))}
-            totals = percent(result.total), percent(sum(result.scores.values()))
+            marks = sum(map(sheet.mark, coursework.exercises))
+            totals = percent(marks - lateness.read(submission, gradebook).penalty), percent(marks)
             found.append(Candidate(sheet.key, *totals, frozenset(markers)))
     return found
 
