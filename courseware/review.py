@@ -91,7 +91,7 @@ def _describe(record: Moderation, students: int) -> None:
     say(record.rule)
     say(f"Drawn on {record.drawn}, it has {len(record.members)} of {record.drawn_from} students.")
     if (left := students - record.drawn_from) > 0:
-        say(f"It takes no account of {left} more. Once they are marked, add them on your own page.")
+        say(f"Not fully marked by then: {left}. You can add them later, on your own page.")
     say("")
 
 

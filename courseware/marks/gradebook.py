@@ -170,11 +170,15 @@ class Gradebook:
 
     def get_many(self, kind: str, ids: Collection[str]) -> Iterator[tuple[str, Json]]:
         """The values of those keys KIND/ID that exist, by id."""
+        return ((id_, json.loads(value)) for id_, value in self.texts(kind, ids))
+
+    def texts(self, kind: str, ids: Collection[str]) -> Iterator[tuple[str, str]]:
+        """As `get_many`, but not yet decoded."""
         keys = [f"{kind}/{id_}" for id_ in ids]
         for start in range(0, len(keys), BATCH):
             query = RECORDS.select().where(RECORDS.c.key.in_(keys[start : start + BATCH]))
             for key, value in self.db.execute(query).all():
-                yield key.removeprefix(f"{kind}/"), json.loads(value)
+                yield key.removeprefix(f"{kind}/"), value
 
     def lock(self, coursework: Coursework) -> None:
         """Keep other writers out until the next commit, and forget what was read before."""

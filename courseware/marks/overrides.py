@@ -28,5 +28,7 @@ def _override(sheet: MarkSheet, exercise: Exercise) -> Override | None:
     mark, automatic = sheet.mark(exercise), sheet.automatic(exercise)
     last = sheet.last_given(exercise)
     is_whole = last["who"] != FORMGRADER
+    if is_whole and mark == automatic:  # only confirmed
+        return None
     reason = sheet.comment(exercise.answer) or sheet.record["problem"] or ""
     return Override(mark, automatic, is_whole, reason, last["who"], last["when"])

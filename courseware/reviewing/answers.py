@@ -7,13 +7,16 @@ from pathlib import Path
 from markupsafe import Markup
 
 from courseware.marks.marked_files import read_marked
+from courseware.marks.results import Result, State
 from courseware.marks.sheet import Kind, MarkSheet, cells_near, earlier_key
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
 from courseware.model.record import Record
+from courseware.pages.accounts import Account
 from courseware.pages.work import Work, code_html, work_by_exercise
 from courseware.reviewing.desk import Desk, Refusal
 from courseware.submissions.submission import RECEIPT, Submission
 from courseware.text import markdown
+from courseware.text.numbers import rounded
 
 
 def cells_of(submission: Submission) -> list[Json]:
@@ -64,6 +67,16 @@ def shown(desk: Desk, sheet: MarkSheet, exercise: Exercise, cells: list[Json]) -
         "aside": sheet.comment(exercise.scheme) if exercise.scheme is not exercise.answer else "",
         "earlier": _work(earlier["cells"], coursework) if kind is Kind.CHANGED else None,
     }
+
+
+def tested(submission: Submission, sheet: MarkSheet, exercise: Exercise) -> Account:
+    """What the tests gave, with nothing that a person gave to this student."""
+    automatic = {cell.name: sheet.grades[cell.name].auto_score for cell in exercise.graded_cells}
+    scores = {name: score or 0 for name, score in automatic.items()}
+    result = Result(
+        submission, State.COMPLETE, sheet.record, scores, automatic=automatic, decided=sheet.decided
+    )
+    return Account(result, exercise, rounded(result.score(exercise)))
 
 
 def model_answer(cell: Cell) -> Markup:

@@ -4,10 +4,9 @@ from collections import Counter
 
 from courseware.errors import CourseError
 from courseware.marks import moderation
-from courseware.marks.moderation import Moderation, sample, second_marks, settling
+from courseware.marks.moderation import Comparison, Moderation, sample, second_marks, settling
 from courseware.marks.sheet import MarkSheet, read_all
 from courseware.model.coursework import Exercise, Json, digest
-from courseware.pages.accounts import automatic_account
 from courseware.reviewing import answers
 from courseware.reviewing.desk import CHANGED, LECTURER, Conflict, Desk, Refusal
 
@@ -40,13 +39,10 @@ def overview(desk: Desk) -> Json:
 
 
 def difference(desk: Desk, student: str, exercise: Exercise) -> Json:
-    comparisons = record_of(desk).comparisons
-    if not (found := [c for c in comparisons if (c.student, c.exercise) == (student, exercise)]):
-        raise Refusal("The moderator has not marked this answer as it now stands.")
-    submission, sheet = desk.find(student)
+    comparison, (submission, sheet) = _comparison(desk, student, exercise), desk.find(student)
     return answers.shown(desk, sheet, exercise, answers.cells_of(submission)) | {
-        "comparison": found[0],
-        "account": automatic_account(submission, sheet.record, exercise),
+        "comparison": comparison,
+        "account": answers.tested(submission, sheet, exercise),
         "scheme": desk.items(exercise),
         "entries": [
             sheet.entry(exercise),
@@ -70,6 +66,7 @@ def settle(
     with desk.editing(student, exercise, None) as sheet:
         if version != _version(desk, sheet, exercise):
             raise Conflict(CHANGED)
+        _comparison(desk, student, exercise)
         items = desk.items(exercise)
         settling.settle(sheet, exercise, items, LECTURER, desk.gradebook, mark, reason, comment)
     desk.gradebook.commit()
@@ -93,6 +90,13 @@ def add_to_sample(desk: Desk, student: str | None = None) -> Json:
     else:
         sample.add(desk.gradebook, desk.coursework, sheet.key)
     return {"news": f"Students added to the sample: {len(record_of(desk).members) - before}."}
+
+
+def _comparison(desk: Desk, student: str, exercise: Exercise) -> Comparison:
+    for comparison in record_of(desk).comparisons:
+        if (comparison.student, comparison.exercise) == (student, exercise):
+            return comparison
+    raise Refusal("The moderator has not marked this answer as it now stands.")
 
 
 def _version(desk: Desk, sheet: MarkSheet, exercise: Exercise) -> str:

@@ -7,7 +7,6 @@ from courseware.marks.gradebook import by_a_person, score_of
 from courseware.marks.moderation import sample
 from courseware.marks.sheet import Kind, read_all
 from courseware.model.coursework import Exercise, Json, digest
-from courseware.pages.accounts import automatic_account
 from courseware.reviewing import answers, groups
 from courseware.reviewing.desk import LECTURER, Desk
 
@@ -65,7 +64,7 @@ def case(desk: Desk, student: str) -> Json:
             answers.shown(desk, sheet, exercise, cells)
             | {
                 "exercise": exercise,
-                "account": automatic_account(submission, sheet.record, exercise),
+                "account": answers.tested(submission, sheet, exercise),
                 "version": desk.version(sheet, exercise),
                 "points": sum(cell.points for cell in covered),
                 "mark": sum(map(score_of, grades)) if is_known else None,

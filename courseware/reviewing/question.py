@@ -34,7 +34,7 @@ class Question(Queue):
         query = query.where(grade.cell_id.in_(self.cell_ids)).order_by(grade.notebook_id)
         return {key: (mark, waits) for key, mark, waits in self.gradebook.db.execute(query).all()}
 
-    def _shown(self, key: str) -> Json:
+    def shown(self, key: str) -> Json:
         submission, sheet = self.desk.find(self._student(key))
         if not self._is_markable(sheet):
             raise Refusal(LISTED)
@@ -43,7 +43,7 @@ class Question(Queue):
             "version": self.desk.version(sheet, self.exercise),
             "score": grade.manual_score,
             "extra_credit": grade.extra_credit,
-            "is_finished": not grade.needs_manual_grade,
+            "finished": not grade.needs_manual_grade,
             "entry": sheet.entry(self.exercise),
             "comment": sheet.comment(self.exercise.answer),
         }

@@ -41,7 +41,7 @@ class Queue(ABC):
     def _read_marks(self) -> Marks: ...
 
     @abstractmethod
-    def _shown(self, key: str) -> Json: ...
+    def shown(self, key: str) -> Json: ...
 
     @abstractmethod
     def _save(self, key: str, version: str | None, **change: Any) -> Json: ...
@@ -69,13 +69,15 @@ class Queue(ABC):
     def beside(self, key: str, is_back: bool) -> Json | None:
         """Its neighbour in the list of every answer, marked or not."""
         if is_back:
-            return self._first_of([*(k for k in reversed(self.marks) if not key or k < key), key])
+            return self._first_of(
+                [*(k for k in reversed(self.marks) if not key or k < key), key], True
+            )
         return self._first_of(k for k in self.marks if key and k > key)
 
     def open(self, key: str, is_back: bool = False) -> Json:
         if key not in self.marks:
             raise Refusal("There is no such answer.")
-        shown, number = self._shown(key), list(self.marks).index(key) + 1
+        shown, number = self.shown(key), list(self.marks).index(key) + 1
         holder = self._hold(key, coming_back_to=self.waiting if is_back else ())
         return shown | {"key": key, "number": number, "holder": holder}
 
@@ -90,10 +92,10 @@ class Queue(ABC):
             raise Refusal("There is no such answer.")
         return student
 
-    def _first_of(self, keys: Iterable[str]) -> Json | None:
+    def _first_of(self, keys: Iterable[str], is_back: bool = False) -> Json | None:
         for key in keys:
             try:
-                return self.open(key)
+                return self.open(key, is_back)
             except Refusal:
                 continue
         self._hold(None)

@@ -7,7 +7,7 @@ from tornado import web
 from courseware.reviewing import answers, differences, groups, listing
 from courseware.reviewing.desk import LECTURER, Desk
 from courseware.reviewing.page import Duty, Page
-from courseware.reviewing.second_marking import Sampled, SecondQuestion
+from courseware.reviewing.second_marking import CodeCheck, Sampled, SecondQuestion
 
 NUMBER = int | float
 
@@ -51,6 +51,11 @@ def post_answer(page: Page) -> None:
 
 def get_all(page: Page) -> None:
     page.show("all.html", question=page.question)
+
+
+def get_rest(page: Page) -> None:
+    check = CodeCheck(page.desk, page.who, Sampled(page.desk))
+    page.show("code_rest.html", answer=check.shown(page.get_query_argument("key")))
 
 
 def get_paper(page: Page) -> None:
@@ -127,7 +132,7 @@ def post_link(page: Page) -> None:
 MARKING = [get_, get_script, get_question, get_answer, post_answer, get_all]
 ROUTES = {
     Duty.MARKER: MARKING,
-    Duty.MODERATOR: [*MARKING, get_paper],
+    Duty.MODERATOR: [*MARKING, get_rest, get_paper],
     Duty.LECTURER: [
         *MARKING,
         *(get_students, get_case, post_case, get_file, post_link),

@@ -42,6 +42,15 @@ def test_a_fault_of_ours_is_shown_as_ours_and_can_be_marked(marked, team):
     )
 
 
+def test_an_answer_that_confinement_refused_is_marked_by_a_person(marked, team, confined):
+    (own := marked.root / "factor.txt").write_text("2")
+    answer = f"def double(x):\n    return x * int(open({str(own)!r}).read())"
+    assert kinds(marked.mark(marked.notebook(double=answer, why=None)))["double"] is Kind.REFERRED
+    assert "factor.txt" in team[0].read("case", student="s1")
+    assert team[0].decide("s1", "double", mark=3, comment="Right, but for the file.") == 200
+    assert "double" not in kinds(marked.results()["s1"])
+
+
 def test_a_fault_in_the_page_itself_is_ours_too(team, monkeypatch, capsys):
     monkeypatch.setattr(listing, "overview", lambda desk: {}["planted"])
     status, text = team[0].ask()
@@ -83,6 +92,7 @@ def test_one_decision_on_a_failing_test_holds_for_the_class(tiny, capsys):
                 {"test_double-negative": "Our mistake."},
                 {},
             )
+        assert "Our mistake." in lecturer.read("case", student="s1")
         assert lecturer.decide("s1", "double", mark=1.5, comment="Copied from the notes.") == 200
         assert decide(whom="everyone", mark=0) == 200
         assert doubles() == {"blank": 0, "later": 2, "s1": 1.5}

@@ -75,10 +75,12 @@ def test_no_key_acts_on_an_answer_that_has_not_been_seen(marked, team, window):
     page = answer_of(window, team[1], marked, "s2")
     enter(marked.course, "tiny", "s2", "why", "Second", [2])
     held = hold_back(page, "**/answer?*key=*")
-    page.keyboard.type("13\n")
+    page.keyboard.type("13\ncAll 3")
     let_through(page, held)
     expect(page.locator("#trouble")).to_contain_text("This is how it stands now")
     look(page)
+    page.keyboard.type(" and 1")
+    expect(page.locator("textarea")).to_have_value("All 3 and 1")
     assert shown_key(page) == key_of(marked, "s2")
     results = marked.results()
     assert [results[s].scores["why"] for s in ("s1", "s2", "annabel")] == [2, 2, 0]
@@ -122,8 +124,7 @@ def test_a_student_is_found_and_an_override_needs_its_reason(marked, team, windo
     page.keyboard.press("Enter")
     expect(form.locator("output")).to_contain_text("needs its reason")
     assert automatic(marked.results()["s2"])["double"] == 0
-    form.locator("[name=comment]").fill("The idea is there.")
-    page.keyboard.press("Enter")
+    page.keyboard.type("The idea is there.\n")
     expect(form.locator("output")).to_have_text("Saved")
     form.locator("[name=comment]").fill("")
     expect(form.locator("output")).to_contain_text("needs its reason")

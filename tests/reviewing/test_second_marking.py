@@ -71,6 +71,8 @@ def test_the_moderator_is_blind_and_changes_no_mark(marked, team):
         while answer := moderator.open(exercise):
             assert " checked" not in answer["page"] and '<b id="score">–</b>' in answer["page"]
             seen.append(answer["page"])
+            if exercise == CODE:
+                seen.append(moderator.read("rest", key=answer["key"]))
             assert moderator.save(answer, [1, 2, 3], exercise, comment="Mine.") == 200
     text = "".join(seen)
     assert all(words in text for words in ["It adds.", "It is [name].", "nothing", "# [name]'s"])
@@ -84,6 +86,7 @@ def test_the_moderator_is_blind_and_changes_no_mark(marked, team):
     assert moderator.ask("answer", exercise="why", key=key_of(marked, "s2"))[0] == 400
     for page in ("case", "file", "students", "moderation", "difference"):
         assert moderator.ask(page, student="s1", exercise="why")[0] == 403
+    assert moderator.ask("rest", key=key_of(marked, "s2"))[0] == 400
     assert "Mine." not in first.open(key=key_of(marked, "s1"))["page"]
     for student, result in marked.results().items():
         was = before[student]
@@ -175,6 +178,7 @@ def test_in_a_browser_a_harsh_markers_answers_all_go_back(marked, team, window):
     enter(marked.course, "tiny", "s2", "why", "First", [1])
     page = window(f"{moderator.link}question?exercise={CODE}&key={key_of(marked, 's1')}")
     expect(page.locator("#answer")).to_contain_text("What the tests found")
+    expect(page.locator("#answer")).to_contain_text("half = grand_total / 2")
     page.keyboard.type("a1\n")
     expect(page.locator("#trouble")).to_contain_text("is an objection")
     page.keyboard.type("Harsh.")

@@ -109,19 +109,21 @@ def read(gradebook: Gradebook, coursework: Coursework) -> Moderation | None:
     sheets = dict(read_all(coursework, gradebook))
     sheets = {student: sheets[student] for student in students if student in sheets}
     sampled = {student: sheet for student, sheet in sheets.items() if sheet.key in places}
-    marks = dict(gradebook.get_many("second", places))
+    stored = dict(gradebook.get_many("second", places))
+    marks = {
+        student: second_marks.current(
+            stored.get(sheet.key, {}), second_marks.due(sheet.record, coursework).bases
+        )
+        for student, sheet in sampled.items()
+    }
     percent = review_settings(gradebook.course).tolerance_percent
-    comparisons, waiting = [], 0
-    for exercise in coursework.exercises:
-        items = rubrics.get(exercise.id, [])
-        for student, sheet in sampled.items():
-            record = sheet.record
-            mark = second_marks.current(marks.get(sheet.key, {}), record, exercise)
-            if mark and second_marks.is_done(mark, items):
-                comparisons.append(_compare(student, sheet, exercise, items, mark, percent))
-            else:
-                kinds = (second_marks.is_automatic, second_marks.is_by_hand)
-                waiting += any(is_kind(record, exercise) for is_kind in kinds)
+    comparisons = [
+        _compare(student, sheet, exercise, items, mark, percent)
+        for exercise in coursework.exercises
+        for items in [rubrics.get(exercise.id, [])]
+        for student, sheet in sampled.items()
+        if (mark := marks[student].get(exercise.id)) and second_marks.is_done(mark, items)
+    ]
     return Moderation(
         coursework,
         sample["drawn"],
@@ -131,7 +133,7 @@ def read(gradebook: Gradebook, coursework: Coursework) -> Moderation | None:
         sum(not sheet.awaiting and sheet.key not in considered for sheet in sheets.values()),
         [Member(student, **places[sheet.key]) for student, sheet in sampled.items()],
         comparisons,
-        waiting,
+        sum(map(len, marks.values())) - len(comparisons),
         sample["returns"],
     )
 

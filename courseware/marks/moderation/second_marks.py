@@ -1,11 +1,12 @@
 """A sampled student's second marks. They lie apart from the first, and change none of them."""
 
+from dataclasses import dataclass
 from typing import NotRequired, TypedDict, cast
 
 from courseware.marks import rubric
 from courseware.marks.gradebook import Gradebook
 from courseware.marks.sheet import Entry, MarkSheet, answer_digest
-from courseware.model.coursework import Exercise, digest
+from courseware.model.coursework import Coursework, Exercise, digest
 from courseware.model.record import Record
 
 TESTS = "The tests"  # in the place of a first marker
@@ -18,7 +19,7 @@ class Settlement(TypedDict):
 
 
 class SecondMark(TypedDict):
-    basis: str  # see `basis`
+    basis: str  # see `Due`
     items: list[int]  # those that the scheme then had
     entry: Entry | None  # None for an automatic mark, and until there is a mark
     objects: bool  # to an automatic mark
@@ -33,6 +34,18 @@ class SecondMark(TypedDict):
 SecondMarks = dict[str, SecondMark]  # by exercise
 
 
+@dataclass(frozen=True)
+class Due:
+    """What a moderator has to see of one student: by exercise, a digest of the answer."""
+
+    by_hand: dict[str, str]  # to mark again; a blank answer has 0, and is left out
+    automatic: dict[str, str]  # to agree with or object to
+
+    @property
+    def bases(self) -> dict[str, str]:
+        return self.by_hand | self.automatic
+
+
 def stored(gradebook: Gradebook, key: str) -> SecondMarks:
     return cast(SecondMarks, gradebook.get(f"second/{key}") or {})
 
@@ -41,27 +54,38 @@ def store(gradebook: Gradebook, key: str, marks: SecondMarks) -> None:
     gradebook.put(f"second/{key}", marks)
 
 
-def is_automatic(record: Record, exercise: Exercise) -> bool:
-    """Then the moderator agrees or objects."""
-    return bool(exercise.tests) and exercise.id in record["exercises"]
+def due(record: Record, coursework: Coursework) -> Due:
+    found = Due({}, {})
+    for exercise in coursework.exercises:
+        outcome = record["exercises"].get(exercise.id)
+        basis = [answer_digest(record, exercise), exercise.points]
+        if outcome and exercise.tests:
+            found.automatic[exercise.id] = digest([*basis, outcome["scores"]])
+        elif exercise.points and not (outcome and outcome["scores"].get(exercise.id) == 0):
+            found.by_hand[exercise.id] = digest(basis)
+    return found
 
 
-def is_by_hand(record: Record, exercise: Exercise) -> bool:
-    """Then the moderator gives a mark. A blank answer has 0, and needs none."""
-    if not (outcome := record["exercises"].get(exercise.id)):
-        return exercise.points > 0
-    return exercise.by_person and outcome["scores"].get(exercise.id) is None
+def current(marks: SecondMarks, bases: dict[str, str]) -> dict[str, SecondMark | None]:
+    """None where there is no mark, or it was given for something that has since changed."""
+    return {
+        name: marks[name] if name in marks and marks[name]["basis"] == basis else None
+        for name, basis in bases.items()
+    }
 
 
-def basis(record: Record, exercise: Exercise) -> str:
-    """What a second mark is given for. When this changes, the moderator looks again."""
-    scores = record["exercises"][exercise.id]["scores"] if is_automatic(record, exercise) else None
-    return digest([answer_digest(record, exercise), scores, exercise.points])
-
-
-def current(marks: SecondMarks, record: Record, exercise: Exercise) -> SecondMark | None:
-    mark = marks.get(exercise.id)
-    return mark if mark and mark["basis"] == basis(record, exercise) else None
+def begin(sheet: MarkSheet, exercise: Exercise, basis: str, who: str) -> SecondMark:
+    return SecondMark(
+        basis=basis,
+        items=[],
+        entry=None,
+        objects=False,
+        first=first_entry(sheet, exercise),
+        comment="",
+        is_finished=False,
+        who=who,
+        when="",
+    )
 
 
 def is_done(mark: SecondMark | None, items: list[rubric.Item]) -> bool:

@@ -22,10 +22,9 @@ def settle(
     reason: str,
     comment: str,
 ) -> None:
-    """The reason is for the record, and the comment is for the student."""
+    """It must have a second mark. The reason is for the record, and the comment for the student."""
     marks, reason = second_marks.stored(gradebook, sheet.key), entering.require_reason(reason)
-    if not (second := second_marks.current(marks, sheet.record, exercise)):
-        raise BadEntry("The moderator has not marked this answer as it now stands.")
+    second = marks[exercise.id]
     if any(cell.name in sheet.awaiting for cell in exercise.graded_cells):
         raise BadEntry("This answer is waiting to be marked again. Settle it after that.")
     if not 0 <= mark <= exercise.points and mark != sheet.mark(exercise):

@@ -14,6 +14,8 @@ async function decide(form, choice) {
   const again = () => decide(form, choice);
   const saved = await post(form, form.dataset.to, body, again).catch((error) => {
     if (error.isRefused) output.textContent = `Not saved. ${error.message}`;
+    const lacksReason = error.isRefused && !body.comment && body.mark >= 0 && body.mark <= form.dataset.points;
+    if (lacksReason && form.contains(document.activeElement)) form.comment.focus();
     advise(error);
   });
   if (choice === "tests") [form.mark.value, form.comment.value] = [saved.score, ""];

@@ -26,6 +26,8 @@ function markQuestion() {
     failed.clear();
     warn("");
     $("#answer").focus();
+    const rest = $("#rest");
+    if (rest) inTurn(async () => rest.isConnected && (rest.outerHTML = await ask(rest.dataset.from)));
   }
 
   async function goTo(which) {
@@ -156,7 +158,7 @@ function markQuestion() {
     const box = document.activeElement, isEarly = isUnseen(event);
     if (letter && box.matches(BOXES)) return type(box, letter);
     if (event.repeat) return;
-    const isHarmless = name === "Escape" || (name.startsWith("Arrow") && !unsaved.size);
+    const isHarmless = name === "Escape" || (isPaused && name === "c") || (name.startsWith("Arrow") && !unsaved.size);
     if (isEarly && !isHarmless) {
       return isPaused || warn("Keys pressed before you could see this answer were ignored.");
     }
