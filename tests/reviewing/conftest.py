@@ -154,23 +154,27 @@ def team_of(course, coursework):
         thread.join()
 
 
-@pytest.fixture
-def window(browser):
-    """Opens an address as another person would. No script on a page may fail."""
-    errors, contexts = [], []
+@pytest.fixture(scope="module")
+def tab(browser):
+    """A new one costs more than most tests."""
     expect.set_options(timeout=60_000)
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    page.set_default_timeout(60_000)
+    page.on("dialog", lambda leaving: leaving.accept())
+    return page
 
-    def opened(address):
-        contexts.append(browser.new_context(viewport={"width": 1280, "height": 800}))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(address)
-        return page
 
-    yield opened
-    for context in contexts:
-        context.close()
+@pytest.fixture
+def window(tab):
+    """Goes to an address. No script on a page may fail."""
+    errors = []
+
+    def note(error):
+        errors.append(error)
+
+    tab.on("pageerror", note)
+    yield lambda address: (tab.goto(address), tab)[1]
+    tab.remove_listener("pageerror", note)
     assert errors == []
 
 

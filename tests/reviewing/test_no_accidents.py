@@ -160,21 +160,24 @@ def test_arrows_follow_the_list_of_every_answer(marked, team, window):
         assert shown_key(page) == keys[wanted]
 
 
-@pytest.mark.parametrize("how", ["the button", "Enter"])
-def test_every_failed_save_is_tried_again(marked, team, window, how):
+def test_every_failed_save_is_tried_again(marked, team, window):
     page = window(f"{team[0].link}case?student=paper")
-    page.route("**/case?*exercise=*", lambda route: route.abort())
-    for box in page.locator("[name=mark]").all():
-        box.fill("1")
-        box.press("Enter")
-    expect(page.locator("output", has_text=re.compile("^Not saved$"))).to_have_count(5)
-    page.evaluate("line")
-    page.unroute_all()
-    page.click("#retry") if how == "the button" else page.keyboard.press("Enter")
-    expect(page.locator("output", has_text=re.compile("^Saved"))).to_have_count(5)
-    expect(page.locator("#trouble")).to_be_hidden()
-    result = marked.results()["paper"]
-    assert (result.state, result.total) == (State.COMPLETE, 5)
+    for mark, retry in [
+        (1, lambda: page.click("#retry")),
+        (2, lambda: page.keyboard.press("Enter")),
+    ]:
+        page.route("**/case?*exercise=*", lambda route: route.abort())
+        for box in page.locator("[name=mark]").all():
+            box.fill(str(mark))
+            box.press("Enter")
+        page.evaluate("line")
+        expect(page.locator("output", has_text=re.compile("^Not saved$"))).to_have_count(5)
+        page.unroute_all()
+        retry()
+        expect(page.locator("output", has_text=re.compile("^Saved"))).to_have_count(5)
+        expect(page.locator("#trouble")).to_be_hidden()
+        result = marked.results()["paper"]
+        assert (result.state, result.total) == (State.COMPLETE, 5 * mark)
 
 
 def test_method_marks_are_confirmed_and_can_be_undone(marked, team, window):

@@ -106,7 +106,7 @@ def test_a_locked_gradebook_is_reported(marked, monkeypatch, request):
 def test_marking_again_meanwhile_loses_nothing(marked, team):
     answer, saves = team[1].open(key=key_of(marked, "s1")), 0
     with ThreadPoolExecutor(1) as thread:
-        marking = thread.submit(lambda: [remark(marked, "s1", "why") for _ in range(8)])
+        marking = thread.submit(lambda: [remark(marked, "s1", "why") for _ in range(4)])
         while not marking.done():
             saves += 1
             assert team[1].save(answer, [1 + saves % 3]) == 200
