@@ -77,7 +77,7 @@ def _name_of(node: Node) -> str:
 def _parts(code: Code, statements: list[Node]) -> list[Node]:
     """The expressions that are worked out in the function's own scope."""
     nodes = code.walk(statements)
-    scopes = (node for node in nodes if isinstance(node, SCOPES))
+    scopes = (node for node in nodes if isinstance(node, (*SCOPES, ast.pattern)))
     inner = {node for scope in scopes for node in ast.walk(scope) if node is not scope}
     return [
         node
