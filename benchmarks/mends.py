@@ -18,7 +18,7 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("exercises", nargs="*", help="their ids (default: all)")
     parser.add_argument("--most", type=int, help="answers to each")
-    parser.add_argument("--mends", type=Path, help="write each answer and its mend here, as JSON")
+    parser.add_argument("--mends", type=Path, help="a JSON file for each answer and its outcome")
     arguments = parser.parse_args(argv)
     course, tried, seconds = Course(ROOT), dict[str, object](), list[float]()
     for coursework in map(course.coursework, course.names):
@@ -32,7 +32,7 @@ def main(argv: list[str] | None = None) -> None:
                     started = time.perf_counter()
                     [outcome] = try_answers(job, exercise.id, [answer.source], quick=False)
                     seconds.append(time.perf_counter() - started)
-                    tried[answer.source] = [coursework.name, exercise.id, outcome.get("slip")]
+                    tried[answer.source] = [coursework.name, exercise.id, outcome]
     stop_all()
     if arguments.mends:
         arguments.mends.write_text(json.dumps(tried, indent=1))
