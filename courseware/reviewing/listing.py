@@ -40,7 +40,7 @@ def overview(desk: Desk) -> Json:
 def students(desk: Desk) -> list[Json]:
     sheets, rows = dict(read_all(desk.coursework, desk.gradebook)), []
     for student in desk.gradebook.course.students(desk.coursework):
-        row = {"student": student, "label": desk.label(student), "total": None}
+        row: Json = {"student": student, "label": desk.label(student), "total": None}
         if sheet := sheets.get(student):
             tests = [test for exercise in desk.coursework.exercises for test in exercise.tests]
             row |= {

@@ -102,7 +102,7 @@ class Page(web.RequestHandler):
         self.write(message)
 
     def show(self, template: str, **values: Any) -> None:
-        common = {"who": self.who, "duty": self.duty.value, "name": self.desk.name}
+        common: Json = {"who": self.who, "duty": self.duty.value, "name": self.desk.name}
         common |= {"titles": {e.id: e.title for e in self.desk.coursework.exercises}}
         common |= {"question_of": answers.question, "model_answer": answers.model_answer}
         common |= {"rubric": rubric}

@@ -31,7 +31,7 @@ def get_question(page: Page) -> None:
 
 def get_answer(page: Page) -> None:
     question, asked = page.question, page.get_query_argument
-    is_back = bool(asked("back", ""))
+    is_back, answer = bool(asked("back", "")), None
     if key := asked("key", ""):
         answer = question.open(key, is_back)
     elif asked("every", ""):

@@ -65,6 +65,8 @@ def settle(lecturer, student, exercise, **body):
 def test_the_moderator_is_blind_and_changes_no_mark(marked, team):
     _, first, _, moderator = team
     remark(marked, "annabel", "double", code="def double(x):  # Annabel's\n    return x + x")
+    mend = {"kind": "near", "before": "", "after": "", "marks": 1, "withheld": ["x", "withheld"]}
+    remark(marked, "s1", "double", slip=mend)
     before, seen = marked.results(), [moderator.read()]
     for exercise in ("why", "double", CODE):
         seen += [moderator.read(page, exercise=exercise) for page in ("question", "all")]
@@ -75,7 +77,7 @@ def test_the_moderator_is_blind_and_changes_no_mark(marked, team):
                 seen.append(moderator.read("rest", key=answer["key"]))
             assert moderator.save(answer, [1, 2, 3], exercise, comment="Mine.") == 200
     text = "".join(seen)
-    assert all(words in text for words in ["It adds.", "It is [name].", "nothing", "# [name]'s"])
+    assert all(words in text for words in ["It adds.", "It is [name].", "withheld", "# [name]'s"])
     assert not re.search(r"(?i:annabel)|[ >(=]s[12]\b|my answers|A first|\bFirst\b|1\.25", text)
     paper = {"exercise": "double", "key": key_of(marked, "paper"), "name": "file-1.pdf"}
     assert moderator.read("paper", **paper) == "%PDF-1.4" and first.ask("paper", **paper)[0] == 403
