@@ -83,9 +83,8 @@ class Viewer:
             wanted = self._all(sides[1 - n])
             best = max(work.passages, key=lambda p: len(self._all([p]) & wanted))
             sides[n] = sides[n] or [best]
-        counts = {
-            t: len(self.scales.holders(t[1])) for t in self._all(sides[0]) & self._all(sides[1])
-        }
+        both = self._all(sides[0]) & self._all(sides[1])
+        counts = {trace: len(self.scales.holders(trace[1])) for trace in both}
         usual = max(len(self.scales.works) / 2, self.scales.few)
         is_ours = pair.other is self.scales.works[-1]
         shared = {t: n for t, n in counts.items() if n <= usual or is_ours}
@@ -159,7 +158,8 @@ class Viewer:
             return passage.text
         works = pair.student, pair.other
         known = [text for work in works for kind in work.authors[1:] for text in (work.name, *kind)]
-        names = {word.casefold() for text in known for word in WORD.findall(text) if len(word) > 1}
+        names = {word.casefold() for text in known for word in WORD.findall(text)}
+        names = {name for name in names if len(name) > (3 if name.isdigit() else 1)}
 
         def hidden(match: re.Match[str]) -> str:
             word = match[0]

@@ -72,8 +72,9 @@ class Scales:
             return sparse.csr_array(entries, shape=(len(works), len(counts)))
 
         self._holders = matrix(ones, ones > 0).T.tocsr()
-        # However many have the wording of our solutions, it was not given to them.
-        is_rare = (counts <= self.few)[columns] | (rows == len(works) - 1)
+        # Our solutions' wording counts even if many have it; if nearly all do, it was given out.
+        is_ours = (rows == len(works) - 1) & (counts <= max(0.8 * len(works), FEWEST / 2))[columns]
+        is_rare = (counts <= self.few)[columns] | is_ours
         self._code, self._words, self._phrases = [], [], {}
         for n, written in enumerate(is_written):
             here = every["exercise"] == n
@@ -93,10 +94,8 @@ class Scales:
         for row, column, score, exercises in self._alike():
             first, second = sorted((row, column))
             pair = found.setdefault((first, second), Pair(self.works[first], self.works[second]))
-            pair.score, pair.exercises = (
-                max(pair.score, score),
-                sorted({*pair.exercises, *exercises}),
-            )
+            pair.score = max(pair.score, score)
+            pair.exercises = sorted({*pair.exercises, *exercises})
         for cell_id, places in self._rare_cell_ids().items():
             for first, second in combinations(places, 2):
                 new = Pair(self.works[first], self.works[second])
@@ -140,11 +139,8 @@ class Scales:
             # An answer that several unconnected students have is hardly more unusual than that.
             is_best = strength >= 0.9 * strength.max(axis=1, keepdims=True)
             rivals = (is_best & is_typical[n]).sum(axis=1, keepdims=True) - is_best * is_typical[n]
-            evidence[n] = -np.log(
-                np.maximum(
-                    chances[n][is_typical[n].astype("i1"), strength], rivals / 2 / len(self.works)
-                )
-            )
+            chance = chances[n][is_typical[n].astype("i1"), strength]
+            evidence[n] = -np.log(np.maximum(chance, rivals / 2 / len(self.works)))
         return evidence
 
     def _chances(self) -> list[np.ndarray]:

@@ -146,7 +146,7 @@ def test_a_ring_of_half_the_class_is_one_group(group):
     assert group.page.count('class="pair"') == 7
 
 
-def test_our_solutions_are_known_however_many_hand_them_in(tmp_path):
+def test_our_solutions_are_known_though_most_hand_them_in(tmp_path):
     group = Class(tmp_path, 2)
     tiny_course.Tiny(tmp_path).edit_source("Because $x+x=2x$.", PROSE)
     group.course = Course(tmp_path)

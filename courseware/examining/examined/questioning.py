@@ -5,11 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from courseware.errors import Unmarkable
-from courseware.examining.examined.experiments import (
-    observe,
-    set_the_scene,
-    visible_calls,
-)
+from courseware.examining.examined.experiments import observe, set_the_scene, visible_calls
 from courseware.examining.examined.subject import Subject, functions_in
 from courseware.examining.examined.tester import Tester
 from courseware.model.coursework import Coursework, Exercise
