@@ -12,8 +12,6 @@ from courseware.model.questions import Question
 from courseware.similarity.listing import exercises_named
 from courseware.submissions.submission import Submission
 
-# Small inputs need little time, and a lecturer is waiting.
-LIMITS = {"call_seconds": 0.5, "cell_seconds": 3, "submission_seconds": 8}
 SOURCE = "Each answer comes from running their own code, right or wrong, to 4 significant figures."
 LACKING = (
     "A question needs a function of their own that works something out, and that returns a value "
@@ -31,8 +29,10 @@ def questions_text(submission: Submission, only: str | None = None) -> str:
         return f"There are no questions, since the work of {student} cannot be read. {problem}"
     named = exercises_named(course, coursework, student)
     asking = AskQuestions(frozenset(named), only)
+    # Small inputs need little time, and a lecturer is waiting.
+    limits = replace(job.limits, call_seconds=0.5, cell_seconds=3, submission_seconds=8)
     try:
-        reply = examiners.examine(replace(job, limits=replace(job.limits, **LIMITS), asking=asking))
+        reply = examiners.examine(replace(job, limits=limits, asking=asking))
     finally:
         examiners.stop_all()
     found: list[Question] = reply["questions"]

@@ -184,8 +184,8 @@ class _Reader:
             case ast.Slice(lower, upper, step):
                 return self.note(":", *(read(end) if end else ANY for end in (lower, upper, step)))
         children = [child for child in ast.iter_child_nodes(node) if not isinstance(child, UNSEEN)]
-        parts = [self.statement(c) if isinstance(c, ast.stmt) else read(c) for c in children]
-        return self.note(type(getattr(node, "op", node)).__name__, *filter(None, parts))
+        inner = [self.statement(c) if isinstance(c, ast.stmt) else read(c) for c in children]
+        return self.note(type(getattr(node, "op", node)).__name__, *filter(None, inner))
 
     def call(self, function: ast.expr, given: list[ast.expr], named: list[ast.keyword]) -> Shape:
         """`x.sum()` and `np.sum(x)` are one shape."""
