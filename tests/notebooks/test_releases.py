@@ -55,14 +55,15 @@ def test_nothing_is_given_away(coursework):
     assert [c["source"] for c in record.pop("cells")] == [
         "".join(c["source"]) for c in notebook["cells"]
     ]
-    contents["the rest of the record"] = str(record).encode().replace(b"\\n", b"\n")
+    given = "\n".join(cell.source for cell in coursework.cells if cell.role is Role.GIVEN)
+    assert all(text.strip() in given for text in record.pop("definitions"))
+    contents["the rest of the record"] = str(record).encode()
     support = "".join(data.decode() for name, data in contents.items() if name[-4:] != ".csv")
     text = "\n".join("".join(cell["source"]) for cell in notebook["cells"])
     results = r"0\.0888|8\.88|0\.802|80\.2|0\.6537|1459|1460|\b970\b|60\.66|1386|1,?015|63\.4|1243"
     assert not re.search(rf"{results}|check\.hid|SOLUTION|MARK SCHEME", text)
     assert not re.search(results, support)
 
-    given = "\n".join(cell.source for cell in coursework.cells if cell.role is Role.GIVEN)
     for cell in coursework.cells:
         for line in telling_lines(cell.source, 45) - telling_lines(cell.released, 45):
             assert line not in support, cell.name
