@@ -11,16 +11,16 @@ from courseware.reviewing import answers
 from courseware.reviewing.desk import LECTURER, Desk, Refusal
 
 
-def diagnoses_of(sheet: MarkSheet, exercise: Exercise) -> tuple[str, ...]:
-    """What puts an answer in a group. Empty if it is in none."""
+def taken_up(sheet: MarkSheet) -> frozenset[str]:
+    """The cells that a person has marked or must mark, which puts them in no group."""
     given = {name for name, grade in sheet.grades.items() if grade.manual_score is not None}
-    return failure(sheet.record, exercise, sheet.awaiting | given)
+    return sheet.awaiting | given
 
 
 def group(desk: Desk, exercise: Exercise, key: str) -> Json:
     members, diagnoses = [], None
     for student, brief in list(read_all(desk.coursework, desk.gradebook)):
-        found = diagnoses_of(brief, exercise)
+        found = failure(brief.record, exercise, taken_up(brief))
         if digest(found) == key and desk.has_folder(student):
             (submission, sheet), diagnoses = desk.find(student), found
             shown = answers.shown(desk, sheet, exercise, answers.cells_of(submission))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from courseware.marks import entering, moderation
+from courseware.marks.attention import failure
 from courseware.marks.gradebook import by_a_person, score_of
 from courseware.marks.moderation import sample
 from courseware.marks.sheet import Kind, read_all
@@ -19,10 +20,15 @@ def overview(desk: Desk) -> Json:
     for student, sheet in sheets.items():
         if matters := [m for m in sheet.matters(desk.coursework) if m.kind is not Kind.UNDECIDED]:
             cases.append((desk.label(student), student, matters))
+        taken, awaiting = groups.taken_up(sheet), sheet.awaiting
         for exercise in desk.coursework.exercises:
-            if diagnoses := groups.diagnoses_of(sheet, exercise):
+            if diagnoses := failure(sheet.record, exercise, taken):
                 sizes[exercise, diagnoses] += 1
-            if exercise.id not in sheet.awaiting and (who := sheet.marker(exercise)):
+            if (
+                exercise.by_person
+                and exercise.id not in awaiting
+                and (who := sheet.marker(exercise))
+            ):
                 marks[exercise.id][who].append(sheet.mark(exercise))
     return {
         "cases": sorted(cases, key=lambda case: case[0]),
@@ -33,7 +39,7 @@ def overview(desk: Desk) -> Json:
         ],
         "grants": groups.grants(desk),
         "marks": marks,
-        "moderation": moderation.read(desk.gradebook, desk.coursework),
+        "moderation": moderation.read(desk.gradebook, desk.coursework, sheets),
     }
 
 

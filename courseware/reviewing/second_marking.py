@@ -129,7 +129,8 @@ class SecondQuestion(SecondQueue):
     """A question that was marked by hand, as every one is in a submission that has no notebook."""
 
     def __init__(self, desk: Desk, exercise: Exercise, who: str, sampled: Sampled) -> None:
-        super().__init__(desk, [exercise], who, exercise.id, exercise.title)
+        title = exercise.title + ", where it was marked from files" * bool(exercise.tests)
+        super().__init__(desk, [exercise], who, exercise.id, title)
         self.exercise, self.sampled = exercise, sampled
 
     def file(self, key: str, name: str) -> Path | None:

@@ -100,13 +100,15 @@ def _agreement(group: list[Comparison]) -> Agreement:
     return Agreement(len(group), sum(not c.differs for c in group), mean(gaps) if gaps else None)
 
 
-def read(gradebook: Gradebook, coursework: Coursework) -> Moderation | None:
-    """None until a sample has been drawn."""
+def read(
+    gradebook: Gradebook, coursework: Coursework, sheets: dict[str, MarkSheet] | None = None
+) -> Moderation | None:
+    """None until a sample has been drawn. Give the sheets, by student, if they are at hand."""
     if not (sample := samples.stored(gradebook, coursework)):
         return None
     places, considered = sample["members"], set(sample["considered"])
     students, rubrics = gradebook.course.students(coursework), rubric.stored(gradebook, coursework)
-    sheets = dict(read_all(coursework, gradebook))
+    sheets = sheets or dict(read_all(coursework, gradebook))
     sheets = {student: sheets[student] for student in students if student in sheets}
     sampled = {student: sheet for student, sheet in sheets.items() if sheet.key in places}
     stored = dict(gradebook.get_many("second", places))
