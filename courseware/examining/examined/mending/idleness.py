@@ -42,6 +42,18 @@ def disabled_parts(code: Code, idle: list[Node], guide: Guide) -> list[Node]:
     return idle
 
 
+def closes_a_branch(code: Code, original: Code, guide: Guide) -> bool:
+    """Whether a condition has been changed to one that never holds."""
+    old = {ast.dump(node.test) for node in ast.walk(original.tree) if isinstance(node, ast.If)}
+    branches = (node for node in ast.walk(code.tree) if isinstance(node, ast.If))
+    if not (changed := [node for node in branches if ast.dump(node.test) not in old]):
+        return False
+    probes = [*guide.bench.typical, *guide.bench.further]
+    (row,) = guide.bench.run([code.source], probes, inside=len(probes))
+    reached = set[int]().union(*(seen.reached for seen in row))
+    return bool(probes) and any(branch.body[0].lineno not in reached for branch in changed)
+
+
 def empty_gestures(code: Code) -> int:
     """How many branches do nothing, or compare something with itself."""
     comparisons = (node for node in ast.walk(code.tree) if isinstance(node, ast.Compare))

@@ -12,6 +12,7 @@ from courseware.examining.examined.mending import deserving
 from courseware.examining.examined.mending.bench import Probe, Seen
 from courseware.examining.examined.mending.guide import Guide
 from courseware.examining.examined.mending.idleness import (
+    closes_a_branch,
     disabled_parts,
     empty_gestures,
     idle_parts,
@@ -117,6 +118,8 @@ class Judge:
         was_live = words.words(*guide.functions_of(self._original), skipping=self._idle_before)
         disabled = words.words(*disabled_parts(code, idle, guide))
         disables = words.added(words.words(*self._idle_before), disabled) > 2
+        disables |= empty_gestures(code) > empty_gestures(self._original)
+        disables |= closes_a_branch(code, self._original, guide)
         # What a mend disables or takes out elsewhere does not offset the words that it brings.
         kept = words.without(self._words_beside(code), words.words(*idle))
         supplied, is_borrowed = words.added(kept, live), BORROWED in version.kinds
@@ -125,7 +128,7 @@ class Judge:
             supplied = max(supplied, sum(map(words.added, steps, steps[1:])))
         objections |= {
             Objection.REWRITES: is_borrowed and words.added(live, was_live) > MOST_CAST_ASIDE,
-            Objection.DISABLES: disables or empty_gestures(code) > empty_gestures(self._original),
+            Objection.DISABLES: disables,
             Objection.SIGNATURE: self._changes_signature(code),
             Objection.GIVES_AWAY: is_borrowed and deserving.gives_away(supplied, guide.spellings),
         }
