@@ -10,7 +10,7 @@ OPPOSITES |= {ast.LtE: ast.Gt, ast.GtE: ast.Lt}
 
 def plain(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     """Only this block: the blocks within it are left for their own turn."""
-    for node in body:
+    for place, node in enumerate(body):
         match node:
             case ast.Pass() | ast.Assert() | ast.Expr(ast.Name() | ast.Constant()):
                 pass
@@ -31,10 +31,56 @@ def plain(body: list[ast.stmt]) -> Iterator[ast.stmt]:
                 yield ast.copy_location(written_out, node)
             case ast.AnnAssign(target, _, ast.expr() as value):
                 yield ast.copy_location(ast.Assign([target], value), node)
+            case ast.Return(ast.IfExp(test, one, another)):
+                ways = [[ast.copy_location(ast.Return(value), node)] for value in (one, another)]
+                yield from plain([ast.copy_location(ast.If(test, *ways), node)])
+            case ast.If(test, [ast.Continue()], []) if rest := body[place + 1 :]:
+                going_on = without_not(test) or ast.UnaryOp(ast.Not(), test)
+                yield from _choice(node, going_on, list(plain(rest)), [])
+                return
             case ast.If(test, inner, other):
                 yield from _choice(node, test, list(plain(inner)), list(plain(other)))
             case _:
                 yield node
+
+
+def drop_junk(function: ast.FunctionDef) -> None:
+    """Remove guards that only raise, and variables that feed only those, prints and themselves."""
+    nodes = list(ast.walk(function))
+    junk: set[ast.AST] = set()
+    for node in nodes:
+        match node:
+            case (
+                ast.If(_, [ast.Raise()], []) | ast.Assert() | ast.Expr(ast.Call(ast.Name("print")))
+            ):
+                junk.add(node)
+    while True:
+        idle = {inner for node in junk for inner in ast.walk(node)}
+        feeding = {name for node in nodes if node not in idle for name in _feeds_another(node)}
+        feeding |= {one.arg for one in function.args.args}
+        if not (more := {n for n in nodes if n not in idle and _sets(n) not in ("", *feeding)}):
+            break
+        junk |= more
+    for node in nodes:
+        for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
+            if isinstance(block, list):
+                block[:] = [statement for statement in block if statement not in junk]
+
+
+def _sets(node: ast.AST) -> str:
+    match node:
+        case ast.Assign([ast.Name(name)]) | ast.AugAssign(ast.Name(name)):
+            return name
+    return ""
+
+
+def _feeds_another(node: ast.AST) -> set[str]:
+    """What a statement itself reads, other than to update that very variable."""
+    if not isinstance(node, ast.stmt):
+        return set()
+    parts = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.stmt))
+    names = (inner for part in parts for inner in ast.walk(part) if isinstance(inner, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Load)} - {_sets(node)}
 
 
 def _choice(

@@ -12,7 +12,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from courseware.model.statements import UNPARSABLE, WRAPPERS
-from courseware.similarity.plain import plain, without_not
+from courseware.similarity.plain import drop_junk, plain, without_not
 
 DEPTH = 5
 Shape = tuple[int, ...]  # a hash for each depth
@@ -73,6 +73,8 @@ class _Reader:
     def scope(self, node: ast.AST, body: list[ast.stmt]) -> None:
         outer = dict(self.variables), self.stores, self.loads, self.in_function
         if not self.in_function:
+            if isinstance(node, ast.FunctionDef):
+                drop_junk(node)
             names = [name for name in ast.walk(node) if isinstance(name, ast.Name)]
             self.stores = Counter(n.id for n in names if isinstance(n.ctx, ast.Store))
             self.loads = {n.id for n in names if isinstance(n.ctx, ast.Load)}

@@ -42,11 +42,25 @@ def hashes(source):
             "            total += np.sum(row, axis=0, keepdims=True)\n",
         ),
         ("\ndef", "%matplotlib inline\ndef"),
+        ("    for", "    n = 0\n    n += 1\n    if n < 0:\n        raise ValueError(n)\n    for"),
     ],
 )
 def test_a_disguise_changes_no_shape(old, new):
     assert old in ORIGINAL
     assert hashes(ORIGINAL.replace(old, new)) == hashes(ORIGINAL)
+
+
+@pytest.mark.parametrize(
+    "one, other",
+    [
+        ("if x: return 1\n  else: return y", "return 1 if x else y"),
+        ("if x not in y: y.append(x)", "if x in y: continue\n  y.append(x)"),
+    ],
+)
+def test_a_choice_has_one_shape_however_it_is_written(one, other):
+    assert hashes(f"def f(y):\n for x in y:\n  {one}") == hashes(
+        f"def f(y):\n for x in y:\n  {other}"
+    )
 
 
 @pytest.mark.parametrize(
