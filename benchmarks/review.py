@@ -22,9 +22,10 @@ from courseware import files
 from courseware.course import Course
 from courseware.marks import entering
 from courseware.marks.definition import define
-from courseware.marks.gradebook import open_gradebook
+from courseware.marks.gradebook import RECORDS, open_gradebook
 from courseware.marks.saving import store
 from courseware.marks.sheet import editing
+from courseware.model.stored import SAMPLE
 from courseware.reviewing.desk import Desk
 from courseware.reviewing.differences import appoint
 from courseware.reviewing.second_marking import CODE
@@ -75,7 +76,7 @@ def drawing(course: Course) -> str:
     """Draw a new sample, and then put every written answer back in the first markers' queue."""
     coursework, started = course.coursework(NAME), time.perf_counter()
     with open_gradebook(course) as gradebook:
-        gradebook.put(f"sample/{NAME}", {})
+        gradebook.db.execute(RECORDS.delete().where(RECORDS.c.key == SAMPLE.of(NAME)))
         drawn = len(appoint(Desk(gradebook, NAME), "Moderator").members)
         seconds = time.perf_counter() - started
         questions = {exercise.id for exercise in coursework.exercises if exercise.by_person}

@@ -19,6 +19,7 @@ from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.moderation import Moderation
 from courseware.marks.results import Result, State, cohort
 from courseware.marks.sheet import read_all
+from courseware.model.stored import PORT
 from courseware.reviewing.desk import LECTURER, Desk
 from courseware.reviewing.differences import appoint
 from courseware.reviewing.routes import application
@@ -97,7 +98,7 @@ def _describe(record: Moderation, students: int) -> None:
 
 def _listen(desk: Desk, port: int | None) -> list[socket.socket]:
     """On the port that was last used, if none is named, so that links outlive a restart."""
-    key = f"port/{desk.name}"
+    key = PORT.of(desk.name)
     wanted = port or (desk.gradebook.get(key) or {}).get("port", 0)
     if wanted >= 2**16:
         raise CourseError(f"There is no port {wanted}: the highest is 65535.")

@@ -9,7 +9,8 @@ from sqlalchemy import Connection, NullPool, column, create_engine, inspect, sel
 from sqlalchemy.exc import SQLAlchemyError
 
 from courseware.errors import MachineFault
-from courseware.model.coursework import Way
+from courseware.model.coursework import Json, Way
+from courseware.model.stored import BUILT, HISTORY, Key
 
 RECORDS = table("courseware_record", column("key"), column("value"))
 LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a fault
@@ -27,8 +28,8 @@ class PastBuilds:
     digest: str = ""  # of the coursework, as it was last built
 
 
-def key(name: str) -> str:
-    return f"history/{name}"
+def key(name: str) -> Key[Json]:
+    return HISTORY.of(name)
 
 
 def read(db_url: str, name: str) -> PastBuilds:
@@ -42,7 +43,7 @@ def read(db_url: str, name: str) -> PastBuilds:
             )
         with engine.connect() as connection:
             past = _read(connection, name)
-            built = past.way and _value(connection, f"built/{name}")
+            built = past.way and _value(connection, BUILT.of(name))
             return replace(past, digest=json.loads(built)["digest"] if built else "")
     except SQLAlchemyError as error:
         cause = str(getattr(error, "orig", error)).split("\n")[0]

@@ -19,6 +19,8 @@ from courseware.keeping.holdings import Holding, roots_of
 from courseware.keeping.years import OF_THE_COURSE
 from courseware.marks.gradebook import RECORDS, Gradebook
 from courseware.marks.lateness.late_table import path_of
+from courseware.model.coursework import Json
+from courseware.model.stored import NAME, Key
 from courseware.text import spreadsheet
 
 ABOUT_A_NOTEBOOK = re.compile(r"\w+/([0-9a-f]{32})(/.*)?")
@@ -135,7 +137,7 @@ class Erasure:
             else:  # `mark` names whoever else has this id again
                 nameless = update(api.Student.__table__).values(first_name=None, last_name=None)
                 db.execute(nameless.where(is_student))
-            db.execute(RECORDS.delete().where(RECORDS.c.key == f"name/{holding.student}"))
+            db.execute(RECORDS.delete().where(RECORDS.c.key == NAME.of(holding.student)))
 
     def _delete_records(self, before: set[str]) -> None:
         """Also those of any notebook that nbgrader has deleted, which may have been theirs."""
@@ -149,11 +151,8 @@ class Erasure:
                 self.gradebook.put(key, after)
 
     def _without(self, key: str, notebooks: set[str]) -> Any:
-        kind, name, record = (
-            key.partition("/")[0],
-            key.split("/")[-1],
-            self.gradebook.get(key) or {},
-        )
+        kind, name = key.partition("/")[0], key.split("/")[-1]
+        record = self.gradebook.get(Key[Json](key)) or {}
         for holding in (h for h in self._here if h.coursework == name):
             if kind == "people":
                 record.pop(holding.student, None)

@@ -15,9 +15,10 @@ from sqlalchemy import select
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.keeping import people
-from courseware.keeping.people import NOBODY, Identity
+from courseware.keeping.people import NOBODY
 from courseware.marks.gradebook import RECORDS, Gradebook
 from courseware.marks.lateness import late_table
+from courseware.model.stored import Identity
 from courseware.submissions.submission import read_receipt
 from courseware.text.words import words_of
 

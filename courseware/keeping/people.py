@@ -3,27 +3,18 @@
 import re
 from collections import defaultdict
 from pathlib import Path
-from typing import TypedDict
 
 from nbgrader import api
 from sqlalchemy import select
 
 from courseware.marks.gradebook import Gradebook
 from courseware.marks.results import Result
+from courseware.model.stored import PEOPLE, Identity
 from courseware.text import spreadsheet
 from courseware.text.spreadsheet import Spreadsheet
 
 MOODLE = ("Identifier", "Full name", "Email address", "ID number", "Group")
 CANVAS = ("ID", "Student", "SIS Login ID", "SIS User ID", "Group")
-
-
-class Identity(TypedDict):
-    """Any of these may be empty, as under blind marking."""
-
-    name: str
-    address: str
-    number: str  # the university's own
-    team: str
 
 
 NOBODY = Identity(name="", address="", number="", team="")
@@ -34,12 +25,12 @@ def remember(gradebook: Gradebook, name: str, sheet: Spreadsheet) -> None:
     known = recall(gradebook, name)
     for student, identity in identities(sheet).items():
         known[student] = identity if identity["name"] else known.get(student, identity)
-    gradebook.put(f"people/{name}", known)
+    gradebook.put(PEOPLE.of(name), known)
     gradebook.commit()
 
 
 def recall(gradebook: Gradebook, name: str) -> dict[str, Identity]:
-    return gradebook.get(f"people/{name}") or {}
+    return gradebook.get(PEOPLE.of(name)) or {}
 
 
 def in_nbgrader(gradebook: Gradebook) -> dict[str, Identity]:

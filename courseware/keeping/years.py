@@ -25,10 +25,11 @@ from courseware.errors import CourseError
 from courseware.keeping.materials import copy_materials
 from courseware.marks.gradebook import Gradebook
 from courseware.marks.results import State, result_of
+from courseware.model.stored import ARCHIVING
 from courseware.pages.explanation import Explainer
 from courseware.submissions.submission import Submission
 
-NOTICE, UNDER_WAY, UNFINISHED = "ARCHIVED.txt", "archiving", ".unfinished"
+NOTICE, UNFINISHED = "ARCHIVED.txt", ".unfinished"
 OF_THE_COURSE = ("built", "history", "rubric")  # the records that are not about a class
 OF_THE_CLASS = ("grade", "comment", "submitted_notebook", "submitted_assignment", "student")
 
@@ -47,7 +48,7 @@ def explanation_path(root: Path, student: str, name: str) -> Path:
 
 def under_way(gradebook: Gradebook) -> str | None:
     """The label of an archive that was stopped after the gradebook had been emptied."""
-    return (gradebook.get(UNDER_WAY) or {}).get("label")
+    return (gradebook.get(ARCHIVING) or {}).get("label")
 
 
 def students_of(gradebook: Gradebook) -> set[str]:
@@ -98,7 +99,7 @@ def finish(course: Course, label: str) -> None:
         _remove_if_copied(path, archive / name)
     with closing(_connect(_database(course))) as live:
         live.execute("VACUUM")
-        live.execute("DELETE FROM courseware_record WHERE key = ?", [UNDER_WAY])
+        live.execute("DELETE FROM courseware_record WHERE key = ?", [ARCHIVING])
 
 
 def _of_the_year(course: Course) -> dict[str, Path]:
@@ -145,7 +146,7 @@ def _hand_over(database: Path, copy: Path, label: str) -> None:
         for (key,) in live.execute("SELECT key FROM courseware_record").fetchall():
             if key.partition("/")[0] not in OF_THE_COURSE:
                 live.execute("DELETE FROM courseware_record WHERE key = ?", [key])
-        note = [UNDER_WAY, dumps({"label": label})]
+        note = [ARCHIVING, dumps({"label": label})]
         live.execute("INSERT INTO courseware_record (key, value) VALUES (?, ?)", note)
         live.execute("COMMIT")
 

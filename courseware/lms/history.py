@@ -13,7 +13,8 @@ from courseware.lms.filling import Filled, Given, number_in, rescaled
 from courseware.marks import sittings
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result
-from courseware.model.coursework import Coursework, Json, digest
+from courseware.model.coursework import Coursework, digest
+from courseware.model.stored import EXPORT, Export, Sent
 from courseware.text.numbers import number
 
 FRESH_WORKSHEET = """\
@@ -33,7 +34,7 @@ class ExportLog:
         self.exports = sittings.exports_of(gradebook, self.name)
 
     def add(self, filled: Filled, pages: dict[str, str], written: list[Path]) -> None:
-        students = {
+        students: dict[str, Sent] = {
             student: {
                 "total": result.total,
                 "points": result.submission.coursework.points,
@@ -44,13 +45,13 @@ class ExportLog:
             }
             for student, result in filled.exported.items()
         }
-        export = {
+        export: Export = {
             "when": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
             "students": students,
             "rows": {key: [g.modified, g.mark, g.shown] for key, g in filled.given.items()},
             "files": {os.path.relpath(path.resolve(), self.root): _hash(path) for path in written},
         }
-        self.gradebook.put(f"export/{len(self.exports)}/{self.name}", export)
+        self.gradebook.put(EXPORT.of(len(self.exports), self.name), export)
         self.gradebook.commit()
         for path in written:
             _retired(path).unlink(missing_ok=True)
@@ -95,13 +96,13 @@ class ExportLog:
         return stale
 
     @staticmethod
-    def _is_stale(key: str, given: Given, exports: list[Json]) -> bool:
+    def _is_stale(key: str, given: Given, exports: list[Export]) -> bool:
         """An upload makes Moodle's record newer only where it changes the grade or the page."""
         held, page = None, None  # what Moodle has, as far as can be told
         is_since = is_touched = is_other = False
         for export in (export for export in exports if key in export["rows"]):
             modified, mark, *shown = export["rows"][key]  # version 2 did not keep what it showed
-            sent = export["students"].get(given.student, {}).get("page")
+            sent = one["page"] if (one := export["students"].get(given.student)) else None
             if not is_since and modified == given.modified and shown in ([], [given.shown]):
                 is_since, held = True, given.shown or held
             if is_since:
@@ -129,7 +130,7 @@ class ExportLog:
             if path.exists():
                 path.replace(_retired(path))
 
-    def _latest(self) -> dict[Path, tuple[Json, str]]:
+    def _latest(self) -> dict[Path, tuple[Export, str]]:
         """By file, the export that last wrote it and its digest then."""
         return {
             (self.root / name).resolve(): (export, was)

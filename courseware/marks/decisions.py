@@ -4,13 +4,13 @@ The decision stands in for the test's score, so it also holds for work that is m
 """
 
 from collections.abc import Collection
-from typing import TypedDict, cast
 
 from nbgrader import api
 
 from courseware.marks.gradebook import Gradebook
 from courseware.model.coursework import Coursework
 from courseware.model.record import Outcome, Record
+from courseware.model.stored import DECIDED, Decision
 
 WHOM = {
     "attempted": "everyone who attempted the exercise",
@@ -19,25 +19,17 @@ WHOM = {
 }
 
 
-class Decision(TypedDict):
-    mark: float
-    points: float  # the test's, when this was decided
-    whom: str  # a key of WHOM
-    reason: str  # for the students
-    when: str
-
-
 def stored(gradebook: Gradebook, coursework: Coursework) -> dict[str, Decision]:
     """By test. One lapses when its test is put right, or its points change."""
     if not coursework.failing_tests:
         return {}
-    found = cast(dict[str, Decision], gradebook.get(f"decided/{coursework.name}") or {})
+    found = gradebook.get(DECIDED.of(coursework.name)) or {}
     points = {c.name: c.points for c in coursework.cells if c.name in coursework.failing_tests}
     return {test: made for test, made in found.items() if made["points"] == points.get(test)}
 
 
 def store(gradebook: Gradebook, coursework: Coursework, test: str, decision: Decision) -> None:
-    gradebook.put(f"decided/{coursework.name}", stored(gradebook, coursework) | {test: decision})
+    gradebook.put(DECIDED.of(coursework.name), stored(gradebook, coursework) | {test: decision})
 
 
 def left_to_the_class(outcome: Outcome) -> set[str]:

@@ -9,6 +9,7 @@ from courseware.errors import CourseError
 from courseware.marks.gradebook import Gradebook, by_a_person
 from courseware.marks.revising import Revision
 from courseware.model.coursework import Cell, Coursework, Role
+from courseware.model.stored import BUILT
 
 
 def define(gradebook: Gradebook, courseworks: list[Coursework]) -> None:
@@ -28,7 +29,7 @@ def define(gradebook: Gradebook, courseworks: list[Coursework]) -> None:
             _add_to_submissions(gradebook, notebook)
             _define_cells(gradebook, notebook, [c for c in cells if "nbgrader" in c.metadata])
         news += revision.apply()
-        gradebook.put(f"built/{coursework.name}", {"digest": coursework.digest})
+        gradebook.put(BUILT.of(coursework.name), {"digest": coursework.digest})
     gradebook.commit()
     for heading, lines in news:
         say(heading, lines)

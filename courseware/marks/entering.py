@@ -5,8 +5,9 @@ from nbgrader import api
 from courseware.errors import CourseError
 from courseware.marks import rubric
 from courseware.marks.gradebook import Gradebook
-from courseware.marks.sheet import GAVE, Entry, MarkSheet
+from courseware.marks.sheet import GAVE, MarkSheet
 from courseware.model.coursework import Cell, Exercise
+from courseware.model.stored import Entry
 
 MAX_COMMENT = 10_000
 COMMENTED = "commented: "

@@ -6,7 +6,7 @@ One extra table there records what each mark was made from, so that it changes w
 import json
 import os
 import sysconfig
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, cast
@@ -18,8 +18,9 @@ from sqlalchemy.orm import joinedload, load_only
 
 from courseware.course import Course, history
 from courseware.errors import CourseError, MachineFault
-from courseware.model.coursework import Coursework, Json
+from courseware.model.coursework import Coursework
 from courseware.model.record import Record
+from courseware.model.stored import BUILT, MARKED, Key, Keys, Value
 from courseware.submissions.submission import Submission
 
 BATCH = 200  # records read at once
@@ -110,7 +111,7 @@ class Gradebook:
             for cell in coursework.cells
             if cell.metadata.get("nbgrader", {}).get("grade")
         }
-        built = self.get(f"built/{coursework.name}")  # none after nbgrader's own generate
+        built = self.get(BUILT.of(coursework.name))  # none after nbgrader's own generate
         if stored != graded or (built and built["digest"] != coursework.digest):
             raise CourseError(f"{coursework.name} has changed. Run `courseware build` first.")
 
@@ -162,23 +163,23 @@ class Gradebook:
 
     def record(self, notebook: api.SubmittedNotebook) -> Record:
         """Empty where only nbgrader has marked it."""
-        return cast(Record, self.get(f"marked/{notebook.id}") or {})
+        return cast(Record, self.get(MARKED.of(notebook.id)) or {})
 
-    def get(self, key: str) -> Json | None:
+    def get(self, key: Key[Value]) -> Value | None:
         row = self.db.execute(RECORDS.select().where(RECORDS.c.key == key)).first()
-        return dict(json.loads(row.value)) if row else None
+        return json.loads(row.value) if row else None
 
-    def get_many(self, kind: str, ids: Collection[str]) -> Iterator[tuple[str, Json]]:
+    def get_many(self, kind: Keys[Value], ids: Collection[str]) -> Iterator[tuple[str, Value]]:
         """The values of those keys KIND/ID that exist, by id."""
         return ((id_, json.loads(value)) for id_, value in self.texts(kind, ids))
 
-    def texts(self, kind: str, ids: Collection[str]) -> Iterator[tuple[str, str]]:
+    def texts(self, kind: Keys[Value], ids: Collection[str]) -> Iterator[tuple[str, str]]:
         """As `get_many`, but not yet decoded."""
-        keys = [f"{kind}/{id_}" for id_ in ids]
+        keys = [kind.of(id_) for id_ in ids]
         for start in range(0, len(keys), BATCH):
             query = RECORDS.select().where(RECORDS.c.key.in_(keys[start : start + BATCH]))
             for key, value in self.db.execute(query).all():
-                yield key.removeprefix(f"{kind}/"), value
+                yield key.removeprefix(kind.of("")), value
 
     def lock(self, coursework: Coursework) -> None:
         """Keep other writers out until the next commit, and forget what was read before."""
@@ -187,7 +188,7 @@ class Gradebook:
         self.db.execute(table.update().where(table.c.name == coursework.name).values(id=table.c.id))
         self.db.expire_all()
 
-    def put(self, key: str, value: Mapping[str, Any]) -> None:
+    def put(self, key: Key[Value], value: Value) -> None:
         self.db.execute(RECORDS.delete().where(RECORDS.c.key == key))
         self.db.execute(RECORDS.insert().values(key=key, value=json.dumps(value)))
 

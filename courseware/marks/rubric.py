@@ -8,6 +8,7 @@ from itertools import count, product
 from courseware.marks.gradebook import Gradebook
 from courseware.marks.review_settings import review_settings
 from courseware.model.coursework import Coursework, Exercise
+from courseware.model.stored import RUBRIC
 
 # A bullet with its wrapped lines. A nested bullet or a new paragraph is guidance.
 ITEM = re.compile(
@@ -42,7 +43,7 @@ def guidance(exercise: Exercise) -> str:
 
 
 def stored(gradebook: Gradebook, coursework: Coursework) -> Rubrics:
-    found = gradebook.get(f"rubric/{coursework.name}") or {}
+    found = gradebook.get(RUBRIC.of(coursework.name)) or {}
     return {exercise: [Item(**item) for item in items] for exercise, items in found.items()}
 
 
@@ -51,7 +52,7 @@ def update(gradebook: Gradebook, coursework: Coursework) -> Rubrics:
     old = stored(gradebook, coursework)
     new = {e.id: _items(e, old.get(e.id, [])) for e in coursework.exercises if e.by_person}
     plain = {exercise: list(map(asdict, items)) for exercise, items in new.items()}
-    gradebook.put(f"rubric/{coursework.name}", plain)
+    gradebook.put(RUBRIC.of(coursework.name), plain)
     return new
 
 

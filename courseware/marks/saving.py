@@ -9,6 +9,7 @@ from courseware.marks.gradebook import Gradebook, by_a_person
 from courseware.marks.sheet import Kind, MarkSheet, answer_digest, cells_near, earlier_key, editing
 from courseware.model.coursework import Exercise, Json
 from courseware.model.record import Outcome, Record
+from courseware.model.stored import MARKED, NAME
 from courseware.submissions.submission import VERSION, Submission
 
 
@@ -43,7 +44,7 @@ def save(
         graded = {c.name for e in submission.coursework.exercises for c in e.graded_cells}
         for name in sheet.grades.keys() - graded:  # the mark schemes, which carry no marks
             sheet.grades[name].auto_score, sheet.grades[name].needs_manual_grade = 0, False
-        gradebook.put(f"marked/{sheet.key}", record)
+        gradebook.put(MARKED.of(sheet.key), record)
         _name(submission, gradebook)
     gradebook.commit()
 
@@ -74,7 +75,8 @@ def _save_exercise(sheet: MarkSheet, exercise: Exercise, record: Record) -> None
 
 def _set_scores(sheet: MarkSheet, exercise: Exercise, outcome: Outcome | None) -> list[str]:
     """Return the overridden cells whose tests give neither their old mark nor the person's."""
-    held, retested = sheet.awaiting & set(sheet.doubts.get(exercise.id, {}).get("cells", [])), []
+    doubt, retested = sheet.doubts.get(exercise.id), []
+    held = sheet.awaiting.intersection(doubt["cells"] if doubt else ())
     for cell in exercise.graded_cells:
         grade, score = sheet.grades[cell.name], outcome["scores"][cell.name] if outcome else None
         if by_a_person(grade) and score is not None and grade.auto_score is not None:
@@ -120,7 +122,7 @@ def _name(submission: Submission, gradebook: Gradebook) -> None:
         return
     # Formgrader puts names into its pages unescaped, and shows them only if it has both.
     name = [submission.student, re.sub(r"[<>&\"]", " ", submission.receipt.name)[:128]]
-    key, row = f"name/{submission.student}", gradebook.book.find_student(submission.student)
+    key, row = NAME.of(submission.student), gradebook.book.find_student(submission.student)
     ours = (gradebook.get(key) or {}).get("name")
     if [row.first_name, row.last_name] in ([None, None], name, ours):
         row.first_name, row.last_name = name

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import Enum
-from typing import Any, TypedDict, cast
+from typing import Any, cast
 
 from nbgrader import api
 
@@ -18,6 +18,7 @@ from courseware.marks import decisions, lateness
 from courseware.marks.gradebook import Gradebook, score_of
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, digest
 from courseware.model.record import Record
+from courseware.model.stored import EARLIER, LEDGER, MARKED, Change, Doubt, Entry, Key, Ledger
 from courseware.submissions.submission import Submission
 
 GAVE = "gave "
@@ -52,31 +53,22 @@ class Matter:
     detail: str = ""
 
 
-class Entry(TypedDict):
-    """How a mark given on the review page was made up."""
-
-    ticks: list[int]
-    adjustment: float
-    score: float
-    who: str
-
-
 class MarkSheet:
     def __init__(
         self,
         key: str,
-        record: Json | None,
-        ledger: Json | None,
+        record: Record | None,
+        ledger: Ledger | None,
         grades: dict[str, api.Grade],
         comments: dict[str, api.Comment],
     ) -> None:
         self.key, self.grades, self.comments = key, grades, comments
         self.record, ledger = cast(Record, record or {}), ledger or {}
         self.entries: dict[str, Entry] = ledger.get("entries", {})
-        self.changes: list[dict[str, str]] = ledger.get("changes", [])
+        self.changes: list[Change] = ledger.get("changes", [])
         self.given: dict[str, float | None] = ledger.get("given", {})  # by cell, as we last set it
         self.decided: dict[str, str] = ledger.get("decided", {})  # by test, the class's reason
-        self.doubts: dict[str, Json] = {
+        self.doubts: dict[str, Doubt] = {
             exercise: doubt
             for exercise, doubt in ledger.get("doubts", {}).items()
             if not self.awaiting.isdisjoint(doubt["cells"])
@@ -108,14 +100,14 @@ class MarkSheet:
             return entry["who"]
         return self.last_given(exercise)["who"]
 
-    def last_given(self, exercise: Exercise) -> dict[str, str]:
+    def last_given(self, exercise: Exercise) -> Change:
         """The change that gave today's mark."""
         grades = [(self.grades[c.name], self.given.get(c.name)) for c in exercise.graded_cells]
         if all(grade.manual_score == given and not grade.extra_credit for grade, given in grades):
             for change in reversed(self.changes):
                 if change["cell"] == exercise.id and change["what"].startswith(GAVE):
                     return change
-        return {"who": FORMGRADER, "when": ""}
+        return Change(who=FORMGRADER, when="", cell=exercise.id, what="")
 
     def comment(self, cell: Cell | None) -> str:
         row = self.comments.get(cell.name) if cell else None
@@ -206,15 +198,15 @@ def cells_near(cells: list[Json], exercise: Exercise, coursework: Coursework) ->
     return near
 
 
-def earlier_key(sheet: MarkSheet, exercise: Exercise) -> str:
+def earlier_key(sheet: MarkSheet, exercise: Exercise) -> Key[dict[str, list[Json]]]:
     """Where the cells of an answer that has been replaced are kept."""
-    return f"earlier/{sheet.key}/{digest(exercise.id)}"
+    return EARLIER.of(sheet.key, digest(exercise.id))
 
 
 def read(submission: Submission, gradebook: Gradebook) -> MarkSheet | None:
     if not (notebook := gradebook.notebook(submission)):
         return None
-    record, ledger = (gradebook.get(f"{kind}/{notebook.id}") for kind in ("marked", "ledger"))
+    record, ledger = gradebook.get(MARKED.of(notebook.id)), gradebook.get(LEDGER.of(notebook.id))
     grades, comments = gradebook.grades(submission), gradebook.comments(submission)
     return MarkSheet(notebook.id, record, ledger, grades, comments)
 
@@ -225,8 +217,8 @@ def read_all(coursework: Coursework, gradebook: Gradebook) -> Iterator[tuple[str
     names, students = gradebook.cell_ids(coursework), {}
     for row in gradebook.grade_rows(names):
         grades[row.student_id][names[row.cell_id]], students[row.notebook_id] = row, row.student_id
-    ledgers = dict(gradebook.get_many("ledger", students))
-    for key, record in gradebook.get_many("marked", students):
+    ledgers = dict(gradebook.get_many(LEDGER, students))
+    for key, record in gradebook.get_many(MARKED, students):
         yield students[key], MarkSheet(key, record, ledgers.get(key), grades[students[key]], {})
 
 
@@ -239,10 +231,12 @@ def editing(submission: Submission, gradebook: Gradebook) -> Iterator[MarkSheet]
     yield sheet
     sheet.decided = {}
     if made := decisions.stored(gradebook, submission.coursework):
-        record = cast(Record, gradebook.get(f"marked/{sheet.key}"))  # marking may have replaced it
+        record = gradebook.get(MARKED.of(sheet.key))  # marking may have replaced it
         doubted = [cell for doubt in sheet.doubts.values() for cell in doubt["cells"]]
         sheet.decided = decisions.apply(made, record, sheet.grades, doubted) if record else {}
-    parts = ("entries", "changes", "given", "doubts", "decided")
-    if sheet.changes or sheet.doubts or sheet.decided or gradebook.get(f"ledger/{sheet.key}"):
-        gradebook.put(f"ledger/{sheet.key}", {part: getattr(sheet, part) for part in parts})
+    before = gradebook.get(LEDGER.of(sheet.key))
+    if sheet.changes or sheet.doubts or sheet.decided or before:
+        ledger = Ledger(entries=sheet.entries, changes=sheet.changes, given=sheet.given)
+        ledger |= {"doubts": sheet.doubts, "decided": sheet.decided}
+        gradebook.put(LEDGER.of(sheet.key), ledger)
     lateness.settle(submission, gradebook)

@@ -4,50 +4,28 @@ import itertools
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypedDict
 
 from courseware import files
 from courseware.marks import lateness
 from courseware.marks.gradebook import Gradebook, by_a_person, score_of
 from courseware.marks.sheet import Kind, MarkSheet, editing
-from courseware.model.coursework import Exercise, Json
+from courseware.model.coursework import Exercise
 from courseware.model.record import Record
+from courseware.model.stored import EXPORT, SITTINGS, Export, KeptExercise, Sitting
 from courseware.submissions.submission import EARLIER, SECRET, Submission
 from courseware.text.numbers import rounded_parts
 
 
-class KeptExercise(TypedDict):
-    id: str
-    title: str
-    marks: float
-    points: float
-    by_hand: bool
-    comments: list[str]
-
-
-class Sitting(TypedDict):
-    """Complete in itself, since the coursework may be changed for the resit."""
-
-    exports: int  # how many there had been when it ended
-    when: str  # it was last exported
-    total: float  # as exported
-    points: float
-    account: str  # of any penalty or cap
-    grounds: list[str]  # what had been said of its lateness
-    exercises: list[KeptExercise]
-    folders: list[str]  # that hold its work
-
-
-def exports_of(gradebook: Gradebook, name: str) -> list[Json]:
+def exports_of(gradebook: Gradebook, name: str) -> list[Export]:
     """The record of each export of a coursework, oldest first."""
-    stored = (gradebook.get(f"export/{n}/{name}") for n in itertools.count())
+    stored = (gradebook.get(EXPORT.of(n, name)) for n in itertools.count())
     return [export for export in itertools.takewhile(bool, stored) if export]
 
 
 def earlier(submission: Submission, gradebook: Gradebook) -> list[Sitting]:
     """Oldest first. Where there are any, the submission is a resit."""
     notebook = gradebook.notebook(submission)
-    kept = gradebook.get(f"sittings/{notebook.id}") if notebook else None
+    kept = gradebook.get(SITTINGS.of(notebook.id)) if notebook else None
     return kept["earlier"] if kept else []
 
 
@@ -70,7 +48,7 @@ def end_if_replaced(submission: Submission, record: Record, gradebook: Gradebook
 def end(
     submission: Submission,
     gradebook: Gradebook,
-    exports: Sequence[Json],
+    exports: Sequence[Export],
     moved_to: Path | None = None,
 ) -> bool:
     """Keep the present sitting if it has been exported, and say whether. The caller commits."""
@@ -92,7 +70,7 @@ def end(
             exercises=_exercises(submission, sheet),
             folders=[os.path.relpath(path, submission.course.root) for path in folders if path],
         )
-        gradebook.put(f"sittings/{sheet.key}", {"earlier": [*kept, sitting]})
+        gradebook.put(SITTINGS.of(sheet.key), {"earlier": [*kept, sitting]})
         for exercise in submission.coursework.exercises:
             _doubt(sheet, exercise)
     return True

@@ -14,6 +14,7 @@ from courseware.marks.results import State, result_of
 from courseware.marks.revising import Revision
 from courseware.marks.sheet import MarkSheet
 from courseware.model.coursework import Exercise
+from courseware.model.stored import BUILT, LINKS, MODERATORS
 from courseware.submissions.submission import Submission, read_receipt
 
 LECTURER = "Lecturer"
@@ -58,16 +59,16 @@ class Desk:
     def _stamp(self) -> object:
         config = self.gradebook.course.root / CONFIG_FILE
         configured = config.stat().st_mtime_ns if config.exists() else None
-        return self.gradebook.get(f"built/{self.name}"), configured
+        return self.gradebook.get(BUILT.of(self.name)), configured
 
     @property
     def links(self) -> dict[str, str]:
         """The secret of the lecturer and of each marker, by name."""
-        return self.gradebook.get(f"links/{self.name}") or {}
+        return self.gradebook.get(LINKS.of(self.name)) or {}
 
     @property
     def moderators(self) -> dict[str, str]:
-        return self.gradebook.get(f"moderators/{self.name}") or {}
+        return self.gradebook.get(MODERATORS.of(self.name)) or {}
 
     def checked_name(self, name: str, is_moderator: bool = False) -> str:
         name = " ".join(name.split())
@@ -98,8 +99,8 @@ class Desk:
         self.gradebook.lock(self.coursework)
         markers, moderators = self.links, self.moderators
         yield markers, moderators
-        self.gradebook.put(f"links/{self.name}", markers)
-        self.gradebook.put(f"moderators/{self.name}", moderators)
+        self.gradebook.put(LINKS.of(self.name), markers)
+        self.gradebook.put(MODERATORS.of(self.name), moderators)
         self.gradebook.commit()
 
     def owner(self, secret: str) -> str | None:

@@ -4,9 +4,9 @@ import secrets
 
 from courseware.marks import decisions, entering
 from courseware.marks.attention import failure
-from courseware.marks.decisions import Decision
 from courseware.marks.sheet import MarkSheet, editing, now, read_all
 from courseware.model.coursework import Exercise, Json, digest
+from courseware.model.stored import METHOD, Decision, Grant
 from courseware.reviewing import answers
 from courseware.reviewing.desk import LECTURER, Desk, Refusal
 
@@ -28,9 +28,8 @@ def group(desk: Desk, exercise: Exercise, key: str) -> Json:
     return {"members": members, "diagnoses": diagnoses or ()}
 
 
-def grants(desk: Desk) -> dict[str, Json]:
-    """Each giving of method marks, with what it takes to undo it."""
-    return desk.gradebook.get(f"method/{desk.name}") or {}
+def grants(desk: Desk) -> dict[str, Grant]:
+    return desk.gradebook.get(METHOD.of(desk.name)) or {}
 
 
 def give_method_marks(
@@ -49,8 +48,8 @@ def give_method_marks(
             )
             entering.override(sheet, exercise, LECTURER, mark)
             students[student] = {"comment": before, "given": _given(sheet, exercise)}
-    grant = {"exercise": exercise.id, "mark": mark, "when": now(), "students": students}
-    desk.gradebook.put(f"method/{desk.name}", grants(desk) | {secrets.token_hex(8): grant})
+    grant: Grant = {"exercise": exercise.id, "mark": mark, "when": now(), "students": students}
+    desk.gradebook.put(METHOD.of(desk.name), grants(desk) | {secrets.token_hex(8): grant})
     desk.gradebook.commit()
 
 
@@ -69,7 +68,7 @@ def undo_method_marks(desk: Desk, grant: str) -> Json:
             comment = undone["students"][student]["comment"]
             entering.override(sheet, exercise, LECTURER, None)
             entering.write_comment(sheet, exercise, LECTURER, comment, desk.gradebook)
-    desk.gradebook.put(f"method/{desk.name}", remaining)
+    desk.gradebook.put(METHOD.of(desk.name), remaining)
     desk.gradebook.commit()
     changed = f"These have changed since, so they keep their marks: {'; '.join(left)}."
     return {"news": f"The method marks are undone. {changed if left else ''}"}

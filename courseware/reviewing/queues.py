@@ -4,24 +4,17 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any
 
 from courseware.marks import rubric
 from courseware.model.coursework import Exercise, Json
+from courseware.model.stored import OPEN, Hold
 from courseware.reviewing.desk import Desk, Refusal
 
 HOLD_SECONDS = 20 * 60  # after which an idle person's answers can go to another
 MOST_COMMENTS = 50
 
 Marks = dict[str, tuple[float | None, bool]]
-
-
-class Hold(TypedDict):
-    who: str
-    queue: str
-    key: str
-    until: float
-    is_kept: bool  # while they look at others, because they have begun it or will come back
 
 
 class Queue(ABC):
@@ -102,7 +95,7 @@ class Queue(ABC):
         return None
 
     def _holds(self) -> list[Hold]:
-        stored = self.gradebook.get(f"open/{self.desk.name}") or {"holds": []}
+        stored = self.gradebook.get(OPEN.of(self.desk.name)) or {"holds": []}
         return [hold for hold in stored["holds"] if hold["until"] > time.time()]
 
     def _is_here(self, hold: Hold) -> bool:
@@ -124,6 +117,6 @@ class Queue(ABC):
             elif self._is_here(hold) and hold["key"] in coming_back_to:
                 hold["is_kept"] = True
             hold["until"] = until if hold is held or hold["is_kept"] else 0
-        self.gradebook.put(f"open/{self.desk.name}", {"holds": holds})
+        self.gradebook.put(OPEN.of(self.desk.name), {"holds": holds})
         self.gradebook.commit()
         return held["who"] if held and held["who"] != self.who else None

@@ -12,9 +12,10 @@ from markupsafe import Markup
 
 from courseware.marks import entering
 from courseware.marks.moderation import sample, second_marks
-from courseware.marks.moderation.second_marks import Due, SecondMark, SecondMarks
+from courseware.marks.moderation.second_marks import Due, SecondMarks
 from courseware.marks.sheet import MarkSheet, now
 from courseware.model.coursework import Coursework, Exercise, Json, digest
+from courseware.model.stored import MARKED, SECOND, SecondMark
 from courseware.pages.names import NameHider, signatures
 from courseware.reviewing import answers
 from courseware.reviewing.desk import CHANGED, Conflict, Desk, Refusal
@@ -35,8 +36,8 @@ class Sampled:
 
     @cached_property
     def work(self) -> dict[str, tuple[Due, SecondMarks]]:
-        marks = dict(self.desk.gradebook.get_many("second", self.keys))
-        records = sorted(self.desk.gradebook.texts("marked", self.keys))
+        marks = dict(self.desk.gradebook.get_many(SECOND, self.keys))
+        records = sorted(self.desk.gradebook.texts(MARKED, self.keys))
         return {k: (_due(text, self.desk.coursework), marks.get(k, {})) for k, text in records}
 
 

@@ -148,8 +148,8 @@ def _views(result: Any) -> list[int]:
     numbers, kind = _numbers(result), _crc(type(result).__name__)
     if numbers is None:
         parts = result[:50] if isinstance(result, tuple | list) else []
-        sizes = [len(_numbers(part) or ()) for part in parts]
-        return [whole := digest(result), _crc(str(sizes)), whole, kind]
+        counts = [len(_numbers(part) or ()) for part in parts]
+        return [whole := digest(result), _crc(str(counts)), whole, kind]
     shape = () if isinstance(result, int | float) else np.shape(result)
     sizes = sorted(abs(x) for x in numbers)
     scale = sizes[-1] if len(sizes) > 2 and sizes[-1] else 1

@@ -32,8 +32,8 @@ def plain(body: list[ast.stmt]) -> Iterator[ast.stmt]:
             case ast.AnnAssign(target, _, ast.expr() as value):
                 yield ast.copy_location(ast.Assign([target], value), node)
             case ast.Return(ast.IfExp(test, one, another)):
-                ways = [[ast.copy_location(ast.Return(value), node)] for value in (one, another)]
-                yield from plain([ast.copy_location(ast.If(test, *ways), node)])
+                first, second = (ast.copy_location(ast.Return(way), node) for way in (one, another))
+                yield from plain([ast.copy_location(ast.If(test, [first], [second]), node)])
             case ast.If(test, [ast.Continue()], []) if rest := body[place + 1 :]:
                 going_on = without_not(test) or ast.UnaryOp(ast.Not(), test)
                 yield from _choice(node, going_on, list(plain(rest)), [])

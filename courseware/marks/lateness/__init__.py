@@ -12,6 +12,7 @@ from courseware.marks.lateness.delays import Extension
 from courseware.marks.lateness.late_table import LATE, Entry
 from courseware.marks.lateness.policy import policy_of
 from courseware.model.coursework import Way
+from courseware.model.stored import PENALTY, SITTINGS, Penalty
 from courseware.submissions.submission import Submission
 from courseware.text.numbers import number
 
@@ -60,7 +61,7 @@ class _Case:
         self.submission, self.gradebook = submission, gradebook
         self.notebooks = gradebook.notebooks(submission)
         self.submitted = self.notebooks[0].assignment
-        self.records = [gradebook.get(f"penalty/{n.id}") or {} for n in self.notebooks]
+        self.records = [gradebook.get(PENALTY.of(n.id)) or {} for n in self.notebooks]
         self.stored = [notebook.late_submission_penalty for notebook in self.notebooks]
         self.policy = policy_of(submission.course)
         table = late_table.read(submission.course, submission.coursework.name)
@@ -172,7 +173,7 @@ class _Case:
 
     def _is_left_over(self, grounds: Set[str]) -> bool:
         """Whether this is a resit, and none of these was said of it rather than of the last."""
-        kept = self.gradebook.get(f"sittings/{self.notebooks[0].id}")
+        kept = self.gradebook.get(SITTINGS.of(self.notebooks[0].id))
         return kept is not None and grounds <= set(kept["earlier"][-1]["grounds"])
 
     def _without_delay(self, standing: Standing, row: str) -> Standing:
@@ -229,6 +230,6 @@ class _Case:
                 left -= share
         for notebook, old in zip(self.notebooks, self.records):
             penalty = old.get("penalty") if keep else notebook.late_submission_penalty
-            new = {"penalty": penalty, "from_file": from_file, "ceiling": self.ceiling}
+            new: Penalty = {"penalty": penalty, "from_file": from_file, "ceiling": self.ceiling}
             if new != old and (old or penalty is not None or from_file):
-                self.gradebook.put(f"penalty/{notebook.id}", new)
+                self.gradebook.put(PENALTY.of(notebook.id), new)

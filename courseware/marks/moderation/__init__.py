@@ -12,11 +12,11 @@ from courseware.marks import rubric
 from courseware.marks.gradebook import Gradebook
 from courseware.marks.moderation import sample as samples
 from courseware.marks.moderation import second_marks
-from courseware.marks.moderation.sample import Return
-from courseware.marks.moderation.second_marks import TESTS, SecondMark, Settlement
+from courseware.marks.moderation.second_marks import TESTS
 from courseware.marks.review_settings import review_settings
 from courseware.marks.sheet import MarkSheet, read_all
 from courseware.model.coursework import Coursework, Exercise
+from courseware.model.stored import SECOND, Return, SecondMark, Settlement
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def read(
     sheets = sheets or dict(read_all(coursework, gradebook))
     sheets = {student: sheets[student] for student in students if student in sheets}
     sampled = {student: sheet for student, sheet in sheets.items() if sheet.key in places}
-    stored = dict(gradebook.get_many("second", places))
+    stored = dict(gradebook.get_many(SECOND, places))
     marks = {
         student: second_marks.current(
             stored.get(sheet.key, {}), second_marks.due(sheet.record, coursework).bases

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import TypedDict, cast
 
 from courseware.errors import CourseError
 from courseware.marks import lateness
@@ -11,33 +10,11 @@ from courseware.marks.gradebook import Gradebook
 from courseware.marks.review_settings import Review, review_settings
 from courseware.marks.sheet import now, read_all
 from courseware.model.coursework import Coursework
+from courseware.model.stored import SAMPLE, Place, Sample
 from courseware.submissions.submission import Submission
 
 SPREAD = "drawn from the range"
 CHOSEN = "added by the lecturer"
-
-
-class Place(TypedDict):
-    reasons: list[str]
-    added: str
-
-
-class Return(TypedDict):
-    """All of one marker's answers to a question were sent back to the queue."""
-
-    exercise: str
-    marker: str
-    count: int
-    reason: str
-    when: str
-
-
-class Sample(TypedDict):
-    drawn: str
-    rule: str
-    considered: list[str]  # all who were fully marked at a drawing
-    members: dict[str, Place]
-    returns: list[Return]
 
 
 @dataclass(frozen=True)
@@ -49,11 +26,11 @@ class Candidate:
 
 
 def stored(gradebook: Gradebook, coursework: Coursework) -> Sample | None:
-    return cast(Sample | None, gradebook.get(f"sample/{coursework.name}"))
+    return gradebook.get(SAMPLE.of(coursework.name))
 
 
 def store(gradebook: Gradebook, coursework: Coursework, sample: Sample) -> None:
-    gradebook.put(f"sample/{coursework.name}", sample)
+    gradebook.put(SAMPLE.of(coursework.name), sample)
 
 
 def draw(gradebook: Gradebook, coursework: Coursework) -> Sample:

@@ -1,34 +1,15 @@
 """A sampled student's second marks. They lie apart from the first, and change none of them."""
 
 from dataclasses import dataclass
-from typing import NotRequired, TypedDict, cast
 
 from courseware.marks import rubric
 from courseware.marks.gradebook import Gradebook
-from courseware.marks.sheet import Entry, MarkSheet, answer_digest
+from courseware.marks.sheet import MarkSheet, answer_digest
 from courseware.model.coursework import Coursework, Exercise, digest
 from courseware.model.record import Record
+from courseware.model.stored import SECOND, Entry, SecondMark
 
 TESTS = "The tests"  # in the place of a first marker
-
-
-class Settlement(TypedDict):
-    mark: float
-    reason: str
-    when: str
-
-
-class SecondMark(TypedDict):
-    basis: str  # see `Due`
-    items: list[int]  # those that the scheme then had
-    entry: Entry | None  # None for an automatic mark, and until there is a mark
-    objects: bool  # to an automatic mark
-    first: Entry | None  # as it stood when the moderator came to it
-    comment: str  # for the lecturer
-    is_finished: bool
-    who: str
-    when: str
-    settlement: NotRequired[Settlement]
 
 
 SecondMarks = dict[str, SecondMark]  # by exercise
@@ -47,11 +28,11 @@ class Due:
 
 
 def stored(gradebook: Gradebook, key: str) -> SecondMarks:
-    return cast(SecondMarks, gradebook.get(f"second/{key}") or {})
+    return gradebook.get(SECOND.of(key)) or {}
 
 
 def store(gradebook: Gradebook, key: str, marks: SecondMarks) -> None:
-    gradebook.put(f"second/{key}", marks)
+    gradebook.put(SECOND.of(key), marks)
 
 
 def due(record: Record, coursework: Coursework) -> Due:

@@ -5,10 +5,9 @@ from courseware.marks.entering import BadEntry
 from courseware.marks.gradebook import Gradebook
 from courseware.marks.moderation import sample as samples
 from courseware.marks.moderation import second_marks
-from courseware.marks.moderation.sample import Return
-from courseware.marks.moderation.second_marks import SecondMark, Settlement
 from courseware.marks.sheet import Kind, MarkSheet, editing, now, read_all
 from courseware.model.coursework import Coursework, Exercise
+from courseware.model.stored import Return, SecondMark, Settlement
 from courseware.submissions.submission import Submission
 
 

@@ -1,0 +1,205 @@
+"""All that we keep in the gradebook beside nbgrader's own rows: each key, and its value's type.
+
+The values are JSON. One written by an earlier version may lack whatever is not required.
+"""
+
+from dataclasses import dataclass
+from typing import Generic, NotRequired, TypedDict, TypeVar
+
+from courseware.model.coursework import Json
+from courseware.model.record import Record
+
+Value = TypeVar("Value")
+
+
+class Key(str, Generic[Value]):
+    """A key of the table `courseware_record`."""
+
+
+@dataclass(frozen=True)
+class Keys(Generic[Value]):
+    """The keys that start with one word."""
+
+    word: str
+
+    def of(self, *parts: object) -> Key[Value]:
+        return Key("/".join(map(str, [self.word, *parts])))
+
+
+class Entry(TypedDict):
+    """How a mark given on the review page was made up."""
+
+    ticks: list[int]
+    adjustment: float
+    score: float
+    who: str
+
+
+class Change(TypedDict):
+    when: str
+    who: str
+    cell: str
+    what: str
+
+
+class Doubt(TypedDict):
+    kind: str
+    cells: list[str]
+    detail: NotRequired[str]
+
+
+class Ledger(TypedDict, total=False):
+    """What people did to one submission's marks."""
+
+    entries: dict[str, Entry]
+    changes: list[Change]
+    given: dict[str, float | None]
+    doubts: dict[str, Doubt]
+    decided: dict[str, str]
+
+
+class Penalty(TypedDict, total=False):
+    penalty: float | None  # as we last set it
+    from_file: bool
+    ceiling: float | None
+
+
+class Sent(TypedDict):
+    """One student's part of an export."""
+
+    total: float
+    basis: str  # digests of what their page was made from, and of the page
+    page: str
+    points: NotRequired[float]
+    account: NotRequired[str]
+    grounds: NotRequired[list[str]]
+
+
+class Export(TypedDict):
+    when: str
+    students: dict[str, Sent]
+    rows: dict[str, list[str]]  # by participant: Moodle's date, our mark, the grade that it showed
+    files: dict[str, str]  # digests, by path
+
+
+class Grant(TypedDict):
+    """Method marks given to a group, with what it takes to undo them."""
+
+    exercise: str
+    mark: float
+    when: str
+    students: dict[str, dict[str, str]]
+
+
+class KeptExercise(TypedDict):
+    id: str
+    title: str
+    marks: float
+    points: float
+    by_hand: bool
+    comments: list[str]
+
+
+class Sitting(TypedDict):
+    """Complete in itself, since the coursework may be changed for the resit."""
+
+    exports: int  # how many there had been when it ended
+    when: str  # it was last exported
+    total: float  # as exported
+    points: float
+    account: str  # of any penalty or cap
+    grounds: list[str]  # what had been said of its lateness
+    exercises: list[KeptExercise]
+    folders: list[str]  # that hold its work
+
+
+class Decision(TypedDict):
+    mark: float
+    points: float  # the test's, when this was decided
+    whom: str  # a key of WHOM
+    reason: str  # for the students
+    when: str
+
+
+class Place(TypedDict):
+    reasons: list[str]
+    added: str
+
+
+class Return(TypedDict):
+    """All of one marker's answers to a question were sent back to the queue."""
+
+    exercise: str
+    marker: str
+    count: int
+    reason: str
+    when: str
+
+
+class Sample(TypedDict):
+    drawn: str
+    rule: str
+    considered: list[str]  # all who were fully marked at a drawing
+    members: dict[str, Place]
+    returns: list[Return]
+
+
+class Settlement(TypedDict):
+    mark: float
+    reason: str
+    when: str
+
+
+class SecondMark(TypedDict):
+    basis: str  # see `Due`
+    items: list[int]  # those that the scheme then had
+    entry: Entry | None  # None for an automatic mark, and until there is a mark
+    objects: bool  # to an automatic mark
+    first: Entry | None  # as it stood when the moderator came to it
+    comment: str  # for the lecturer
+    is_finished: bool
+    who: str
+    when: str
+    settlement: NotRequired[Settlement]
+
+
+class Hold(TypedDict):
+    who: str
+    queue: str
+    key: str
+    until: float
+    is_kept: bool  # while they look at others, because they have begun it or will come back
+
+
+class Identity(TypedDict):
+    """Any of these may be empty, as under blind marking."""
+
+    name: str
+    address: str
+    number: str  # the university's own
+    team: str
+
+
+# By coursework.
+HISTORY = Keys[Json]("history")  # the fields of `PastBuilds`
+BUILT = Keys[dict[str, str]]("built")  # its digest
+RUBRIC = Keys[dict[str, list[Json]]]("rubric")  # the fields of each `Item`, by exercise
+LINKS = Keys[dict[str, str]]("links")  # secrets, by name
+MODERATORS = Keys[dict[str, str]]("moderators")
+PORT = Keys[dict[str, int]]("port")
+OPEN = Keys[dict[str, list[Hold]]]("open")
+METHOD = Keys[dict[str, Grant]]("method")
+DECIDED = Keys[dict[str, Decision]]("decided")  # by test
+SAMPLE = Keys[Sample]("sample")
+PEOPLE = Keys[dict[str, Identity]]("people")  # by student
+EXPORT = Keys[Export]("export")  # by its number first
+# By nbgrader's id for a submitted notebook.
+MARKED = Keys[Record]("marked")
+LEDGER = Keys[Ledger]("ledger")
+PENALTY = Keys[Penalty]("penalty")
+SECOND = Keys[dict[str, SecondMark]]("second")  # by exercise
+SITTINGS = Keys[dict[str, list[Sitting]]]("sittings")
+EARLIER = Keys[dict[str, list[Json]]]("earlier")  # then by exercise: a replaced answer's cells
+# By student: the names that we gave them in nbgrader's own list.
+NAME = Keys[dict[str, list[str]]]("name")
+ARCHIVING = Key[dict[str, str]]("archiving")  # the label of an archive that is under way
