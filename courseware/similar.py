@@ -14,7 +14,7 @@ from courseware.errors import CourseError, Unmarkable
 from courseware.keeping.people import recall
 from courseware.marks.gradebook import open_gradebook
 from courseware.similarity import listing, works
-from courseware.similarity.passages import Given
+from courseware.similarity.passages import Handout
 from courseware.similarity.showing import Viewer, groups
 from courseware.similarity.weighing import Scales, traces_of
 from courseware.similarity.works import SOLUTIONS, People, Work
@@ -28,7 +28,7 @@ def similar(
     coursework = course.coursework(name)
     if not course.students(coursework):
         raise CourseError(f"Nothing has been collected. Run `courseware collect {name}` first.")
-    given, unread = Given(coursework), dict[Work, str]()
+    given, unread = Handout(coursework), dict[Work, str]()
     waiting = works.to_read(course, coursework, _years(course, name), list(map(Path, against)))
     for work, pieces in _counted(waiting, "Reading"):
         try:

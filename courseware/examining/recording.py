@@ -86,7 +86,7 @@ def _judgement(test: Cell, kept: Attempt, attempts: list[Attempt]) -> record.Jud
     return judgement
 
 
-def _account(attempt: Attempt, is_kept: bool) -> record.Attempt:
+def _account(attempt: Attempt, is_kept: bool) -> record.AttemptSummary:
     failed = [test for test in attempt.exercise.tests if not attempt.verdicts[test.name].passed]
     return {
         "how": wording.how(attempt),

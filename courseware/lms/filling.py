@@ -30,7 +30,7 @@ CAPPED = "Capped at the maximum:"
 
 
 @dataclass(frozen=True)
-class Given:
+class GivenMark:
     """A mark put into one row of Moodle's worksheet."""
 
     who: str
@@ -46,7 +46,7 @@ class Filled:
     rows: list[list[str]] = field(default_factory=list)
     exported: dict[str, Result] = field(default_factory=dict)  # by student
     lists: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    given: dict[str, Given] = field(default_factory=dict)  # by participant
+    given: dict[str, GivenMark] = field(default_factory=dict)  # by participant
     needs_attention: bool = False
 
     def fault(self, heading: str, item: str) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from courseware import files
 from courseware.console import say
 from courseware.course import Course
-from courseware.lms.filling import Filled, Given, number_in, rescaled
+from courseware.lms.filling import Filled, GivenMark, number_in, rescaled
 from courseware.marks import sittings
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result
@@ -96,7 +96,7 @@ class ExportLog:
         return stale
 
     @staticmethod
-    def _is_stale(key: str, given: Given, exports: list[Export]) -> bool:
+    def _is_stale(key: str, given: GivenMark, exports: list[Export]) -> bool:
         """An upload makes Moodle's record newer only where it changes the grade or the page."""
         held, page = None, None  # what Moodle has, as far as can be told
         is_since = is_touched = is_other = False

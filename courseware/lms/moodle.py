@@ -7,7 +7,7 @@ from collections import defaultdict
 from courseware.errors import CourseError
 from courseware.lms import filling
 from courseware.lms.downloads import moodle_prefix
-from courseware.lms.filling import Filled, Given
+from courseware.lms.filling import Filled, GivenMark
 from courseware.lms.history import ExportLog
 from courseware.lms.roster import ALIKE, Person, Roster, as_in_zip, folder_for
 from courseware.marks.lateness import late_table
@@ -71,7 +71,7 @@ def moodle(sheet: Spreadsheet, results: list[Result], past: ExportLog, overwrite
             if comment is not None:
                 row[comment] = _as_comment(_with_our_line(cells[comment], result))
             prefix, stamp = moodle_prefix(person.name, person.key), folded(cells[modified])
-            filled.given[person.key] = Given(who, student, prefix, mark, stamp, shown)
+            filled.given[person.key] = GivenMark(who, student, prefix, mark, stamp, shown)
             marks_of_team[person.team].add(mark)
             if _is_renamed(person, result):
                 filled.lists[RENAMED].append(f"{who}: {result.label}")

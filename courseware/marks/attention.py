@@ -7,7 +7,7 @@ from courseware.console import plural, say
 from courseware.marks import moderation
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import Result, State
-from courseware.marks.sheet import Kind
+from courseware.marks.sheet import Concern
 from courseware.model.coursework import Exercise
 from courseware.model.record import Record
 
@@ -22,10 +22,10 @@ def announce(results: Iterable[Result], exporting: bool = False) -> None:
         name, exercises = result.submission.coursework.name, result.submission.coursework.exercises
         reasons = defaultdict(list)
         for matter in result.matters:
-            if matter.kind is Kind.UNDECIDED:
+            if matter.kind is Concern.UNDECIDED:
                 undecided[f"{matter.exercise}: {matter.kind.value}"] += 1
                 continue
-            detail = matter.detail if matter.kind is Kind.REFERRED else ""
+            detail = matter.detail if matter.kind is Concern.REFERRED else ""
             reasons[f"{matter.kind.value}. {detail}"].append(matter.exercise)
         for reason, ids in reasons.items():
             items.append(f"{', '.join(filter(None, [result.label, *ids]))}: {reason}")

@@ -7,7 +7,7 @@ from courseware.marks import rubric
 from courseware.marks.gradebook import Gradebook
 from courseware.marks.sheet import GAVE, MarkSheet
 from courseware.model.coursework import Cell, Exercise
-from courseware.model.stored import Entry
+from courseware.model.stored import Scoring
 
 MAX_COMMENT = 10_000
 COMMENTED = "commented: "
@@ -46,7 +46,7 @@ def enter(
 
 def entry_of(
     exercise: Exercise, items: list[rubric.Item], who: str, ticks: list[int], adjustment: float
-) -> Entry:
+) -> Scoring:
     """With no items, the adjustment is the mark."""
     points = exercise.points
     if not (-points if items else 0) <= adjustment <= points:
@@ -54,7 +54,7 @@ def entry_of(
         raise BadEntry(f"The {what} to {points:g}.")
     ticks = [item.id for item in items if item.id in ticks]
     score = rubric.score(exercise, items, ticks, adjustment)
-    return Entry(ticks=ticks, adjustment=adjustment, score=score, who=who)
+    return Scoring(ticks=ticks, adjustment=adjustment, score=score, who=who)
 
 
 def _tick(

@@ -16,7 +16,7 @@ from courseware.marks.gradebook import Gradebook, open_gradebook, score_of
 from courseware.marks.lateness import Standing
 from courseware.marks.marked_files import has_marked
 from courseware.marks.overrides import Override, overrides
-from courseware.marks.sheet import Kind, MarkSheet, Matter
+from courseware.marks.sheet import Concern, MarkSheet, Matter
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.record import Record
 from courseware.submissions.submission import Submission
@@ -95,7 +95,7 @@ class Result:
     @property
     def current_comments(self) -> dict[str, str]:
         """For the student: none on an answer that has changed, until a person has looked again."""
-        changed = {matter.exercise for matter in self.matters if matter.kind is Kind.CHANGED}
+        changed = {matter.exercise for matter in self.matters if matter.kind is Concern.CHANGED}
         exercises = [e for e in self.submission.coursework.exercises if e.id in changed]
         held = {cell.name for e in exercises for cell in (e.answer, e.scheme) if cell}
         return {name: text for name, text in self.comments.items() if name not in held}

@@ -5,7 +5,7 @@ from nbgrader import api
 from courseware.marks import entering, rubric
 from courseware.marks.gradebook import Gradebook, by_a_person, cell_names
 from courseware.marks.results import result_of
-from courseware.marks.sheet import Kind, MarkSheet, editing, read_all
+from courseware.marks.sheet import Concern, MarkSheet, editing, read_all
 from courseware.model.coursework import Coursework, Exercise
 from courseware.submissions.submission import Submission
 
@@ -112,7 +112,7 @@ class Revision:
         old, new = self._items(exercise)
         added = [item.text for item in new if item.id not in {earlier.id for earlier in old}]
         if added and exercise.id in sheet.record["exercises"]:
-            sheet.doubt(exercise, Kind.NEW_ITEM, [exercise.id], " ".join(added))
+            sheet.doubt(exercise, Concern.NEW_ITEM, [exercise.id], " ".join(added))
             return True
         return False
 
@@ -137,5 +137,5 @@ class Revision:
             or (self.old_points[cell.name] != cell.points and not sheet.entry(exercise))
         ]
         if doubted:
-            sheet.doubt(exercise, Kind.MOVED, doubted)
+            sheet.doubt(exercise, Concern.MOVED, doubted)
         return bool(doubted)

@@ -6,7 +6,14 @@ import re
 from courseware.errors import CourseError
 from courseware.marks import marked_files, sittings
 from courseware.marks.gradebook import Gradebook, by_a_person
-from courseware.marks.sheet import Kind, MarkSheet, answer_digest, cells_near, earlier_key, editing
+from courseware.marks.sheet import (
+    Concern,
+    MarkSheet,
+    answer_digest,
+    cells_near,
+    earlier_key,
+    editing,
+)
 from courseware.model.coursework import Exercise, Json
 from courseware.model.record import Outcome, Record
 from courseware.model.stored import MARKED, NAME
@@ -54,10 +61,10 @@ def _save_exercise(sheet: MarkSheet, exercise: Exercise, record: Record) -> None
     referral = now.get("referral", "") if now else ""
     given = [c.name for c in exercise.graded_cells if by_a_person(sheet.grades[c.name])]
     changed, was = _answer_changed(sheet, exercise, record), sheet.kind_of_doubt(exercise)
-    if was is Kind.REFERRED:
+    if was is Concern.REFERRED:
         del sheet.doubts[exercise.id]  # and raised again below, if it still holds
     elif sheet.record and "version" not in sheet.record and (held := sheet.awaiting & set(given)):
-        sheet.doubt(exercise, was or Kind.CHANGED, sorted(held))  # version 1 kept only the flag
+        sheet.doubt(exercise, was or Concern.CHANGED, sorted(held))  # version 1 kept only the flag
     retested = _set_scores(sheet, exercise, now)
     if comment := sheet.comments.get(exercise.id):
         comment.auto_comment = "No response." if now and now["blank"] and not referral else None
@@ -66,11 +73,11 @@ def _save_exercise(sheet: MarkSheet, exercise: Exercise, record: Record) -> None
     is_settled = given or (before and before.get("referral") and not changed)
     if changed and (given or sheet.is_commented(exercise)):
         detail = "" if before else "It was marked by hand, from the files."
-        sheet.doubt(exercise, Kind.CHANGED, given or first, detail)
+        sheet.doubt(exercise, Concern.CHANGED, given or first, detail)
     elif before and retested:
-        sheet.doubt(exercise, Kind.RETESTED, retested)
-    elif referral and (was is Kind.REFERRED or not is_settled):
-        sheet.doubt(exercise, Kind.REFERRED, first, referral)
+        sheet.doubt(exercise, Concern.RETESTED, retested)
+    elif referral and (was is Concern.REFERRED or not is_settled):
+        sheet.doubt(exercise, Concern.REFERRED, first, referral)
 
 
 def _set_scores(sheet: MarkSheet, exercise: Exercise, outcome: Outcome | None) -> list[str]:
@@ -99,7 +106,7 @@ def _answer_changed(sheet: MarkSheet, exercise: Exercise, record: Record) -> boo
 def _is_first_change(sheet: MarkSheet, exercise: Exercise) -> bool:
     """The answer that a person saw is kept, however often it changes before they look again."""
     is_marked = any(by_a_person(sheet.grades[cell.name]) for cell in exercise.graded_cells)
-    is_kept = sheet.kind_of_doubt(exercise) is Kind.CHANGED
+    is_kept = sheet.kind_of_doubt(exercise) is Concern.CHANGED
     return (is_marked or sheet.is_commented(exercise)) and not is_kept
 
 

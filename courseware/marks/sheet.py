@@ -18,14 +18,14 @@ from courseware.marks import decisions, lateness
 from courseware.marks.gradebook import Gradebook, score_of
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, digest
 from courseware.model.record import Record
-from courseware.model.stored import EARLIER, LEDGER, MARKED, Change, Doubt, Entry, Key, Ledger
+from courseware.model.stored import EARLIER, LEDGER, MARKED, Change, Doubt, Key, Ledger, Scoring
 from courseware.submissions.submission import Submission
 
 GAVE = "gave "
 FORMGRADER = "Someone in formgrader"
 
 
-class Kind(Enum):
+class Concern(Enum):
     """The ledger stores the names."""
 
     CHANGED = "The answer changed after it was marked or commented on"
@@ -41,14 +41,14 @@ class Kind(Enum):
     @property
     def is_for_markers(self) -> bool:
         """The other kinds are on the lecturer's list."""
-        return self in (Kind.NEW_ITEM, Kind.RETURNED)
+        return self in (Concern.NEW_ITEM, Concern.RETURNED)
 
 
 @dataclass(frozen=True)
 class Matter:
     """Something that needs a person, and holds up the export."""
 
-    kind: Kind
+    kind: Concern
     exercise: str  # empty for the whole submission
     detail: str = ""
 
@@ -64,7 +64,7 @@ class MarkSheet:
     ) -> None:
         self.key, self.grades, self.comments = key, grades, comments
         self.record, ledger = cast(Record, record or {}), ledger or {}
-        self.entries: dict[str, Entry] = ledger.get("entries", {})
+        self.entries: dict[str, Scoring] = ledger.get("entries", {})
         self.changes: list[Change] = ledger.get("changes", [])
         self.given: dict[str, float | None] = ledger.get("given", {})  # by cell, as we last set it
         self.decided: dict[str, str] = ledger.get("decided", {})  # by test, the class's reason
@@ -78,7 +78,7 @@ class MarkSheet:
     def awaiting(self) -> frozenset[str]:
         return frozenset(name for name, grade in self.grades.items() if grade.needs_manual_grade)
 
-    def entry(self, exercise: Exercise) -> Entry | None:
+    def entry(self, exercise: Exercise) -> Scoring | None:
         """None also where the mark has since been changed in formgrader."""
         entry = self.entries.get(exercise.id)
         return entry if entry and entry["score"] == self.grades[exercise.id].manual_score else None
@@ -123,23 +123,23 @@ class MarkSheet:
         answer, entry = answer_digest(self.record, exercise), self.entry(exercise)
         return digest([answer, marks, self.comment(exercise.answer), entry, repr(more)])
 
-    def kind_of_doubt(self, exercise: Exercise) -> Kind | None:
-        return Kind[doubt["kind"]] if (doubt := self.doubts.get(exercise.id)) else None
+    def kind_of_doubt(self, exercise: Exercise) -> Concern | None:
+        return Concern[doubt["kind"]] if (doubt := self.doubts.get(exercise.id)) else None
 
     def matter(self, exercise: Exercise) -> Matter | None:
         if doubt := self.doubts.get(exercise.id):
-            return Matter(Kind[doubt["kind"]], exercise.id, doubt["detail"])
+            return Matter(Concern[doubt["kind"]], exercise.id, doubt["detail"])
         waiting = [c for c in exercise.graded_cells if self.grades[c.name].needs_manual_grade]
         outcome = self.record["exercises"].get(exercise.id)
         if not waiting or not outcome or self.entry(exercise):
             return None
         # Release 1 kept no ledger, so the rows must say why it asked for a person.
         if any(self.grades[cell.name].manual_score is not None for cell in waiting):
-            return Matter(Kind.CHANGED, exercise.id)
+            return Matter(Concern.CHANGED, exercise.id)
         if {cell.name for cell in waiting} <= decisions.left_to_the_class(outcome):
-            return Matter(Kind.UNDECIDED, exercise.id)
+            return Matter(Concern.UNDECIDED, exercise.id)
         if outcome["blank"] or waiting != [exercise.answer] or not exercise.by_person:
-            return Matter(Kind.REFERRED, exercise.id, outcome.get("referral", ""))
+            return Matter(Concern.REFERRED, exercise.id, outcome.get("referral", ""))
         return None
 
     def matters(self, coursework: Coursework) -> list[Matter]:
@@ -148,13 +148,13 @@ class MarkSheet:
             return []
         found = [m for m in map(self.matter, coursework.exercises) if m]
         if problem := self.record["problem"]:
-            found.insert(0, Matter(Kind.UNREADABLE, "", problem))
+            found.insert(0, Matter(Concern.UNREADABLE, "", problem))
         return [matter for matter in found if not matter.kind.is_for_markers]
 
-    def doubt(self, exercise: Exercise, kind: Kind, cells: list[str], detail: str = "") -> None:
+    def doubt(self, exercise: Exercise, kind: Concern, cells: list[str], detail: str = "") -> None:
         """Hold these cells for a person. A changed answer outranks any other reason."""
-        doubt = self.doubts.setdefault(exercise.id, {"kind": Kind.NEW_ITEM.name, "cells": []})
-        if Kind[doubt["kind"]].is_for_markers or kind is Kind.CHANGED:
+        doubt = self.doubts.setdefault(exercise.id, {"kind": Concern.NEW_ITEM.name, "cells": []})
+        if Concern[doubt["kind"]].is_for_markers or kind is Concern.CHANGED:
             doubt |= {"kind": kind.name, "detail": detail}
         doubt["cells"] = sorted({*doubt["cells"], *cells})
         for name in cells:

@@ -8,7 +8,7 @@ from pathlib import Path
 from courseware import files
 from courseware.marks import lateness
 from courseware.marks.gradebook import Gradebook, by_a_person, score_of
-from courseware.marks.sheet import Kind, MarkSheet, editing
+from courseware.marks.sheet import Concern, MarkSheet, editing
 from courseware.model.coursework import Exercise
 from courseware.model.record import Record
 from courseware.model.stored import EXPORT, SITTINGS, Export, KeptExercise, Sitting
@@ -98,7 +98,7 @@ def _doubt(sheet: MarkSheet, exercise: Exercise) -> None:
     cells = [cell.name for cell in exercise.graded_cells]
     given = [name for name in cells if by_a_person(sheet.grades[name])]
     if given or (cells and sheet.is_commented(exercise)):
-        sheet.doubt(exercise, Kind.RESAT, given or cells[:1])
+        sheet.doubt(exercise, Concern.RESAT, given or cells[:1])
 
 
 def _keep_files(submission: Submission, number: int) -> Path | None:

@@ -60,7 +60,7 @@ class Slip(TypedDict):
     withheld: NotRequired[list[str]]  # for staff: the lines, before and after, where not shown
 
 
-class Attempt(TypedDict):
+class AttemptSummary(TypedDict):
     how: str  # such as "with the model answers to double in place"
     marks: float
     kept: bool
@@ -78,7 +78,7 @@ class Outcome(TypedDict):
     code: NotRequired[str]  # for the student: what was marked, where the answer's cell is not it
     notes: NotRequired[list[str]]  # for the student, without blame: slowness, an earlier fault
     slip: NotRequired[Slip]
-    attempts: NotRequired[list[Attempt]]
+    attempts: NotRequired[list[AttemptSummary]]
     uncrossed: NotRequired[list[str]]  # types of values that could not leave the kernel
     referral: NotRequired[str]  # why a person should look before these marks go out
     stand_ins: NotRequired[list[str]]  # the earlier exercises that lost marks, and were replaced

@@ -26,7 +26,7 @@ class Keys(Generic[Value]):
         return Key("/".join(map(str, [self.word, *parts])))
 
 
-class Entry(TypedDict):
+class Scoring(TypedDict):
     """How a mark given on the review page was made up."""
 
     ticks: list[int]
@@ -51,7 +51,7 @@ class Doubt(TypedDict):
 class Ledger(TypedDict, total=False):
     """What people did to one submission's marks."""
 
-    entries: dict[str, Entry]
+    entries: dict[str, Scoring]
     changes: list[Change]
     given: dict[str, float | None]
     doubts: dict[str, Doubt]
@@ -121,7 +121,7 @@ class Decision(TypedDict):
     when: str
 
 
-class Place(TypedDict):
+class Member(TypedDict):
     reasons: list[str]
     added: str
 
@@ -140,7 +140,7 @@ class Sample(TypedDict):
     drawn: str
     rule: str
     considered: list[str]  # all who were fully marked at a drawing
-    members: dict[str, Place]
+    members: dict[str, Member]
     returns: list[Return]
 
 
@@ -153,9 +153,9 @@ class Settlement(TypedDict):
 class SecondMark(TypedDict):
     basis: str  # see `Due`
     items: list[int]  # those that the scheme then had
-    entry: Entry | None  # None for an automatic mark, and until there is a mark
+    entry: Scoring | None  # None for an automatic mark, and until there is a mark
     objects: bool  # to an automatic mark
-    first: Entry | None  # as it stood when the moderator came to it
+    first: Scoring | None  # as it stood when the moderator came to it
     comment: str  # for the lecturer
     is_finished: bool
     who: str

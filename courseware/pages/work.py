@@ -14,7 +14,7 @@ _lexer, _formatter = PythonLexer(), HtmlFormatter(nowrap=True)  # content.css ha
 
 
 @dataclass(frozen=True)
-class Work:
+class ShownCell:
     """A cell of the student's, ready to show."""
 
     is_own: bool
@@ -24,7 +24,7 @@ class Work:
 
 def work_by_exercise(
     notebook: Json, coursework: Coursework, coloured: bool = True
-) -> dict[str, list[Work]]:
+) -> dict[str, list[ShownCell]]:
     """Only the student's cells are taken from the marked notebook, so no test can get through."""
     exercises = coursework.exercises
     answers = {e.answer.id for e in exercises if e.answer.role is Role.ANSWER}
@@ -32,7 +32,7 @@ def work_by_exercise(
     tops = {cell.notebook: cell.id for cell in reversed(coursework.cells)}
     starts = {tops[name]: first for name, first in firsts.items()}
     starts |= {cell.id: e.id for e in exercises for cell in (e.statement, e.answer) if cell}
-    work: dict[str, list[Work]] = {}
+    work: dict[str, list[ShownCell]] = {}
     exercise = exercises[0].id if exercises else ""
     for cell in notebook["cells"]:
         exercise = starts.get(cell["id"], exercise)
@@ -44,7 +44,7 @@ def work_by_exercise(
             else:
                 body = Markup(f'<div class="prose">{markdown.clean(source)}</div>')
             outputs = [_output(output) for output in cell.get("outputs", [])]
-            work.setdefault(exercise, []).append(Work(is_own, body, outputs))
+            work.setdefault(exercise, []).append(ShownCell(is_own, body, outputs))
     return work
 
 

@@ -8,11 +8,11 @@ from markupsafe import Markup
 
 from courseware.marks.marked_files import read_marked
 from courseware.marks.results import Result, State
-from courseware.marks.sheet import Kind, MarkSheet, cells_near, earlier_key
+from courseware.marks.sheet import Concern, MarkSheet, cells_near, earlier_key
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
 from courseware.model.record import Record
 from courseware.pages.accounts import Account
-from courseware.pages.work import Work, code_html, work_by_exercise
+from courseware.pages.work import ShownCell, code_html, work_by_exercise
 from courseware.reviewing.desk import Desk, Refusal
 from courseware.submissions.submission import RECEIPT, Submission
 from courseware.text import markdown
@@ -61,11 +61,11 @@ def shown(desk: Desk, sheet: MarkSheet, exercise: Exercise, cells: list[Json]) -
     coursework, matter = desk.coursework, sheet.matter(exercise)
     kind = matter.kind if matter else None
     earlier = desk.gradebook.get(earlier_key(sheet, exercise)) or {"cells": []}
-    is_doubted = kind in (Kind.REFERRED, Kind.CHANGED, Kind.RESAT)
+    is_doubted = kind in (Concern.REFERRED, Concern.CHANGED, Concern.RESAT)
     return unmarked(coursework, sheet.record, exercise, cells, is_doubted) | {
         "matter": matter,
         "aside": sheet.comment(exercise.scheme) if exercise.scheme is not exercise.answer else "",
-        "earlier": _work(earlier["cells"], coursework) if kind is Kind.CHANGED else None,
+        "earlier": _work(earlier["cells"], coursework) if kind is Concern.CHANGED else None,
     }
 
 
@@ -93,5 +93,5 @@ def _prose(source: str, cell: Cell) -> Markup:
     return Markup(f'<div class="prose">{markdown.to_html(source, cell.attachments)}</div>')
 
 
-def _work(cells: list[Json], coursework: Coursework) -> list[Work]:
+def _work(cells: list[Json], coursework: Coursework) -> list[ShownCell]:
     return [w for some in work_by_exercise({"cells": cells}, coursework).values() for w in some]

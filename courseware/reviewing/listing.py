@@ -6,7 +6,7 @@ from courseware.marks import entering, moderation
 from courseware.marks.attention import failure
 from courseware.marks.gradebook import by_a_person, score_of
 from courseware.marks.moderation import sample
-from courseware.marks.sheet import Kind, read_all
+from courseware.marks.sheet import Concern, read_all
 from courseware.model.coursework import Exercise, Json, digest
 from courseware.reviewing import answers, groups
 from courseware.reviewing.desk import LECTURER, Desk
@@ -18,7 +18,9 @@ def overview(desk: Desk) -> Json:
     sizes: dict[tuple[Exercise, tuple[str, ...]], int] = defaultdict(int)
     marks: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for student, sheet in sheets.items():
-        if matters := [m for m in sheet.matters(desk.coursework) if m.kind is not Kind.UNDECIDED]:
+        if matters := [
+            m for m in sheet.matters(desk.coursework) if m.kind is not Concern.UNDECIDED
+        ]:
             cases.append((desk.label(student), student, matters))
         taken, awaiting = groups.taken_up(sheet), sheet.awaiting
         for exercise in desk.coursework.exercises:

@@ -19,7 +19,7 @@ from courseware.marks.entering import BadEntry
 from courseware.model.coursework import Exercise, Json
 from courseware.reviewing import answers, second_marking
 from courseware.reviewing.desk import LECTURER, Conflict, Desk, Refusal
-from courseware.reviewing.question import Question
+from courseware.reviewing.question import FirstQueue
 from courseware.reviewing.queues import Queue
 
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
@@ -138,14 +138,16 @@ class Page(web.RequestHandler):
         name = self.get_query_argument("exercise")
         if self.duty is Duty.MODERATOR:
             return second_marking.queue(self.desk, name, self.who)
-        return Question(self.desk, self.desk.exercise(name, by_person=True), self.who)
+        return FirstQueue(self.desk, self.desk.exercise(name, by_person=True), self.who)
 
     @property
     def questions(self) -> list[Queue]:
         if self.duty is Duty.MODERATOR:
             return [queue for queue in second_marking.queues(self.desk, self.who) if queue.marks]
         return [
-            Question(self.desk, e, self.who) for e in self.desk.coursework.exercises if e.by_person
+            FirstQueue(self.desk, e, self.who)
+            for e in self.desk.coursework.exercises
+            if e.by_person
         ]
 
     @property

@@ -16,7 +16,7 @@ from courseware.reviewing.queues import MOST_COMMENTS, Marks, Queue
 LISTED = "This answer is on the lecturer's list."
 
 
-class Question(Queue):
+class FirstQueue(Queue):
     def __init__(self, desk: Desk, exercise: Exercise, who: str) -> None:
         super().__init__(desk, [exercise], who, exercise.id, exercise.title)
         cells, self.exercise = self.gradebook.cell_ids(desk.coursework), exercise

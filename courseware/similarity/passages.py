@@ -24,14 +24,14 @@ DELIMITER = re.compile(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?")
 FENCED = re.compile(r"(?ms)^```\w*\n(.*?)^```")
 
 
-class Kind(IntEnum):
+class Evidence(IntEnum):
     CODE = 0
     PHRASE = 1
     WORD = 2  # of prose, or a name
     MISTAKE = 3
 
 
-Trace = tuple[Kind, int]
+Trace = tuple[Evidence, int]
 Span = tuple[int, int]  # of characters
 
 
@@ -42,7 +42,7 @@ class Passage:
     text: str
 
 
-class Given:
+class Handout:
     """What the course gave to every student, which is therefore nobody's work."""
 
     def __init__(self, coursework: Coursework) -> None:
@@ -121,12 +121,12 @@ class Given:
         code = COMMENT_OR_STRING.sub(lambda m: _blank(m) if m[0][0] == "#" else m[0], text)
         spans = [match.span(1) for match in LINE.finditer(code + "\n")]
         for shape, (first, last) in shapes(code.replace("\r", " "), self._known):
-            yield (Kind.CODE, shape), (spans[first - 1][0], spans[min(last, len(spans)) - 1][1])
+            yield (Evidence.CODE, shape), (spans[first - 1][0], spans[min(last, len(spans)) - 1][1])
         for match in COMMENT_OR_STRING.finditer(text):
             yield from _in_prose(text, *match.span())
         for match in NAME.finditer(COMMENT_OR_STRING.sub(_blank, text)):
             if not (iskeyword(match[0]) or match[0] in BUILTINS):
-                yield (Kind.WORD, hash(match[0].casefold())), match.span()
+                yield (Evidence.WORD, hash(match[0].casefold())), match.span()
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -138,7 +138,7 @@ def _in_prose(text: str, start: int = 0, end: int | None = None) -> Iterator[tup
     words = [match[0].casefold() for match in found]
     for n, match in enumerate(found):
         if len(words[n]) > 3:
-            yield (Kind.WORD, hash(words[n])), match.span()
+            yield (Evidence.WORD, hash(words[n])), match.span()
         if n + RUN <= len(words):
             phrase = hash(tuple(words[n : n + RUN]))
-            yield (Kind.PHRASE, phrase), (match.start(), found[n + RUN - 1].end())
+            yield (Evidence.PHRASE, phrase), (match.start(), found[n + RUN - 1].end())

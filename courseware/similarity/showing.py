@@ -14,7 +14,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from courseware.console import plural
 from courseware.model.pieces import words_of
-from courseware.similarity.passages import WORD, Given, Kind, Passage, Span, Trace
+from courseware.similarity.passages import WORD, Evidence, Handout, Passage, Span, Trace
 from courseware.similarity.shapes import BUILTINS
 from courseware.similarity.weighing import Pair, Scales
 from courseware.similarity.works import SOLUTIONS, Work
@@ -54,7 +54,7 @@ def groups(pairs: list[Pair]) -> list[Group]:
 
 
 class Viewer:
-    def __init__(self, given: Given, scales: Scales, hide_names: bool) -> None:
+    def __init__(self, given: Handout, scales: Scales, hide_names: bool) -> None:
         self.given, self.scales, self.hide_names = given, scales, hide_names
         self._traces = lru_cache(maxsize=256)(lambda passage: list(given.traces(passage)))
         order = np.random.default_rng().permutation(len(scales.works))  # or a code would tell
@@ -108,15 +108,15 @@ class Viewer:
         for passage in side:
             text, found = self._text(pair, passage), self._traces(passage)
             for (start, end), traces in self._matching(passage, shared).items():
-                if traces[0][0] is Kind.CODE:
+                if traces[0][0] is Evidence.CODE:
                     lines.append((self._have_all(traces), text[start:end]))
-            phrases = {span: t for t, span in found if t in shared and t[0] is Kind.PHRASE}
+            phrases = {span: t for t, span in found if t in shared and t[0] is Evidence.PHRASE}
             runs = _joined(phrases)
             for start, end in sorted(runs, key=lambda run: run[0] - run[1])[:1]:
                 inside = [trace for span, trace in phrases.items() if start <= span[0] < end]
                 quotes.append((self._have_all(inside), text[start:end]))
             for trace, (start, end) in found:
-                is_rare = trace[0] is Kind.WORD and shared.get(trace) == 2
+                is_rare = trace[0] is Evidence.WORD and shared.get(trace) == 2
                 if is_rare and not any(a <= start < b for a, b in runs):
                     words[trace] = text[start:end]
         if lines:
@@ -136,7 +136,7 @@ class Viewer:
         """The lines and phrases of which most is shared, and the words that nobody else used."""
         by_span = defaultdict(list)
         for trace, span in self._traces(passage):
-            if trace[0] is not Kind.WORD or shared.get(trace) == 2:
+            if trace[0] is not Evidence.WORD or shared.get(trace) == 2:
                 by_span[span].append(trace)
         found = {span: [t for t in traces if t in shared] for span, traces in by_span.items()}
         return {span: some for span, some in found.items() if 2 * len(some) >= len(by_span[span])}

@@ -13,11 +13,11 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from courseware.similarity.passages import Given, Kind
+from courseware.similarity.passages import Evidence, Handout
 from courseware.similarity.works import Work
 
 BLOCK = 200  # works weighed at once, which bounds the memory
-WEIGHTS = {Kind.CODE: 1, Kind.PHRASE: 1.25, Kind.WORD: 0.5, Kind.MISTAKE: 3}
+WEIGHTS = {Evidence.CODE: 1, Evidence.PHRASE: 1.25, Evidence.WORD: 0.5, Evidence.MISTAKE: 3}
 # A tiny class shows little of what is usual, so it is eked out with works that share nothing,
 # and with pairs whose matches are the less likely the longer they are.
 IMAGINED_WORKS, IMAGINED_PAIRS = 6, 30
@@ -40,9 +40,9 @@ class Pair:
     cell_ids: dict[str, int] = field(default_factory=dict)  # with how many works have each
 
 
-def traces_of(work: Work, given: Given) -> np.ndarray:
+def traces_of(work: Work, given: Handout) -> np.ndarray:
     """A row for each: its hash, its kind, and the first exercise that has it."""
-    found = {hash(mistake): (Kind.MISTAKE, mistake[0]) for mistake in work.mistakes.items()}
+    found = {hash(mistake): (Evidence.MISTAKE, mistake[0]) for mistake in work.mistakes.items()}
     for passage in work.passages:
         for (kind, hashed), _ in given.traces(passage):
             found.setdefault(hashed, (kind, passage.exercise))
@@ -63,7 +63,7 @@ class Scales:
         self._hashes, counts = np.unique(every["hash"], return_counts=True)
         columns = np.searchsorted(self._hashes, every["hash"]).astype("i4")
         rarity = np.log((len(works) + IMAGINED_WORKS) / np.maximum(counts, 2)).astype("f4")
-        kinds, by_kind = every["kind"], np.array([WEIGHTS[kind] for kind in Kind], "f4")
+        kinds, by_kind = every["kind"], np.array([WEIGHTS[kind] for kind in Evidence], "f4")
         weights = np.rint(8 * rarity[columns] * by_kind[kinds]) / 8  # so that sums are exact
         ones = np.ones_like(weights)
 
@@ -78,10 +78,10 @@ class Scales:
         self._code, self._words, self._phrases = [], [], {}
         for n, written in enumerate(is_written):
             here = every["exercise"] == n
-            self._code.append(matrix(weights, here & (kinds == Kind.CODE)))
-            self._words.append(matrix(weights, here & (kinds != Kind.CODE)))
+            self._code.append(matrix(weights, here & (kinds == Evidence.CODE)))
+            self._words.append(matrix(weights, here & (kinds != Evidence.CODE)))
             if written:
-                self._phrases[n] = matrix(ones, here & (kinds == Kind.PHRASE) & is_rare)
+                self._phrases[n] = matrix(ones, here & (kinds == Evidence.PHRASE) & is_rare)
 
     def holders(self, hashed: int) -> np.ndarray:
         """The places of the works that have this trace."""

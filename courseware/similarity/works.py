@@ -14,7 +14,7 @@ from courseware.marks.marked_files import has_marked, read_marked
 from courseware.model.coursework import Coursework
 from courseware.model.pieces import Piece
 from courseware.model.record import Kind, Record, kind_of
-from courseware.similarity.passages import Given, Passage
+from courseware.similarity.passages import Handout, Passage
 from courseware.submissions.archives import MAX_MB, read_folder, search
 from courseware.submissions.gathering import gather
 from courseware.submissions.locating import read_pieces
@@ -133,7 +133,7 @@ def _handed_in(folder: Path, course: Course, coursework: Coursework) -> list[Pie
         raise
 
 
-def fill(work: Work, pieces: list[Piece], given: Given) -> None:
+def fill(work: Work, pieces: list[Piece], given: Handout) -> None:
     work.passages = list(dict.fromkeys([*work.passages, *given.passages(pieces)]))
     added = [p for p in pieces if given.ids.isdisjoint(p.ids) and not given.is_given(p)]
     work.cell_ids |= {p.ids[0] for p in added if len(p.ids) == 1 and RANDOM_ID.fullmatch(p.ids[0])}

@@ -20,7 +20,7 @@ from courseware.submissions.locating import (
 
 
 @dataclass(frozen=True)
-class Work:
+class Gathered:
     notebooks: dict[str, Found]  # by the course's name for each; some may be missing
     files: dict[str, bytes]  # the student's own, by path beside the notebooks
     paths: list[str]  # of all these, as handed in
@@ -37,12 +37,12 @@ def gather(
     coursework: Coursework,
     courseworks: Sequence[Coursework],
     editable: Collection[str] = (),
-) -> Work:
+) -> Gathered:
     """The course's files take the place of a student's copies, except the `editable` ones."""
     if coursework.way is Way.EXAMINED:
         rivals = [other for other in courseworks if other.name != coursework.name]
         found = find_notebook(files, coursework, rivals)
-        return Work({coursework.name: found}, {}, [found.path], found.notes)
+        return Gathered({coursework.name: found}, {}, [found.path], found.notes)
     (notebooks, notes), depths = search(
         files,
         lambda opened: _choose(opened, coursework, courseworks),
@@ -68,7 +68,7 @@ def gather(
             elif source[path].splitlines() != coursework.files[composed].splitlines():
                 notes.append(f"The course's own {name} was used, and not the submitted one.")
     own |= {f"{name}.ipynb": found.data for name, found in notebooks.items()}
-    return Work(notebooks, own, paths, notes)
+    return Gathered(notebooks, own, paths, notes)
 
 
 def _is_whole(notebooks: dict[str, Found], coursework: Coursework) -> bool:

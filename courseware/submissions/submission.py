@@ -12,7 +12,7 @@ from courseware.files import write
 from courseware.model.coursework import Coursework, Way, digest, digest_files
 from courseware.model.job import Job
 from courseware.submissions import archives
-from courseware.submissions.gathering import Work, gather
+from courseware.submissions.gathering import Gathered, gather
 from courseware.submissions.locating import Found
 
 RECEIPT = "receipt.json"
@@ -119,8 +119,8 @@ class Submission:
             return replace(job, pieces=notebooks[coursework.name])
         return replace(job, notebooks=notebooks, own_files=work.files)
 
-    def _gather(self) -> Work:
-        def among(files: dict[str, bytes]) -> Work:
+    def _gather(self) -> Gathered:
+        def among(files: dict[str, bytes]) -> Gathered:
             return gather(files, self.coursework, self.course.outlines, self._editable)
 
         files = {path: data for path, data in self._files().items() if path != SECRET}

@@ -17,7 +17,7 @@ from courseware.examining.examined.steps import Flow, steps_of
 from courseware.examining.ordinary.repair import restore
 from courseware.model.pieces import is_blank
 from courseware.model.statements import parses, statements
-from courseware.similarity.passages import Given, Passage
+from courseware.similarity.passages import Handout, Passage
 from courseware.submissions.locating import find_notebook
 from courseware.submissions.repair import repair
 from demo import samples
@@ -78,7 +78,7 @@ def test_the_checks_can_explain_each_answer(monkeypatch):
 
 
 def test_the_search_for_copies_reads_each_answer(built):
-    given = Given(Tiny(built).coursework)
+    given = Handout(Tiny(built).coursework)
     for source in PROGRAMS:
         plain, noted = (list(given.traces(Passage(0, True, s))) for s in (source, f"{source}\n"))
         assert plain and len(plain) == len(noted), source

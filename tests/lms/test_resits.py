@@ -7,7 +7,7 @@ from courseware.explain import explain
 from courseware.export import export
 from courseware.marks import sittings
 from courseware.marks.gradebook import open_gradebook
-from courseware.marks.sheet import Kind
+from courseware.marks.sheet import Concern
 from demo.samples import encode
 from tests.lms.platform_files import (
     SENT,
@@ -45,7 +45,7 @@ def test_a_mark_that_version_2_exported_outlasts_two_resits(tmp_path, capsys):
     bring_in(tiny, {f"{name}_2": tiny.notebook()}, rows)
     tiny.mark()
     assert send_out(tiny, rows) == [""] and "a resit with no extension" in said(capsys)
-    assert {m.kind for m in tiny.results()["moodle-2"].matters} <= {Kind.RESAT, Kind.CHANGED}
+    assert {m.kind for m in tiny.results()["moodle-2"].matters} <= {Concern.RESAT, Concern.CHANGED}
     tiny.enter("moodle-2", why=5, picture=0, comment="Much better.")
     edit_table(tiny, "moodle-2", penalty="cap 40%")
     assert send_out(tiny, rows) == [""]
@@ -60,7 +60,7 @@ def test_a_mark_that_version_2_exported_outlasts_two_resits(tmp_path, capsys):
     assert "Much better." in (tiny.root / two["folders"][0] / "tiny.html").read_text()
     assert [(m.exercise, m.kind) for m in tiny.results()["moodle-2"].matters][-1] == (
         "why",
-        Kind.RESAT,
+        Concern.RESAT,
     )
     capsys.readouterr()
     explain(tiny.course, "tiny", "moodle-2")

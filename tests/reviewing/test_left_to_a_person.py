@@ -8,7 +8,7 @@ from courseware.marks.gradebook import open_gradebook
 from courseware.marks.marked_files import read_marked
 from courseware.marks.results import State
 from courseware.marks.saving import store
-from courseware.marks.sheet import Kind
+from courseware.marks.sheet import Concern
 from courseware.reviewing import listing
 from tests.reviewing.conftest import kinds, remark, team_of
 from tests.tiny import automatic
@@ -45,7 +45,9 @@ def test_a_fault_of_ours_is_shown_as_ours_and_can_be_marked(marked, team):
 def test_an_answer_that_confinement_refused_is_marked_by_a_person(marked, team, confined):
     (own := marked.root / "factor.txt").write_text("2")
     answer = f"def double(x):\n    return x * int(open({str(own)!r}).read())"
-    assert kinds(marked.mark(marked.notebook(double=answer, why=None)))["double"] is Kind.REFERRED
+    assert (
+        kinds(marked.mark(marked.notebook(double=answer, why=None)))["double"] is Concern.REFERRED
+    )
     assert "factor.txt" in team[0].read("case", student="s1")
     assert team[0].decide("s1", "double", mark=3, comment="Right, but for the file.") == 200
     assert "double" not in kinds(marked.results()["s1"])
@@ -69,7 +71,7 @@ def test_one_decision_on_a_failing_test_holds_for_the_class(tiny, capsys):
     tiny.edit_source("assert double(-1) == -2", "assert double(-1) == 2")
     build(tiny.course, ["tiny"], allow_failing=True)
     tiny.submit(tiny.notebook(why=None, double=None), "blank")
-    assert kinds(tiny.mark(tiny.notebook(why=None))) == {"double": Kind.UNDECIDED}
+    assert kinds(tiny.mark(tiny.notebook(why=None))) == {"double": Concern.UNDECIDED}
     capsys.readouterr()
     attention.announce(tiny.results().values())
     assert "whole class (2 students)" in capsys.readouterr().out

@@ -13,10 +13,10 @@ from courseware.course import history
 from courseware.marks import attention, rubric
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State
-from courseware.marks.sheet import Kind
+from courseware.marks.sheet import Concern
 from courseware.review import enter
 from courseware.reviewing.desk import Desk
-from courseware.reviewing.question import Question
+from courseware.reviewing.question import FirstQueue
 from tests import tiny as tiny_course
 from tests.reviewing.conftest import WRONG, Person, edit, key_of, kinds, remark
 
@@ -123,7 +123,7 @@ def test_a_changed_answer_is_shown_beside_the_one_that_was_marked(marked, team, 
     for text in ("In between.", "The latest."):
         plain = "double_sum = lambda x: 2 * sum(x)"
         result = marked.mark(marked.notebook(why=text, double=WRONG, double_sum=plain))
-    assert kinds(result) == {"why": Kind.CHANGED, "double_sum": Kind.CHANGED}
+    assert kinds(result) == {"why": Concern.CHANGED, "double_sum": Concern.CHANGED}
     assert (result.state, result.current_comments) == (State.AWAITING, {})
     assert "s1, double_sum, why: The answer changed" in capsys.readouterr().out
     assert first.ask("answer", exercise="why", key=key_of(marked, "s1"))[0] == 400
@@ -139,7 +139,7 @@ def test_an_override_is_listed_when_its_test_gives_another_mark(marked, team):
     assert team[0].decide("s1", "double", mark=1, comment="A fair start.") == 200
     assert remark(marked, "s1", "double").matters == []
     result = remark(marked, "s1", "double", scores={"test_double": 2, "test_double-negative": 1})
-    assert kinds(result) == {"double": Kind.RETESTED} and result.scores["test_double"] == 1
+    assert kinds(result) == {"double": Concern.RETESTED} and result.scores["test_double"] == 1
     assert "Use the tests' mark of 3" in team[0].read("case", student="s1")
     assert team[0].decide("s1", "double", mark=None) == 200
     result = marked.results()["s1"]
@@ -148,7 +148,7 @@ def test_an_override_is_listed_when_its_test_gives_another_mark(marked, team):
 
 def test_an_unreadable_submission_is_marked_from_its_files_until_a_notebook_comes(marked, team):
     lecturer = team[0]
-    assert kinds(marked.results()["paper"]) == {"": Kind.UNREADABLE}
+    assert kinds(marked.results()["paper"]) == {"": Concern.UNREADABLE}
     assert lecturer.read("file", student="paper", name="my answers.pdf") == "%PDF-1.4"
     assert lecturer.ask("file", student="paper", name="../../../gradebook.db")[0] == 400
     assert lecturer.decide("paper", "double", mark=3.5) == 400
@@ -160,7 +160,7 @@ def test_an_unreadable_submission_is_marked_from_its_files_until_a_notebook_come
     marked.submit(marked.notebook(), "paper")
     assert lecturer.decide("paper", "double", mark=1) == 400
     marked.mark()
-    assert kinds(marked.results()["paper"]) == dict.fromkeys(given, Kind.CHANGED)
+    assert kinds(marked.results()["paper"]) == dict.fromkeys(given, Concern.CHANGED)
     for name in tiny_course.FULL:
         lecturer.decide("paper", name, mark=None)
     assert tiny_course.automatic(marked.results()["paper"]) == tiny_course.FULL
@@ -168,11 +168,11 @@ def test_an_unreadable_submission_is_marked_from_its_files_until_a_notebook_come
 
 def test_a_referral_holds_the_export_until_it_is_settled(marked, team):
     lecturer = team[0]
-    assert kinds(marked.results()["astray"]) == {"why": Kind.REFERRED}
+    assert kinds(marked.results()["astray"]) == {"why": Concern.REFERRED}
     assert "It is astray." in lecturer.open(key=key_of(marked, "astray"))["page"]
     for _ in range(2):
         result = remark(marked, "s1", "double", referral="It needs numba.")
-        assert kinds(result) == {"double": Kind.REFERRED} and "test_double" in result.awaiting
+        assert kinds(result) == {"double": Concern.REFERRED} and "test_double" in result.awaiting
     assert "It needs numba." in lecturer.read()
     marked.enter("s1", test_double=None)  # formgrader's Resolve
     assert remark(marked, "s1", "double").matters == []
@@ -234,7 +234,7 @@ def test_an_upgrade_opens_nothing_but_moved_points_do(release_1, capsys):
     after = standing()
     for student in ("moodle-4", "moodle-5"):
         assert after[student][0] == before[student][0]
-        assert after[student][3]["double_sum"] is Kind.MOVED
+        assert after[student][3]["double_sum"] is Concern.MOVED
     assert after["moodle-1"] == before["moodle-1"]
 
 
@@ -242,15 +242,15 @@ def test_a_mark_that_release_1_flagged_stays_on_the_list(release_1):
     with open_gradebook(release_1.course) as book:
         book.book.find_grade("why", "tiny", "tiny", "moodle-2").needs_manual_grade = True
         book.commit()
-    assert kinds(release_1.results()["moodle-2"]) == {"why": Kind.CHANGED}
+    assert kinds(release_1.results()["moodle-2"]) == {"why": Concern.CHANGED}
     for _ in range(2):
-        assert kinds(remark(release_1, "moodle-2", "why")) == {"why": Kind.CHANGED}
+        assert kinds(remark(release_1, "moodle-2", "why")) == {"why": Concern.CHANGED}
 
 
 def test_a_late_penalty_follows_a_new_mark_into_formgrader(release_1):
     with open_gradebook(release_1.course) as book:
         desk = Desk(book, "tiny")
-        question = Question(desk, desk.exercise("why"), "First")
+        question = FirstQueue(desk, desk.exercise("why"), "First")
         assert "Secret scheme" in rubric.guidance(question.exercise) and not question.items
         question.save(key_of(release_1, "moodle-3"), None, ticks=[], adjustment=5)
     with open_gradebook(release_1.course) as book:

@@ -37,7 +37,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Seen:
+class Observation:
     returned: str = ""  # its value, where that is short
     outline: str = ""  # its kind and shape
     error: str = ""
@@ -119,7 +119,7 @@ def outline(value: Any) -> str:
     return "a function" if callable(value) else "None" if value is None else "some other value"
 
 
-def observe(source: str, call: Call, session: Session, times: int = 1) -> Seen | None:
+def observe(source: str, call: Call, session: Session, times: int = 1) -> Observation | None:
     """The last of so many calls, in a copy of the kernel. None if it had to be stopped."""
     with suppress(Stopped), session.connection.copy(), session.counting_work():
         session.ask("redefine", f"{source}\n{probing.IMPORT}")
@@ -129,7 +129,7 @@ def observe(source: str, call: Call, session: Session, times: int = 1) -> Seen |
                     value = session.call(call.name, *deepcopy((call.arguments, call.keywords)))
         except StudentError as error:
             kind = type(error).__name__  # a RuntimeError may be a limit of ours
-            return None if kind == "RuntimeError" else Seen(error=f"{kind}: {error}".strip())
+            return None if kind == "RuntimeError" else Observation(error=f"{kind}: {error}".strip())
         noted = session.read(["__noted__"]).get("__noted__", [])
-        return Seen(probing.written(value), outline(value), noted=tuple(noted))
+        return Observation(probing.written(value), outline(value), noted=tuple(noted))
     return None

@@ -13,7 +13,7 @@ from courseware.edits.outline import Outline
 from courseware.edits.showing import changed_lines, without_spare_brackets
 from courseware.examining.examined.mending.bench import Bench
 from courseware.examining.examined.mending.guide import Guide
-from courseware.examining.examined.mending.judging import Judge, Objection, Weighed
+from courseware.examining.examined.mending.judging import Objection, Weighed, Weigher
 from courseware.examining.examined.mending.search import BORROWED, Search, Version
 from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt, Mend
@@ -68,7 +68,7 @@ def _several_edits(
     """Return each mend with the share of its gain that it would earn."""
     outline = Outline([start.source for start in starts])
     roots = [Version(text, s.kinds, len(s.kinds)) for text, s in zip(outline.sources, starts)]
-    judge, found = Judge(guide, roots[0].source), list[tuple[Weighed, float]]()
+    judge, found = Weigher(guide, roots[0].source), list[tuple[Weighed, float]]()
     roots = [root for root in roots if root.edits <= len(shares)]
     with guide.bench.opened():
         guide.learn()
@@ -100,5 +100,5 @@ def _one_edit(
     if passing:
         with bench.opened():
             guide.learn()
-            weighed = Judge(guide, compiling).weigh(passing)
+            weighed = Weigher(guide, compiling).weigh(passing)
     return [(one, 0 if one.is_guess else share) for one in weighed]

@@ -9,7 +9,7 @@ from itertools import islice
 from courseware.edits import mutants
 from courseware.examining.examined.experiments import (
     Call,
-    Seen,
+    Observation,
     observe,
 )
 from courseware.model.coursework import Exercise
@@ -33,7 +33,7 @@ class Subject:
     """One function, and one call on which it returns something."""
 
     def __init__(
-        self, exercise: Exercise, source: str, call: Call, usual: Seen, session: Session
+        self, exercise: Exercise, source: str, call: Call, usual: Observation, session: Session
     ) -> None:
         self.exercise, self.source, self.call, self.usual = exercise, source, call, usual
         self.session, self.taken = session, set[int]()

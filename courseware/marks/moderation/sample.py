@@ -10,7 +10,7 @@ from courseware.marks.gradebook import Gradebook
 from courseware.marks.review_settings import Review, review_settings
 from courseware.marks.sheet import now, read_all
 from courseware.model.coursework import Coursework
-from courseware.model.stored import SAMPLE, Place, Sample
+from courseware.model.stored import SAMPLE, Member, Sample
 from courseware.submissions.submission import Submission
 
 SPREAD = "drawn from the range"
@@ -55,7 +55,7 @@ def add(gradebook: Gradebook, coursework: Coursework, key: str) -> None:
     gradebook.lock(coursework)
     sample = stored(gradebook, coursework)
     assert sample
-    sample["members"].setdefault(key, Place(reasons=[CHOSEN], added=now()))
+    sample["members"].setdefault(key, Member(reasons=[CHOSEN], added=now()))
     sample["considered"] += [key] * (key not in sample["considered"])
     store(gradebook, coursework, sample)
     gradebook.commit()
@@ -69,7 +69,7 @@ def extend(sample: Sample, candidates: list[Candidate], settings: Review) -> Non
     spread = _spread(new, min(size, len(new)))
     for candidate in candidates:
         if reasons := [SPREAD] * (candidate in spread) + _risks(candidate, settings):
-            members.setdefault(candidate.key, Place(reasons=reasons, added=now()))
+            members.setdefault(candidate.key, Member(reasons=reasons, added=now()))
     sample["considered"] += [candidate.key for candidate in new]
 
 

@@ -7,7 +7,7 @@ from courseware.marks.gradebook import Gradebook
 from courseware.marks.sheet import MarkSheet, answer_digest
 from courseware.model.coursework import Coursework, Exercise, digest
 from courseware.model.record import Record
-from courseware.model.stored import SECOND, Entry, SecondMark
+from courseware.model.stored import SECOND, Scoring, SecondMark
 
 TESTS = "The tests"  # in the place of a first marker
 
@@ -74,15 +74,15 @@ def is_done(mark: SecondMark | None, items: list[rubric.Item]) -> bool:
     return bool(mark and mark["is_finished"] and all(item.id in mark["items"] for item in items))
 
 
-def first_entry(sheet: MarkSheet, exercise: Exercise) -> Entry | None:
+def first_entry(sheet: MarkSheet, exercise: Exercise) -> Scoring | None:
     """The first mark as it stands. One without ticks has its score as its adjustment."""
     if not (who := sheet.marker(exercise)):
         return None
     mark = sheet.mark(exercise)
-    return sheet.entry(exercise) or Entry(ticks=[], adjustment=mark, score=mark, who=who)
+    return sheet.entry(exercise) or Scoring(ticks=[], adjustment=mark, score=mark, who=who)
 
 
-def score(entry: Entry, exercise: Exercise, items: list[rubric.Item]) -> float:
+def score(entry: Scoring, exercise: Exercise, items: list[rubric.Item]) -> float:
     """By today's scheme, since a reweighted item applies to everyone."""
     if not (items and entry["ticks"]):
         return entry["score"]

@@ -5,7 +5,7 @@ from courseware.marks.entering import BadEntry
 from courseware.marks.gradebook import Gradebook
 from courseware.marks.moderation import sample as samples
 from courseware.marks.moderation import second_marks
-from courseware.marks.sheet import Kind, MarkSheet, editing, now, read_all
+from courseware.marks.sheet import Concern, MarkSheet, editing, now, read_all
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.stored import Return, SecondMark, Settlement
 from courseware.submissions.submission import Submission
@@ -77,7 +77,7 @@ def send_back(
         raise BadEntry("That marker has no finished answers to this question.")
     for student in students:
         with editing(Submission(gradebook.course, coursework, student), gradebook) as sheet:
-            sheet.doubt(exercise, Kind.RETURNED, [exercise.id], reason)
+            sheet.doubt(exercise, Concern.RETURNED, [exercise.id], reason)
             sheet.log(who, exercise, f"sent back every answer marked by {marker}: {reason}")
     back = Return(
         exercise=exercise.id, marker=marker, count=len(students), reason=reason, when=now()

@@ -54,7 +54,7 @@ class Weighed:
         return replace(self, version=replace(self.version, source=source))
 
 
-class Judge:
+class Weigher:
     def __init__(self, guide: Guide, original: str) -> None:
         """`original` is the answer as soon as it compiles. The bench must be open to weigh."""
         self._guide, self._bench, self._original = guide, guide.bench, Code(original)
