@@ -17,8 +17,9 @@ from copydetect import CodeFingerprint, compare_files, defaults
 
 from benchmarks.similar_classes import KINDS, Dealt, Stock, bank, deal, notebook, real_course
 from benchmarks.similar_disguises import TUNED, disguised
+from benchmarks.similar_reworkings import REWORKINGS
 from benchmarks.similar_rewrites import REWRITES
-from benchmarks.similar_untuned import UNTUNED
+from benchmarks.similar_unseen import UNSEEN
 from benchmarks.timing import run, table
 from courseware import files
 from courseware.course import Course
@@ -27,7 +28,7 @@ from courseware.model.coursework import Coursework
 from courseware.similar import similar
 from demo import samples
 
-DISGUISES = {"tuned": TUNED, "rewrites": REWRITES, "untuned": UNTUNED}
+DISGUISES = {"tuned": TUNED, "rewrites": REWRITES, "reworkings": REWORKINGS, "unseen": UNSEEN}
 Listed = set[frozenset[str]]
 
 

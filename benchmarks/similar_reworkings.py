@@ -1,4 +1,4 @@
-"""Disguises that were written last. Nothing in the shortlist was changed to suit them."""
+"""Further disguises. The shortlist was changed after they were first tried."""
 
 import ast
 import random
@@ -74,7 +74,7 @@ def early_continues(tree: ast.Module, rng: random.Random) -> None:
                 loop.body[-1:] = [ast.If(ast.UnaryOp(ast.Not(), test), [ast.Continue()], []), *body]
 
 
-UNTUNED: list[Disguise] = [
+REWORKINGS: list[Disguise] = [
     conditional_expressions,
     early_continues,
     reordered,
