@@ -58,3 +58,8 @@ def test_attempts(tmp_path):
     (tmp_path / "total.json").write_text(json.dumps(question))
     rows = table("benchmarks.attempts", tmp_path)
     assert rows["all"] == ["1", "1", "0", "0", "0", "0", "1 (100%)", "1"]
+
+
+def test_similar():
+    words = "--banks coursework9 --sizes 12 --students 12 --disguises unseen"
+    assert table("benchmarks.similar", *words.split())["coursework9"][:2] == ["12", "unseen"]

@@ -40,10 +40,10 @@ def portable(contents):
 def test_the_demo_gives_fair_marks_and_the_committed_folders(tmp_path):
     folder = tmp_path / "course"
     subprocess.run([sys.executable, "-m", "demo", "--folder", folder], cwd=ROOT, check=True)
-    # Out of 20. The mistakes cost 6.75 and 7.625 of 100, and the hasty last answer 5 and 8.
+    # Out of 20. The mistakes cost 6.15 and 6.85 of 100, and the hasty last answer 5 and 8.
     expected = {
-        "coursework9": ["20.00", "17.65", "6.00", "20.00", "0.00", ""],
-        "coursework10": ["20.00", "16.88", "3.20", "20.00", "0.00", ""],
+        "coursework9": ["20.00", "17.77", "6.00", "20.00", "0.00", ""],
+        "coursework10": ["20.00", "17.03", "3.20", "20.00", "0.00", ""],
     }
     for name, grades in expected.items():
         with open(folder / f"upload/{name}-grades.csv", encoding="utf-8-sig") as worksheet:

@@ -6,10 +6,9 @@ from functools import cached_property
 from itertools import takewhile
 
 from courseware.marks.overrides import Override
-from courseware.marks.results import Result, State, Tick
+from courseware.marks.results import Result, Tick
 from courseware.model.coursework import Cell, Exercise, Role
-from courseware.model.record import Judgement, Outcome, Record, Slip
-from courseware.submissions.submission import Submission
+from courseware.model.record import Judgement, Outcome, Slip
 from courseware.text.numbers import rounded, rounded_parts
 
 AWAITS_DECISION = "The model answer fails this test too, so a person will decide what it earns."
@@ -192,11 +191,3 @@ def accounts_of(result: Result) -> list[Account]:
     exercises = result.submission.coursework.exercises
     scores = rounded_parts([result.score(exercise) for exercise in exercises])
     return [Account(result, exercise, score) for exercise, score in zip(exercises, scores)]
-
-
-def automatic_account(submission: Submission, record: Record, exercise: Exercise) -> Account:
-    """With nothing in it that a person gave or wrote."""
-    given = record["exercises"][exercise.id]["scores"] if exercise.id in record["exercises"] else {}
-    scores = {cell.name: given.get(cell.name) or 0 for cell in exercise.graded_cells}
-    result = Result(submission, State.COMPLETE, record, scores)
-    return Account(result, exercise, rounded(result.score(exercise)))

@@ -25,7 +25,7 @@ OUTCOMES: dict[str, dict[str, Outcome]] = {}  # by exercise and criterion
 
 
 @dataclass
-class Exercise:
+class Row:
     name: str
     title: str
     criteria: list[str] = field(default_factory=list)
@@ -39,7 +39,7 @@ def report(counts: Mapping[str, int] | None) -> None:
         notebook = None
     exercises = _exercises(notebook) if notebook and not counts else []
     if not exercises:
-        exercises = [Exercise(n, n, [*OUTCOMES.get(n, {})]) for n in counts or OUTCOMES]
+        exercises = [Row(n, n, [*OUTCOMES.get(n, {})]) for n in counts or OUTCOMES]
         if not counts:
             print("The notebook's file was not found, so this lists only checks run.\n")
     width = max((len(exercise.title) for exercise in exercises), default=0)
@@ -51,7 +51,7 @@ def report(counts: Mapping[str, int] | None) -> None:
     print("It also reads only the saved file. To check that, save, and run `checks.last_step()`.")
 
 
-def _standing(exercise: Exercise, count: int, notebook: Saved | None) -> tuple[str, str]:
+def _standing(exercise: Row, count: int, notebook: Saved | None) -> tuple[str, str]:
     if exercise.by_person:
         return "•", "marked by a person, so see that you have done it"
     run = OUTCOMES.get(exercise.name, {})  # with any check that carries no marks
@@ -69,15 +69,15 @@ def _standing(exercise: Exercise, count: int, notebook: Saved | None) -> tuple[s
     return "✓", "passed when last run"
 
 
-def _exercises(notebook: Saved) -> list[Exercise]:
-    exercises: dict[str, Exercise] = {}
+def _exercises(notebook: Saved) -> list[Row]:
+    exercises: dict[str, Row] = {}
     heading = ""
     for cell in notebook.cells:
         about, name = cell.nbgrader, cell.nbgrader.get("grade_id", "")
         tested, _, criterion = name.removeprefix("test_").partition("-")
         if about.get("solution"):
             title = re.sub(r" *\([\d.]+ marks?\)|[$`]", "", heading) or name
-            exercises.setdefault(name, Exercise(name, title, [], about.get("grade", False)))
+            exercises.setdefault(name, Row(name, title, [], about.get("grade", False)))
             heading = ""
         elif about.get("grade") and tested in exercises:
             criterion = criterion.replace("-", " ") or "values"

@@ -61,8 +61,8 @@ def _run(release: Release, layout: Layout) -> dict[Exercise, str]:
 def _choose(path: Path | None) -> tuple[Release, Saved]:
     if not (known := releases()):
         raise CannotCheck(
-            "The last step works in the folder that students are given. This folder lacks its "
-            "record of the checks: if it is yours, unzip the coursework again in a new place."
+            "The last step works only in the folder that students are given. If you are one, "
+            "unzip the coursework again in a new place, and copy your notebook over the one there."
         )
 
     def likeness(notebook: Saved) -> int:
@@ -87,7 +87,8 @@ def _standing(
     if (failed or not checks) and layout.is_blank(exercise):
         return "○", "blank", []
     if exercise.by_person:
-        return "?" if errors else "•", "answered; a person will mark it", errors
+        sign, state = ("?", "has an error") if errors else ("•", "answered")
+        return sign, f"{state}; a person will mark it", errors
     if any(step.role == "answer" and report.is_syntax_error for step, report in done):
         return "✗", "has a syntax error", errors
     if failed:
