@@ -72,7 +72,7 @@ class Submission:
         # If this is unchanged, marking again would give the same result.
         self.fingerprint = digest([self.digest, coursework.marking_digest, limits])
         self.fingerprints = {self.fingerprint}
-        if not limits.pop("slip_share"):  # then marks made by release 1 still stand
+        if not limits.pop("slip_share"):  # then marks made by version 1 still stand
             self.fingerprints.add(digest([self.digest, coursework.digest, limits, "1.0.0"]))
 
     @property

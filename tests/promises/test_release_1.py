@@ -14,7 +14,7 @@ from courseware.submissions.locating import find_notebook
 from tests.tiny import ROOT, Tiny
 
 STORED = zipfile.ZipFile(Path(__file__).with_name("release-1.zip"))
-# Release 1's modules, with the names that it made public.
+# Version 1's modules, with the names that it made public.
 NAMES = {
     "archives": "", "build": "build", "cli": "main", "collect": "collect", "console": "",
     "course": "Course", "coursework": "Coursework Json Role", "export": "export",
