@@ -13,7 +13,7 @@ LOOPS = (ast.For, ast.While)
 
 def call_moved(code: Code, node: Node) -> Iterator[Change]:
     """Take a call off its argument, and put it round something else in the same statement."""
-    if not (inner := _subject(code, node)):
+    if not (inner := subject(code, node)):
         return
     (start, end), (gap, resume) = code.span(node), code.span(inner)
     opening, closing = code.source[start:gap], code.source[resume:end]
@@ -37,7 +37,7 @@ def call_moved(code: Code, node: Node) -> Iterator[Change]:
             yield [code.put(node, text, loose=code.atom(inner) != code.text(inner))]
 
 
-def _subject(code: Code, node: Node) -> Node | None:
+def subject(code: Code, node: Node) -> Node | None:
     if isinstance(node, ast.Call) and is_value(code, node):
         parts = [getattr(node.func, "value", None), *node.args[:1]]
         return next((part for part in parts if part and is_value(code, part)), None)
@@ -94,6 +94,13 @@ def return_missing(code: Code, node: Node) -> Iterator[Change]:
             yield [code.put(node, f"return {code.text(node)}")]
         case ast.Break() | ast.Return(value=None):
             yield from ([code.put(node, f"return {name}")] for name in code.variables(node))
+
+
+def result_dropped(code: Code, node: Node) -> Iterator[Change]:
+    """Such as `x.reshape(-1)` on a line of its own, as if that changed `x`."""
+    if isinstance(node, ast.Expr) and called(node.value) not in ("print", "append"):
+        for name in filter(names_in(node).__contains__, code.variables(node)):
+            yield [code.put(node, f"{name} = {code.text(node)}")]
 
 
 def _result_tuples(code: Code, function: Node) -> Iterator[str]:

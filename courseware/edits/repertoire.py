@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from courseware.edits import MAX_NODES, MENDS, moves, names, rewrites
 from courseware.edits.code import Change, Code, Node, Rule, Splice
 
-MISSPELT = "a misspelt name"
+MISSPELT, SPARE_PART = "a misspelt name", "a term or an index too many"
 STEPS = ("a missing step", "a missing call")
 # Any other function is put in only if some right answer uses it.
 EVERYDAY = set("np numpy len reshape ravel copy astype array float int sum axis".split())
@@ -15,8 +15,13 @@ FACTOR, LOOKED_UP, MOVED = "a missing factor or term", "what is looked up", "whe
 # These can be made almost anywhere, so most are no slip of anybody's.
 UNLIKELY = {*STEPS, FACTOR, LOOKED_UP, "a sign", "a transpose", "a variable", "what is returned"}
 # These often pass by making up for a slip elsewhere.
-DOUBTFUL = UNLIKELY | {"a constant", "an update of a variable", "a term or an index too many"}
+DOUBTFUL = UNLIKELY | {"a constant", "an update of a variable", SPARE_PART}
 DOUBTFUL |= {"a line too many", "a missing line", "a starting value"}
+
+# Each hides a simpler change: `* 1`, `+ 0`, `1 // 2`, `= -len(...)`, `/ np.exp(-...)`.
+DISGUISES = re.compile(
+    r"[\w)\]] *(?:[*/]+ *1|[-+] *0)(?![\w.])|\b\d+ *// *\d|= *-len\(|/ *\(?np\.exp\(-"
+)
 
 Move = Callable[[Code, Node], Iterator[Change]]
 _REWRITES = [
@@ -41,6 +46,7 @@ _REWRITES = [
 ]
 _MOVES: list[tuple[str, Move]] = [
     ("a missing `return`", moves.return_missing),
+    ("a result that is not kept", moves.result_dropped),
     (MOVED, moves.statement_moved),
     ("where a call stands", moves.call_moved),
     ("a missing line", moves.update_missing),
@@ -62,12 +68,8 @@ def changes(
             if _is_sensible(code, kind, splice, _names(splice.text) - _names(old) <= allowed):
                 yield kind, [splice]
                 alike[old, splice.text].append(splice)
-        if kind not in (
-            *STEPS,
-            FACTOR,
-            LOOKED_UP,
-            "a variable",
-        ):  # one slip, made alike in several places
+        # One slip, made alike in several places.
+        if kind not in (*STEPS, FACTOR, LOOKED_UP, "a variable"):
             yield from ((kind, same) for same in alike.values() if len(same) > 1)
 
     def moved(kind: str, move: Move) -> Iterator[tuple[str, Change]]:
@@ -82,10 +84,10 @@ def changes(
 
 
 def _is_sensible(code: Code, kind: str, splice: Splice, is_familiar: bool) -> bool:
-    """Adding 0 or multiplying by 1 only disguises that something has been dropped."""
-    before = code.source[: splice.start].rstrip()[-2:]
-    is_idle = re.fullmatch(r"[\w)\] ]([-+]0|[*/]1)", before + splice.text)
-    return not is_idle and (is_familiar or kind not in STEPS)
+    before, after = code.source[: splice.start][-20:], code.source[splice.end :][:20]
+    old, new = code.source[splice.start : splice.end], splice.text
+    disguises = [len(DISGUISES.findall(before + text + after)) for text in (old, new)]
+    return disguises[1] <= disguises[0] and (is_familiar or kind not in STEPS)
 
 
 def _names(text: str) -> set[str]:

@@ -51,6 +51,7 @@ slices = rewriting("""
     A[B, :] -> A[:, B]
     A[:, B] -> A[B] | A[np.arange(len(B)), B]
     A[B:] -> A[:, B:]
+    _[A] -> _[-1]
 """)
 ranges = rewriting("""
     range(A) -> range(1, A + 1) | range(1, A) | reversed(range(A)) | range(len(A))
@@ -116,6 +117,8 @@ emptiness = rewriting("""
 """)
 logic = rewriting("""
     A > B -> A != B
+    A > B / C -> A > 0
+    not A -> A is None
     A in B -> A not in B
     A not in B -> A in B
     A or B -> B or A
@@ -123,8 +126,8 @@ logic = rewriting("""
     A or B or C -> B or C or A | C or A or B
 """)
 nothing = rewriting("return None -> return 0 | return [] | return False")
-starts = rewriting("A = B -> A = [] | A = 0")
-negation = rewriting("A -> not A", _is_condition)
+starts = rewriting("A = B -> A = [] | A = 0 | A = -np.inf | A = np.inf")
+negation = rewriting("A -> not A | A is not None", _is_condition)
 factors = rewriting(
     "A -> V * A | A / V | A - V | A + V | A / len(P) | 1 - A | 1 / A | 1 + A", _is_outcome
 )

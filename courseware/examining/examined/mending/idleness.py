@@ -1,15 +1,19 @@
 """Find the code that makes no difference to any result: spare guesses, and what a mend disables."""
 
 import ast
+import re
+from difflib import SequenceMatcher
+from itertools import permutations
 
 from courseware.edits import words
-from courseware.edits.code import Code, Node, names_in, spliced
+from courseware.edits.code import Code, Node, called, names_in, spliced
 from courseware.edits.expressions import is_value
-from courseware.edits.moves import LOOPS
+from courseware.edits.moves import LOOPS, subject
 from courseware.examining.examined.mending.guide import Guide
 from courseware.sandbox.screening import SPOIL
 
 MAX_PARTS = 80
+WHOLE_NUMBER = re.compile(r"\d+|\w+\.shape\[\d\]")
 FEW_PROBES = 6  # enough, unless the results are such as True and False
 
 
@@ -54,10 +58,35 @@ def closes_a_branch(code: Code, original: Code, guide: Guide) -> bool:
     return bool(probes) and any(branch.body[0].lineno not in reached for branch in changed)
 
 
+def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:
+    """Whether a changed line might have been left, or a sum or a whole number does nothing."""
+    old, new = original.source.split("\n"), code.source.split("\n")
+    others = [
+        "\n".join([*new[:at], old[start + at - first], *new[at + 1 :]])
+        for tag, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes()
+        if tag == "replace" and end - start == last - first > 0
+        for at in range(first, last)
+    ]
+    others = [source for source in others if source != original.source]
+    for node in code.walk(guide.functions_of(code)):
+        if called(node) in ("sum", "mean") and (part := subject(code, node)):
+            others.append(spliced(code.source, [code.put_node(node, part)]))
+        elif isinstance(node, ast.BinOp) and code.text(node) not in original.source:
+            for one, other in permutations([node.left, node.right]):
+                if WHOLE_NUMBER.fullmatch(code.text(one)):
+                    others.append(spliced(code.source, [code.put_node(node, other)]))
+    probes = [*guide.bench.typical, *guide.bench.further]
+    as_it_is, *rows = guide.bench.run([code.source, *others], probes)
+    alike = (all(a.views == b.views for a, b in zip(row, as_it_is)) for row in rows)
+    return bool(probes) and any(alike)
+
+
 def empty_gestures(code: Code) -> int:
-    """How many branches do nothing, or compare something with itself."""
+    """How many statements do nothing, or compare something with itself."""
     comparisons = (node for node in ast.walk(code.tree) if isinstance(node, ast.Compare))
     same = sum(ast.dump(node.left) == ast.dump(node.comparators[0]) for node in comparisons)
+    dropped = (node.value for node in ast.walk(code.tree) if isinstance(node, ast.Expr))
+    same += sum(isinstance(value, ast.Subscript | ast.BinOp) for value in dropped)
     return same + sum(isinstance(node, ast.Pass) for node in ast.walk(code.tree))
 
 

@@ -15,6 +15,7 @@ from courseware.examining.examined.mending.idleness import (
     closes_a_branch,
     disabled_parts,
     empty_gestures,
+    has_needless_part,
     idle_parts,
 )
 from courseware.examining.examined.mending.search import BORROWED, Version
@@ -71,9 +72,14 @@ class Weigher:
             missed, only_fits = self._fit(version, list(zip(probes, row)))
             objections = {Objection.UNDOES: undoes, Objection.ONLY_FITS: only_fits}
             objections[Objection.STRAYS] = self._strays(version)
-            ranked.append((version.edits, any(objections.values()), missed, place, objections))
+            misprints = sum(
+                seen.views[4:] != self._guide.expected(probe).views[4:]
+                for probe, seen in zip(probes, row)
+            )
+            rank = version.edits, any(objections.values()), missed, misprints
+            ranked.append((rank, place, objections))
         found = []
-        for *_, place, objections in sorted(ranked)[:MAX_WEIGHED]:
+        for _, place, objections in sorted(ranked)[:MAX_WEIGHED]:
             found.append(weighed := self._weighed(versions[place], objections))
             if weighed.can_be_shown and weighed.own_part == 1 and not weighed.is_guess:
                 break
@@ -120,6 +126,7 @@ class Weigher:
         disables = words.added(words.words(*self._idle_before), disabled) > 2
         disables |= empty_gestures(code) > empty_gestures(self._original)
         disables |= closes_a_branch(code, self._original, guide)
+        disables = disables or has_needless_part(code, self._original, guide)
         # What a mend disables or takes out elsewhere does not offset the words that it brings.
         kept = words.without(self._words_beside(code), words.words(*idle))
         supplied, is_borrowed = words.added(kept, live), BORROWED in version.kinds

@@ -100,6 +100,8 @@ class Search:
             elif child.edits < self._most:
                 effects[_behaviour([seen])].append((child, seen))
         effects.pop(_behaviour([before]), None)
+        for same in effects.values():  # what acts like taking a part out has only disabled it
+            same.sort(key=lambda pair: pair[0].kinds[-1] != repertoire.SPARE_PART)
         # A count, or True, may come out the same for quite different edits.
         others = [one for same in effects.values() for one in same[: 1 + same[0][1].is_plain]]
         effective = [child for child, seen in others if before.error or not seen.error]
