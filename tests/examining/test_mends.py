@@ -2,10 +2,12 @@
 
 import textwrap
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 
 from courseware.course import Course
+from courseware.examining.examined.mending.search import Search, Version
 from courseware.examining.job import Job, try_answers
 from tests.tiny import ROOT
 
@@ -48,6 +50,24 @@ MENDED = {
         "z = X @ w\nreturn X.T @ (z - y) / len(X)",
         "logistic_function(",
         0.6,
+    ),
+    "a result that was dropped": (
+        "pairwise_distances",
+        "d = np.sum((a[:, None] - b) ** 2, axis=2)\nnp.sqrt(d)\nreturn d",
+        "d = np.sqrt(d)",
+        0.6,
+    ),
+    "a plain nought, not `1 // 2`": (
+        "binary_prediction_function",
+        "z = data_matrix @ weights\nreturn 1 * (z > 1 / 2)",
+        "return 1 * (z > 0)",
+        0.65,
+    ),
+    "a term taken out, not multiplied by one": (
+        "classification_accuracy",
+        "return np.mean(estimated_labels != true_labels) + 1",
+        "return np.mean(estimated_labels == true_labels)",
+        0.4,
     ),
     "two slips": (
         "classification_accuracy",
@@ -162,3 +182,10 @@ def test_a_mend_does_not_depend_on_what_was_marked_before_it():
     before = results_for(exercise)
     bodies = [MENDED["three slips"][1], MENDED["two slips"][1]]
     assert tried(exercise, [source(exercise, b) for b in bodies]) == [before[b] for b in bodies]
+
+
+def test_the_search_never_goes_on_from_an_edit_that_does_not_compile():
+    search = Search(SimpleNamespace(bench=None), [], 3)
+    sound, broken = Version("x = 1", edits=1), Version("else:\n    x = 1", edits=1, nearness=9)
+    search._waiting += [broken, sound]
+    assert search._parents(1) == [sound]

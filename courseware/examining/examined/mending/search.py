@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations, islice, zip_longest
 
 from courseware.edits import borrowing, repertoire
-from courseware.edits.code import Change, Code, spliced
+from courseware.edits.code import Change, Code, spliced, syntax_error
 from courseware.examining.examined.mending.bench import Probe, Seen
 from courseware.examining.examined.mending.guide import Guide
 
@@ -62,7 +62,8 @@ class Search:
 
     def _parents(self, edits: int) -> list[Version]:
         """By turns, the nearest that likely edits alone have made, and the nearest of the rest."""
-        due = sorted((v for v in self._waiting if v.edits == edits), key=lambda v: -v.nearness)
+        due = [v for v in self._waiting if v.edits == edits and not syntax_error(v.source)]
+        due.sort(key=lambda version: -version.nearness)
         by_turns = zip_longest([v for v in due if not _doubts(v)], [v for v in due if _doubts(v)])
         return [version for pair in by_turns for version in pair if version][: WIDTH[edits]]
 
