@@ -90,7 +90,10 @@ def beginnings(source: str, name: str, known: Collection[str], several: bool) ->
     if not (error := syntax_error(source)) and Code(source).shows_method(name):
         return [Beginning(source)]
     found = [Beginning(edit.source, (edit.kind,)) for edit in mends(source, name, known)]
-    if error and several and not found:
+    if several and not error:
+        respelt = (spliced(source, c) for c in names.unread_parameters(Code(source, known, name)))
+        found += [Beginning(s, ("a misspelt name",)) for s in respelt if Code(s).shows_method(name)]
+    elif error and several and not found:
         for kind, splice in syntax.repairs(source, error):
             later = syntax_error(mended := spliced(source, [splice]))
             if later and (later.lineno or 0) > (error.lineno or 0):

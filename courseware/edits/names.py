@@ -74,6 +74,16 @@ def twin(code: Code, node: Node) -> Iterator[Splice]:
         yield from (code.put(node, other) for other in others if other != node.id)
 
 
+def unread_parameters(code: Code) -> Iterator[Change]:
+    """A parameter that is misspelt wherever it is meant, as `list` for `lst`."""
+    if function := code.functions.get(code.name):
+        used = [node for node in code.walk(function.body) if isinstance(node, ast.Name)]
+        strangers = sorted({node.id for node in used} - set(code.variables(function)))
+        for parameter in code.parameters(function):
+            for near in get_close_matches(parameter, strangers, 1, 0.8):
+                yield [code.put(node, parameter) for node in used if node.id == near]
+
+
 def unlike(code: Code, node: Node) -> Iterator[Splice]:
     return _functions(code, node, UNLIKE)
 
