@@ -24,6 +24,7 @@ for cell in {cells!r}:
     signal.alarm({seconds})
     try: exec(cell)
     except Exception: pass
+signal.alarm(0)
 """
 
 

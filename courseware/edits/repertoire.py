@@ -18,9 +18,10 @@ UNLIKELY = {*STEPS, FACTOR, LOOKED_UP, "a sign", "a transpose", "a variable", "w
 DOUBTFUL = UNLIKELY | {"a constant", "an update of a variable", SPARE_PART}
 DOUBTFUL |= {"a line too many", "a missing line", "a starting value"}
 
-# Each hides a simpler change: `* 1`, `+ 0`, `1 // 2`, `= -len(...)`, `/ np.exp(-...)`.
+# Each hides a simpler change: `* 1`, `+ 0`, `1 // 2`, `= -len(...)`, `[-n]`, `/ np.exp(-...)`.
 DISGUISES = re.compile(
-    r"[\w)\]] *(?:[*/]+ *1|[-+] *0)(?![\w.])|\b\d+ *// *\d|= *-len\(|/ *\(?np\.exp\(-"
+    r"[\w)\]] *(?:[*/]+ *1|[-+] *0)(?![\w.])|\b\d+ *// *\d"
+    r"|= *-len\(|\[-[A-Za-z]\w*\]|/ *\(?np\.exp\(-"
 )
 
 Move = Callable[[Code, Node], Iterator[Change]]

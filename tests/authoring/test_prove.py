@@ -117,7 +117,10 @@ def test_an_ordinary_assignment_is_proved_by_all_its_tests(tmp_path, monkeypatch
         tiny.cell("a1", "limit = 8", solution=True),
         tiny.cell("a2", f"{halving}\n    return count", solution=True),
         tiny.graded(
-            "t", 2, "assert halvings(1) == 0\n" + ordinary.hidden("assert halvings(limit) == 3")
+            "t",
+            2,
+            "assert halvings(1) == 0\n"
+            + ordinary.hidden("assert (halvings(limit), halvings(3)) == (3, 1)"),
         ),
     ]
     ordinary.write_notebook(tmp_path / "source/week1/part 1.ipynb", cells)
@@ -126,7 +129,7 @@ def test_an_ordinary_assignment_is_proved_by_all_its_tests(tmp_path, monkeypatch
     code, said = prove(capsys)
     assert code == 1 and "part 1/a1: 1 of 2 mutants caught" in said and "to limit = 9" in said
     assert "none passes the visible part of every test" in said and "share: 0.25" in said
-    assert re.search(r"✓ week1 part 1/a2: ([1-9]\d*) of \1 mutants caught|while n > 2", said)
+    assert re.search(r"✓ week1 part 1/a2: ([1-9]\d*) of \1 mutants caught", said)
     assert "while n >= 1" not in said and "misjudged" not in said
     assert not (tmp_path / "gradebook.db").exists()
 

@@ -6,7 +6,7 @@ from courseware.course import Course
 from courseware.examining.job import Job, try_answers
 from tests import tiny
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("tables")]
 IMPORTS = "import checks\nimport numpy as np\nimport pandas as pd"
 GIVEN = "data = pd.DataFrame({'a': [1, 2], 'b': [3, 4]}, [7, 5])\n"
 WITH_CHECKS = "@checks.criterion('f')\ndef _test(check):\n    "

@@ -14,7 +14,7 @@ from courseware.mark import mark
 from courseware.marks.results import cohort
 from tests.course import ordinary, stock
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("example-course")]
 NAMES, STUDENTS = ["ps1", "ps1_autotest"], ["bitdiddle", "hacker"]
 
 

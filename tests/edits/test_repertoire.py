@@ -99,3 +99,20 @@ def test_what_changes_is_marked_and_stays_text():
     before, after = differences("    if a < b: '<i>'", "    if a <= b: '<i>'")
     assert before == "if a <del>&lt;</del> b: &#39;&lt;i&gt;&#39;"
     assert after == "if a <ins>&lt;=</ins> b: &#39;&lt;i&gt;&#39;"
+
+
+@pytest.mark.parametrize(
+    ("line", "disguise"),
+    [
+        ("return x.sum() + 1", "* 1"),
+        ("return x > 1 / 2", "1 // 2"),
+        ("n = len(x)\n    return x[n]", "-len("),
+        ("n = len(x)\n    return x[n]", "[-n]"),
+        ("return 1 / (1 + np.exp(-x))", "/ (np.exp(-"),
+    ],
+)
+def test_no_edit_only_disguises_a_simpler_one(line, disguise):
+    code = Code(f"def f(x):\n    {line}", ["np"], "f")
+    made = repertoire.changes(code, code.walk(code.drawn_on("f")), [])
+    sources = [spliced(code.source, change) for _, change in made]
+    assert sources and not [source for source in sources if disguise in source]

@@ -57,17 +57,12 @@ MENDED = {
         "d = np.sqrt(d)",
         0.6,
     ),
-    "a plain nought, not `1 // 2`": (
-        "binary_prediction_function",
-        "z = data_matrix @ weights\nreturn 1 * (z > 1 / 2)",
-        "return 1 * (z > 0)",
-        0.65,
-    ),
-    "a term taken out, not multiplied by one": (
-        "classification_accuracy",
-        "return np.mean(estimated_labels != true_labels) + 1",
-        "return np.mean(estimated_labels == true_labels)",
-        0.4,
+    "no bound that is found by chance": (
+        "grid_search",
+        "low = 0\nfor g in grid:\n    if objective(g) < low:\n"
+        "        best, low = g, objective(g)\nreturn best",
+        "inf",
+        0.6,
     ),
     "two slips": (
         "classification_accuracy",

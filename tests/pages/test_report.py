@@ -96,8 +96,9 @@ def test_the_pack_has_the_evidence_and_nothing_that_names_a_student(tiny, tmp_pa
     edit_table(tiny, SLIP, penalty="cap 40%")
     with open_gradebook(tiny.course) as gradebook:
         sample.draw(gradebook, coursework := tiny.coursework)
-        result, double = tiny.results()[ABS], coursework.exercises[0]
-        objection = dict(basis=second_marks.basis(result.record, double), items=[], objects=True)
+        result = tiny.results()[ABS]
+        basis = second_marks.due(result.record, coursework).automatic["double"]
+        objection = dict(basis=basis, items=[], objects=True)
         objection |= dict(entry=None, first=None, is_finished=True, who="Marker B", when="2026")
         second_marks.store(gradebook, result.key, {"double": objection | {"comment": "Abbot?"}})
         gradebook.commit()

@@ -32,7 +32,7 @@ def made_up(name, seed):
         return f"{call.format(rng.choice('xyk'))} {rng.choice('+-*/')} {rng.randrange(30)}"
 
     lines = [f"y = {term()}", "for k in x:", f"    if {term()} < {term()}:"]
-    lines += [f"        y += {term()}", f"    y = {term()}", f"return {term()}"]
+    lines += [f"        y += {term()}", f"    y = {term()}", f"return y + {term()}"]
     return f"def {name}(x):" + "".join(f"\n    {line}" for line in lines)
 
 

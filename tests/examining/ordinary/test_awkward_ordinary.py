@@ -20,7 +20,7 @@ from tests.course import ordinary, stock
 from tests.course.ordinary import RIGHT
 from tests.tiny import ROOT, cell, index_of, insert
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("awkward-ordinary")]
 FIRST, SECOND, MEAN = "part 1.ipynb", "part2.ipynb", RIGHT["cell-a1"]
 LIMITS = "c.Execute.timeout = 2\nc.Examiner.allow_unconfined = True\n"
 LOOPING = f"{MEAN}\nthree = mean([3])\nwhile True: pass"

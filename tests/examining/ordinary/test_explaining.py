@@ -10,7 +10,7 @@ from tests.course.ordinary import hidden
 from tests.examining.direct import job_for, marked
 from tests.tiny import cell, graded
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("explaining")]
 TESTS = {
     "values": "data = [1, 2, 6]\nassert mean(data) + 1 == 4, 'Divide by the count.'",
     "long": "import numpy as np\nassert np.allclose(\n    mean(data), [3, 3]\n)",

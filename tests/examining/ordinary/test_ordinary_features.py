@@ -17,7 +17,7 @@ from courseware.marks.results import cohort
 from tests.course import ordinary, stock
 from tests.tiny import cell, graded
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ordinary-features")]
 CONFIG = """
 c.IncludeHeaderFooter.header = "source/top.ipynb"
 c.IncludeHeaderFooter.footer = "source/end.ipynb"

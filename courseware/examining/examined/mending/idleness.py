@@ -59,7 +59,7 @@ def closes_a_branch(code: Code, original: Code, guide: Guide) -> bool:
 
 
 def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:
-    """Whether a changed line might have been left, or a sum or a whole number does nothing."""
+    """Whether a changed line might have been left, or a call or a whole number does nothing."""
     old, new = original.source.split("\n"), code.source.split("\n")
     others = [
         "\n".join([*new[:at], old[start + at - first], *new[at + 1 :]])
@@ -69,9 +69,11 @@ def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:
     ]
     others = [source for source in others if source != original.source]
     for node in code.walk(guide.functions_of(code)):
-        if called(node) in ("sum", "mean") and (part := subject(code, node)):
+        is_new = isinstance(node, ast.expr) and code.text(node) not in original.source
+        is_suspect = called(node) in ("sum", "mean") or (is_new and called(node) == "reshape")
+        if is_suspect and (part := subject(code, node)):
             others.append(spliced(code.source, [code.put_node(node, part)]))
-        elif isinstance(node, ast.BinOp) and code.text(node) not in original.source:
+        elif is_new and isinstance(node, ast.BinOp):
             for one, other in permutations([node.left, node.right]):
                 if WHOLE_NUMBER.fullmatch(code.text(one)):
                     others.append(spliced(code.source, [code.put_node(node, other)]))

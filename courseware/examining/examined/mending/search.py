@@ -101,8 +101,8 @@ class Search:
             elif child.edits < self._most:
                 effects[_behaviour([seen])].append((child, seen))
         effects.pop(_behaviour([before]), None)
-        for same in effects.values():  # what acts like taking a part out has only disabled it
-            same.sort(key=lambda pair: pair[0].kinds[-1] != repertoire.SPARE_PART)
+        for same in effects.values():
+            same.sort(key=lambda pair: not _goes_to_the_root(pair[0]))
         # A count, or True, may come out the same for quite different edits.
         others = [one for same in effects.values() for one in same[: 1 + same[0][1].is_plain]]
         effective = [child for child, seen in others if before.error or not seen.error]
@@ -151,6 +151,12 @@ def _pairs(base: Version, singles: list[Version]) -> list[Version]:
         for one, other in combinations(likely, 2)
         if all(a.end < b.start or b.end < a.start for a in one.change for b in other.change)
     ]
+
+
+def _goes_to_the_root(version: Version) -> bool:
+    """Another edit with its effect has only disabled a spare part, or found a bound by chance."""
+    is_endless = any(splice.text.endswith("np.inf") for splice in version.change)
+    return is_endless or version.kinds[-1] == repertoire.SPARE_PART
 
 
 def _doubts(version: Version) -> int:
