@@ -36,9 +36,9 @@ def update(code: Code, node: Node) -> Iterator[Splice]:
             whole = ast.BinOp(ast.Name(code.text(target)), op, value)
             yield code.put(node, f"{code.text(target)} = {ast.unparse(whole)}")
             yield code.put(node, f"{code.text(target)} = {code.text(value)}")
-        case ast.Assign([ast.Name() | ast.Subscript() as target], value):
-            for symbol in ("+=", "-="):
-                yield code.put(node, f"{code.text(target)} {symbol} {code.atom(value)}")
+        case ast.Assign([ast.Name() | ast.Subscript() as target]):
+            equals = code.source.index("=", code.span(target)[1])
+            yield from (Splice(equals, equals + 1, symbol) for symbol in ("+=", "-="))
         case ast.Expr(ast.Call() | ast.BinOp() as value):  # a result that was thrown away
             mentioned = [getattr(part, "id", "") for part in code.walk([value])]
             own = [name for name in mentioned if name in code.variables(node)]

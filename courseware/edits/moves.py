@@ -68,16 +68,22 @@ def statement_moved(code: Code, node: Node) -> Iterator[Change]:
             yield [removal, code.put_above(other, text)]
 
 
-def update_missing(code: Code, node: Node) -> Iterator[Change]:
-    """A counter or a best value that is never brought up to date, or a loop that runs on."""
-    lines = []
-    if isinstance(node, ast.If | ast.While):
-        tested = [name for name in code.variables(node) if name in names_in(node.test)]
-        if isinstance(node, ast.While):
-            lines = [f"{name} {step}" for name in tested for step in ("+= 1", "-= 1")]
-        else:
-            lines = [*(f"{a} = {b}" for a, b in permutations(tested[:4], 2)), "break"]
+def best_not_kept(code: Code, node: Node) -> Iterator[Change]:
+    """What a condition compares with is never brought up to date."""
+    for one, other in permutations(_tested(code, node)[:4], 2) if isinstance(node, ast.If) else ():
+        yield [code.put_below(node.body[-1], f"{one} = {other}")]
+
+
+def loop_runs_on(code: Code, node: Node) -> Iterator[Change]:
+    """For want of a `break`, or of a step of its counter."""
+    lines = ["break"] if isinstance(node, ast.If) else []
+    if isinstance(node, ast.While):
+        lines = [f"{name} {step}" for name in _tested(code, node) for step in ("+= 1", "-= 1")]
     yield from ([code.put_below(node.body[-1], line)] for line in lines)
+
+
+def _tested(code: Code, node: Node) -> list[str]:
+    return [name for name in code.variables(node) if name in names_in(node.test)]
 
 
 def return_missing(code: Code, node: Node) -> Iterator[Change]:

@@ -18,11 +18,17 @@ UNLIKELY = {*STEPS, FACTOR, LOOKED_UP, "a sign", "a transpose", "a variable", "w
 DOUBTFUL = UNLIKELY | {"a constant", "an update of a variable", SPARE_PART}
 DOUBTFUL |= {"a line too many", "a missing line", "a starting value"}
 
-# Each hides a simpler change: `* 1`, `+ 0`, `1 // 2`, `= -len(...)`, `[-n]`, `/ np.exp(-...)`.
+# Each hides a simpler change.
 DISGUISES = re.compile(
-    r"[\w)\]] *(?:[*/]+ *1|[-+] *0)(?![\w.])|\b\d+ *// *\d"
-    r"|= *-len\(|\[-[A-Za-z]\w*\]|/ *\(?np\.exp\(-"
+    r"""(?x)
+    [\w)\]] \ * (?:[*/]+\ *1 | [-+]\ *0) (?![\w.])  # x * 1, x + 0
+    | (?<![\w.]) \d+ \ * (?://|[-+]) \ * \d         # 1 // 2, -1 - 1
+    | =\ *-len\( | \ =\ -2\b | \[-[A-Za-z]\w*\]     # a bound or an index that happens to do
+    | /\ *\(?np\.exp\(-                             # exp(x) in other words
+    | \*\ len\(                                     # undoing a mean
+    """
 )
+SIZE = re.compile(r"len\(\w+\)|\w+\.(?:size|shape\[-?\d\])")
 
 Move = Callable[[Code, Node], Iterator[Change]]
 _REWRITES = [
@@ -33,6 +39,7 @@ _REWRITES = [
     ("a position for a value", rewrites.positions),
     ("a missing `return`", rewrites.nothing),
     ("a slice", rewrites.slices),
+    ("a shape", rewrites.shapes),
     ("a range", rewrites.ranges),
     ("the order of sorting", rewrites.sorting),
     ("a bracket", rewrites.calling),
@@ -50,7 +57,8 @@ _MOVES: list[tuple[str, Move]] = [
     ("a result that is not kept", moves.result_dropped),
     (MOVED, moves.statement_moved),
     ("where a call stands", moves.call_moved),
-    ("a missing line", moves.update_missing),
+    ("a value that is not kept up to date", moves.best_not_kept),
+    ("a missing line", moves.loop_runs_on),
     ("the case of an empty sequence", moves.empty_case_missing),
 ]
 
@@ -88,6 +96,8 @@ def _is_sensible(code: Code, kind: str, splice: Splice, is_familiar: bool) -> bo
     before, after = code.source[: splice.start][-20:], code.source[splice.end :][:20]
     old, new = code.source[splice.start : splice.end], splice.text
     disguises = [len(DISGUISES.findall(before + text + after)) for text in (old, new)]
+    if kind in (*STEPS, FACTOR, "a sign") and SIZE.fullmatch(old):
+        return False  # it would be a size no longer
     return disguises[1] <= disguises[0] and (is_familiar or kind not in STEPS)
 
 

@@ -15,7 +15,7 @@ def _is_outcome(code: Code, node: Node) -> bool:
 
 
 def _is_worked_out(code: Code, node: Node) -> bool:
-    return is_value(code, node) and not isinstance(node, ast.Name)
+    return is_value(code, node) and not isinstance(node, ast.Name | ast.Compare)
 
 
 def _is_variable(code: Code, node: Node) -> bool:
@@ -51,7 +51,7 @@ slices = rewriting("""
     A[B, :] -> A[:, B]
     A[:, B] -> A[B] | A[np.arange(len(B)), B]
     A[B:] -> A[:, B:]
-    _[A] -> _[-1]
+    A[B] -> A[-1]
 """)
 ranges = rewriting("""
     range(A) -> range(1, A + 1) | range(1, A) | reversed(range(A)) | range(len(A))
@@ -63,6 +63,11 @@ ranges = rewriting("""
 looped_over = rewriting(
     "A -> range(A) | range(len(A)) | list(A) | reversed(A) | enumerate(A) | P", _is_looped_over
 )
+shapes = rewriting("""
+    (A, 1) -> A
+    A.zeros(B) -> A.zeros((B, 1))
+    A.ones(B) -> A.ones((B, 1))
+""")
 lists = rewriting("""
     A = A.append(B) -> A.append(B)
     A += A.append(B) -> A.append(B)
@@ -126,7 +131,10 @@ logic = rewriting("""
     A or B or C -> B or C or A | C or A or B
 """)
 nothing = rewriting("return None -> return 0 | return [] | return False")
-starts = rewriting("A = B -> A = [] | A = 0 | A = -np.inf | A = np.inf")
+starts = rewriting("""
+    A = B -> A = [] | A = 0 | A = -np.inf | A = np.inf
+    A = [] -> A = [P]
+""")
 negation = rewriting("A -> not A | A is not None", _is_condition)
 factors = rewriting(
     "A -> V * A | A / V | A - V | A + V | A / len(P) | 1 - A | 1 / A | 1 + A", _is_outcome

@@ -5,6 +5,7 @@ the kinds that version 2 had, so that a course which has not changed it keeps it
 """
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import islice
 
 from courseware import edits
@@ -23,6 +24,7 @@ from courseware.sandbox.session import Session
 MAX_SINGLE_EDITS, MAX_PASSING, MAX_MARKED = 1000, 12, 5
 MAX_MISHAPS = 8  # edits that crash Python or hang where no line is counted
 UNSHOWN = 0.7  # a mend that can be shown is chosen, unless it earns this much less
+TIE = 0.999  # with one number, only where it earns as much, or an upgrade could lower a total
 
 
 def search(
@@ -39,14 +41,15 @@ def search(
         found = _several_edits(starts, known, guide, policy)
     else:
         found = _one_edit(source, starts[0].source, known, guide, policy)
-    found = sorted((one for one in found if one[1]), key=lambda one: -_appeal(*one))
+    appeal_of = partial(_appeal, unshown=UNSHOWN if isinstance(policy, list) else TIE)
+    found = sorted((one for one in found if one[1]), key=lambda one: -appeal_of(*one))
     session.connection.stop()  # a new kernel has nothing of the right answers, even in a file
     best: tuple[float, Mend] | None = None
     for weighed, share in found[:MAX_MARKED]:
-        if best and best[0] >= _appeal(weighed, share) * (exercise.points - attempt.marks):
+        if best and best[0] >= appeal_of(weighed, share) * (exercise.points - attempt.marks):
             break
         marked = bench.marked(weighed.version.source)
-        appeal = _appeal(weighed, share) * (marked.marks - attempt.marks)
+        appeal = appeal_of(weighed, share) * (marked.marks - attempt.marks)
         if marked.passed_main and (not best or appeal > best[0]):
             best = appeal, _mend(source, weighed, marked, share)
     return best[1] if best else None
@@ -58,8 +61,8 @@ def _mend(source: str, weighed: Weighed, marked: Attempt, share: float) -> Mend:
     return Mend(kind if weighed.can_be_shown else NEAR, *lines, marked, share)
 
 
-def _appeal(weighed: Weighed, share: float) -> float:
-    return share * (1 if weighed.can_be_shown else UNSHOWN)
+def _appeal(weighed: Weighed, share: float, unshown: float = UNSHOWN) -> float:
+    return share * (1 if weighed.can_be_shown else unshown)
 
 
 def _several_edits(

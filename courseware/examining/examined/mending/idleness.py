@@ -2,13 +2,15 @@
 
 import ast
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import permutations
 
 from courseware.edits import words
-from courseware.edits.code import Code, Node, called, names_in, spliced
+from courseware.edits.code import Code, Node, Splice, called, names_in, spliced
 from courseware.edits.expressions import is_value
 from courseware.edits.moves import LOOPS, subject
+from courseware.edits.repertoire import SIZE
 from courseware.examining.examined.mending.guide import Guide
 from courseware.sandbox.screening import SPOIL
 
@@ -39,7 +41,8 @@ def idle_parts(code: Code, guide: Guide) -> list[Node]:
 
 
 def disabled_parts(code: Code, idle: list[Node], guide: Guide) -> list[Node]:
-    """Less those that right answers have too, such as a guard against overflow."""
+    """Less a spare size, and those that right answers have too, such as a guard on overflow."""
+    idle = [part for part in idle if not SIZE.fullmatch(code.text(part).rpartition("= ")[2])]
     for probe in guide.first_probes if idle else ():
         (own,), sound = guide.trace([code], probe), guide.sound_values(probe)
         idle = [part for part in idle if own.value(part) not in sound]
@@ -59,7 +62,7 @@ def closes_a_branch(code: Code, original: Code, guide: Guide) -> bool:
 
 
 def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:
-    """Whether a changed line might have been left, or a call or a whole number does nothing."""
+    """Whether a changed line might have been left, or a part of the code does nothing."""
     old, new = original.source.split("\n"), code.source.split("\n")
     others = [
         "\n".join([*new[:at], old[start + at - first], *new[at + 1 :]])
@@ -70,26 +73,48 @@ def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:
     others = [source for source in others if source != original.source]
     for node in code.walk(guide.functions_of(code)):
         is_new = isinstance(node, ast.expr) and code.text(node) not in original.source
-        is_suspect = called(node) in ("sum", "mean") or (is_new and called(node) == "reshape")
-        if is_suspect and (part := subject(code, node)):
-            others.append(spliced(code.source, [code.put_node(node, part)]))
-        elif is_new and isinstance(node, ast.BinOp):
-            for one, other in permutations([node.left, node.right]):
-                if WHOLE_NUMBER.fullmatch(code.text(one)):
-                    others.append(spliced(code.source, [code.put_node(node, other)]))
+        others += [spliced(code.source, [splice]) for splice in _plainer(code, node, is_new)]
     probes = [*guide.bench.typical, *guide.bench.further]
     as_it_is, *rows = guide.bench.run([code.source, *others], probes)
     alike = (all(a.views == b.views for a, b in zip(row, as_it_is)) for row in rows)
     return bool(probes) and any(alike)
 
 
+def _plainer(code: Code, node: Node, is_new: bool) -> Iterator[Splice]:
+    """What might stand for a node that does nothing, or does its job only by accident."""
+    parent, is_whole = code.parent[node], called(node) in ("sum", "mean") and not node.keywords
+    if (is_whole or (is_new and called(node) == "reshape")) and (part := subject(code, node)):
+        yield code.put_node(node, part)
+    elif is_new and isinstance(node, ast.BinOp):
+        for one, other in permutations([node.left, node.right]):
+            if WHOLE_NUMBER.fullmatch(code.text(one)):
+                yield code.put_node(node, other)
+    elif is_new and isinstance(node, ast.Compare) and not isinstance(parent, ast.If | ast.BoolOp):
+        yield from (code.put(node, truth) for truth in ("True", "False"))
+    elif is_new and getattr(node, "attr", "") == "T" and isinstance(parent, ast.BinOp):
+        if not isinstance(parent.op, ast.MatMult):
+            yield code.put(node, f"{code.atom(node.value)}.ravel()")
+
+
 def empty_gestures(code: Code) -> int:
-    """How many statements do nothing, or compare something with itself."""
+    """How many statements do nothing, are overwritten unread, or compare a thing with itself."""
     comparisons = (node for node in ast.walk(code.tree) if isinstance(node, ast.Compare))
     same = sum(ast.dump(node.left) == ast.dump(node.comparators[0]) for node in comparisons)
     dropped = (node.value for node in ast.walk(code.tree) if isinstance(node, ast.Expr))
     same += sum(isinstance(value, ast.Subscript | ast.BinOp) for value in dropped)
-    return same + sum(isinstance(node, ast.Pass) for node in ast.walk(code.tree))
+    steps = filter(code.is_step, code.walk(code.tree.body))
+    return same + sum(isinstance(step, ast.Pass) or _is_overwritten(code, step) for step in steps)
+
+
+def _is_overwritten(code: Code, step: Node) -> bool:
+    match step:
+        case ast.Assign([ast.Name(name)]):
+            block = code.block(step)
+            uses = (later for later in block[block.index(step) + 1 :] if name in names_in(later))
+            match next(uses, None):
+                case ast.Assign([ast.Name(again)], value):
+                    return again == name and name not in names_in(value)
+    return False
 
 
 def _unused(function: ast.FunctionDef) -> list[Node]:

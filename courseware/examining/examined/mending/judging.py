@@ -8,7 +8,7 @@ from functools import cached_property
 
 from courseware.edits import repertoire, words
 from courseware.edits.code import Code, Node
-from courseware.examining.examined.mending import deserving
+from courseware.examining.examined.mending import cancelling, deserving
 from courseware.examining.examined.mending.bench import Probe, Seen
 from courseware.examining.examined.mending.guide import Guide
 from courseware.examining.examined.mending.idleness import (
@@ -35,6 +35,8 @@ class Objection(Enum):
     STRAYS = "it leaves the code less like any usual right answer"
     REWRITES = "it puts another way of doing it in place of the student's"
     DISABLES = "it leaves code with no effect"
+    RENAMES = "it turns a step into a bare copy or a number, under a name that misleads"
+    EVADES = "it takes out a step that could be put right"
     SIGNATURE = "it changes the stated signature"
     GIVES_AWAY = "it holds too much of a right answer"
     UNCHECKED = "it could not be weighed"
@@ -55,6 +57,27 @@ class Weighed:
         return replace(self, version=replace(self.version, source=source))
 
 
+@dataclass(eq=False)
+class _Candidate:
+    """A version with what is quick to find out about it."""
+
+    version: Version
+    shortfall: tuple[int, int]  # the probes on which its result is wrong, and its printing
+    lost: int
+    takes_out: bool
+    objections: dict[Objection, bool]
+
+    @property
+    def is_objected_to(self) -> bool:
+        return any(self.objections.values())
+
+    @property
+    def corrects_in_place(self) -> bool:
+        is_likely = repertoire.UNLIKELY.isdisjoint(self.version.kinds)
+        is_own = BORROWED not in self.version.kinds
+        return is_likely and is_own and not (self.takes_out or self.is_objected_to)
+
+
 class Weigher:
     def __init__(self, guide: Guide, original: str) -> None:
         """`original` is the answer as soon as it compiles. The bench must be open to weigh."""
@@ -62,28 +85,47 @@ class Weigher:
         self._words = guide.words_of(original)
 
     def weigh(self, versions: Sequence[Version]) -> list[Weighed]:
-        """The likeliest few, in order."""
+        """The likeliest few, in order, and any other that may earn more."""
         versions = sorted(versions, key=self._unlikeness)[:MAX_RANKED]
         probes = [*self._bench.typical, *self._bench.further]
         rows = self._bench.run([version.source for version in versions], probes)
-        undoing = self._undoing([Code(version.source) for version in versions])
-        ranked = []
-        for place, (version, row, undoes) in enumerate(zip(versions, rows, undoing)):
-            missed, only_fits = self._fit(version, list(zip(probes, row)))
-            objections = {Objection.UNDOES: undoes, Objection.ONLY_FITS: only_fits}
-            objections[Objection.STRAYS] = self._strays(version)
-            misprints = sum(
-                seen.views[4:] != self._guide.expected(probe).views[4:]
-                for probe, seen in zip(probes, row)
-            )
-            rank = version.edits, any(objections.values()), missed, misprints
-            ranked.append((rank, place, objections))
+        codes = [Code(version.source) for version in versions]
+        effects = cancelling.effects(self._original, codes, self._guide)
+        candidates = [
+            self._candidate(version, code, list(zip(probes, row)), effect)
+            for version, code, row, effect in zip(versions, codes, rows, effects)
+        ]
+        correcting = {one.version.edits for one in candidates if one.corrects_in_place}
+        for one in candidates:
+            one.objections[Objection.EVADES] = one.takes_out and one.version.edits in correcting
+        candidates.sort(key=lambda c: (c.version.edits, c.is_objected_to, c.shortfall, c.lost))
         found = []
-        for _, place, objections in sorted(ranked)[:MAX_WEIGHED]:
-            found.append(weighed := self._weighed(versions[place], objections))
+        for one in candidates[:MAX_WEIGHED]:
+            found.append(weighed := self._weighed(one.version, one.objections))
             if weighed.can_be_shown and weighed.own_part == 1 and not weighed.is_guess:
                 break
+        richest = min(candidates, key=lambda one: (one.version.edits, one.shortfall), default=None)
+        if richest and richest not in candidates[: len(found)]:
+            found.append(self._weighed(richest.version, richest.objections))
         return found
+
+    def _candidate(
+        self,
+        version: Version,
+        code: Code,
+        results: list[tuple[Probe, Seen]],
+        effect: cancelling.Effect,
+    ) -> _Candidate:
+        missed, only_fits = self._fit(version, results)
+        misprints = sum(seen.views[4:] != self._guide.expected(p).views[4:] for p, seen in results)
+        objections = {
+            Objection.UNDOES: effect.spoils or (effect.is_strange and bool(_doubts(version))),
+            Objection.ONLY_FITS: only_fits,
+            Objection.STRAYS: self._strays(version),
+            Objection.RENAMES: cancelling.empties_a_variable(self._original, code),
+        }
+        takes_out = cancelling.takes_out_a_step(self._original, code)
+        return _Candidate(version, (missed, misprints), effect.lost, takes_out, objections)
 
     def _fit(self, version: Version, results: list[tuple[Probe, Seen]]) -> tuple[int, bool]:
         """How many probes it misses, and whether it seems to pass the test by chance."""
@@ -159,17 +201,6 @@ class Weigher:
     @cached_property
     def _idle_before(self) -> list[Node]:
         return idle_parts(self._original, self._guide)
-
-    def _undoing(self, codes: list[Code]) -> list[bool]:
-        """Whether each spoils a step that the student had right, to make up for a later one."""
-        undoing = [False] * len(codes)
-        for probe in self._guide.first_probes:
-            old, *new = self._guide.trace([self._original, *codes], probe)
-            sound = self._guide.sound_values(probe) & old.settled_values
-            if self._guide.expected(probe).views[0] not in old.values.values():
-                spoilt = [not sound <= set(one.values.values()) for one in new]
-                undoing = [before or now for before, now in zip(undoing, spoilt)]
-        return undoing
 
     def _changes_signature(self, code: Code) -> bool:
         def signatures(code: Code) -> list[str]:

@@ -1,0 +1,88 @@
+"""Find the versions that make up for a mistake somewhere else, instead of correcting it."""
+
+import ast
+import builtins
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from courseware.edits import words
+from courseware.edits.borrowing import Traced
+from courseware.edits.code import Code, Node
+from courseware.examining.examined.mending.guide import Guide
+
+MOST_REMOVED = 8  # words
+
+
+class Effect(NamedTuple):
+    """What a version does to the values that the student's code came by on its way."""
+
+    spoils: bool = False  # one that most right answers have is lost
+    is_strange: bool = False  # a changed line gives one that no right answer has
+    lost: int = 0  # of those that any right answer has
+
+
+def effects(original: Code, codes: list[Code], guide: Guide) -> list[Effect]:
+    found = [Effect()] * len(codes)
+    for probe in guide.first_probes:
+        old, *new = guide.trace([original, *codes], probe)
+        result, known = guide.expected(probe).views[0], guide.values(probe)
+        settled = {value for value in old.settled_values if value and value > 0 and known[value]}
+        # Where it had the result, only what comes after that is wrong.
+        sound = set() if result in old.values.values() else guide.sound_values(probe) & settled
+        familiar = {*known, *old.values.values(), result}
+        found = [
+            Effect(
+                before.spoils or not sound <= set(one.values.values()),
+                before.is_strange or not _reassigned(original, one) <= familiar,
+                before.lost + len(settled - set(one.values.values())),
+            )
+            for before, one in zip(found, new)
+        ]
+    return found
+
+
+def _reassigned(original: Code, mended: Traced) -> set[int]:
+    """The values of the assignments that have changed, unless they are too plain to recognise."""
+    old = {ast.dump(node) for node in ast.walk(original.tree) if isinstance(node, ast.Assign)}
+    steps = (step for function in mended.code.functions.values() for step in function.body)
+    changed = (s for s in steps if isinstance(s, ast.Assign) and ast.dump(s) not in old)
+    return {value for step in changed if (value := mended.value(step.value) or 0) > 0}
+
+
+def takes_out_a_step(original: Code, code: Code) -> bool:
+    """Whether it drops a call of one of the notebook's functions, or a whole passage."""
+    removed = words.without(words.words(original.tree), words.words(code.tree))
+    calls = (node.func for node in ast.walk(original.tree) if isinstance(node, ast.Call))
+    own = {name.id for name in calls if isinstance(name, ast.Name)} - set(dir(builtins))
+    return len(removed) > MOST_REMOVED or not own.isdisjoint(removed)
+
+
+def empties_a_variable(original: Code, code: Code) -> bool:
+    """Whether one that was worked out is now a bare copy or a fixed number, under its old name."""
+    lost = _assigned(original, _is_worked_out) - _assigned(code, _is_worked_out)
+    copies = _assigned(code, _is_copy) - _assigned(original, _is_copy)
+    names = (node for node in ast.walk(code.tree) if isinstance(node, ast.Name))
+    stores = Counter(name.id for name in names if isinstance(name.ctx, ast.Store))
+    fixed = {name for name in _assigned(code, _is_number) if stores[name] == 1}
+    return not lost.keys().isdisjoint([*copies, *fixed])
+
+
+def _assigned(code: Code, holds: Callable[[Node], bool]) -> Counter[str]:
+    steps = (node for node in ast.walk(code.tree) if isinstance(node, ast.Assign))
+    return Counter(ast.unparse(step.targets[0]) for step in steps if holds(step.value))
+
+
+def _is_worked_out(value: Node) -> bool:
+    """A variable with a stray `+ 1` is hardly that."""
+    if isinstance(value, ast.BinOp):
+        return not (_is_copy(value.left) and _is_number(value.right))
+    return isinstance(value, ast.Call | ast.Subscript | ast.Attribute)
+
+
+def _is_copy(value: Node) -> bool:
+    return isinstance(value, ast.Name)
+
+
+def _is_number(value: Node) -> bool:
+    return isinstance(getattr(value, "operand", value), ast.Constant)
