@@ -8,6 +8,7 @@ from courseware.edits import MAX_NODES, MENDS, moves, names, rewrites
 from courseware.edits.code import Change, Code, Node, Rule, Splice
 
 MISSPELT, SPARE_PART = "a misspelt name", "a term or an index too many"
+OUT_BY_ONE = "a count that is out by one"
 STEPS = ("a missing step", "a missing call")
 # Any other function is put in only if some right answer uses it.
 EVERYDAY = set("np numpy len reshape ravel copy astype array float int sum axis".split())
@@ -22,10 +23,11 @@ DOUBTFUL |= {"a line too many", "a missing line", "a starting value"}
 DISGUISES = re.compile(
     r"""(?x)
     [\w)\]] \ * (?:[*/]+\ *1 | [-+]\ *0) (?![\w.])  # x * 1, x + 0
-    | (?<![\w.]) \d+ \ * (?://|[-+]) \ * \d         # 1 // 2, -1 - 1
+    | (?<![\w.]) \d+ \)? \ * (?://|[-+]) \ * \d     # 1 // 2, -1 - 1
     | =\ *-len\( | \ =\ -2\b | \[-[A-Za-z]\w*\]     # a bound or an index that happens to do
     | /\ *\(?np\.exp\(-                             # exp(x) in other words
     | \*\ len\(                                     # undoing a mean
+    | axis=None\)(?!:)                             # no axis at all
     """
 )
 SIZE = re.compile(r"len\(\w+\)|\w+\.(?:size|shape\[-?\d\])")
@@ -68,15 +70,18 @@ def changes(
 ) -> Iterator[tuple[str, Change]]:
     """Each with its kind, the likeliest first. `vocabulary` holds the right answers' words."""
     nodes = nodes[:MAX_NODES]
-    allowed = {*EVERYDAY, *vocabulary, *code.parameters(code.functions[code.name])}
+    parameters = code.parameters(code.functions[code.name])
+    allowed = {*EVERYDAY, *vocabulary, *parameters}
 
     def applied(kind: str, rule: Rule) -> Iterator[tuple[str, Change]]:
         alike = defaultdict(list)
         for splice in (splice for node in nodes for splice in rule(code, node)):
             old = code.source[splice.start : splice.end]
-            if _is_sensible(code, kind, splice, _names(splice.text) - _names(old) <= allowed):
+            is_familiar = _names(splice.text) - _names(old) <= allowed
+            if _is_sensible(kind, old, is_familiar) and not is_disguised(code, splice):
                 yield kind, [splice]
-                alike[old, splice.text].append(splice)
+                if not (kind == OUT_BY_ONE and old in parameters):
+                    alike[old, splice.text].append(splice)
         # One slip, made alike in several places.
         if kind not in (*STEPS, FACTOR, LOOKED_UP, "a variable"):
             yield from ((kind, same) for same in alike.values() if len(same) > 1)
@@ -92,13 +97,17 @@ def changes(
         yield from found
 
 
-def _is_sensible(code: Code, kind: str, splice: Splice, is_familiar: bool) -> bool:
+def is_disguised(code: Code, splice: Splice) -> bool:
     before, after = code.source[: splice.start][-20:], code.source[splice.end :][:20]
-    old, new = code.source[splice.start : splice.end], splice.text
-    disguises = [len(DISGUISES.findall(before + text + after)) for text in (old, new)]
+    texts = code.source[splice.start : splice.end], splice.text
+    old, new = (len(DISGUISES.findall(before + text + after)) for text in texts)
+    return new > old
+
+
+def _is_sensible(kind: str, old: str, is_familiar: bool) -> bool:
     if kind in (*STEPS, FACTOR, "a sign") and SIZE.fullmatch(old):
         return False  # it would be a size no longer
-    return disguises[1] <= disguises[0] and (is_familiar or kind not in STEPS)
+    return is_familiar or kind not in STEPS
 
 
 def _names(text: str) -> set[str]:

@@ -61,7 +61,7 @@ ranges = rewriting("""
     range(A, B, -1) -> range(A - 1, B - 1, -1)
 """)
 looped_over = rewriting(
-    "A -> range(A) | range(len(A)) | list(A) | reversed(A) | enumerate(A) | P", _is_looped_over
+    "A -> range(A) | range(len(A)) | list(A) | reversed(A) | enumerate(A)", _is_looped_over
 )
 shapes = rewriting("""
     (A, 1) -> A
@@ -71,6 +71,7 @@ shapes = rewriting("""
 lists = rewriting("""
     A = A.append(B) -> A.append(B)
     A += A.append(B) -> A.append(B)
+    A == A.append(B) -> A.append(B)
     A = A.extend(B) -> A.extend(B)
     A = A.remove(B) -> A.remove(B)
     A = B.sort() -> A = sorted(B)

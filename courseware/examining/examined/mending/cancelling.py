@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from courseware.edits import words
 from courseware.edits.borrowing import Traced
-from courseware.edits.code import Code, Node
+from courseware.edits.code import Code, Node, names_in
 from courseware.examining.examined.mending.guide import Guide
 
 MOST_REMOVED = 8  # words
@@ -19,23 +19,21 @@ class Effect(NamedTuple):
 
     spoils: bool = False  # one that most right answers have is lost
     is_strange: bool = False  # a changed line gives one that no right answer has
-    lost: int = 0  # of those that any right answer has
 
 
 def effects(original: Code, codes: list[Code], guide: Guide) -> list[Effect]:
     found = [Effect()] * len(codes)
     for probe in guide.first_probes:
         old, *new = guide.trace([original, *codes], probe)
-        result, known = guide.expected(probe).views[0], guide.values(probe)
-        settled = {value for value in old.settled_values if value and value > 0 and known[value]}
-        # Where it had the result, only what comes after that is wrong.
-        sound = set() if result in old.values.values() else guide.sound_values(probe) & settled
-        familiar = {*known, *old.values.values(), result}
+        result = guide.expected(probe).views[0]
+        sound = guide.sound_values(probe) & old.settled_values
+        if result in old.values.values():
+            sound = set()  # only what comes after the result is wrong
+        familiar = {*guide.values(probe), *old.values.values(), result}
         found = [
             Effect(
                 before.spoils or not sound <= set(one.values.values()),
                 before.is_strange or not _reassigned(original, one) <= familiar,
-                before.lost + len(settled - set(one.values.values())),
             )
             for before, one in zip(found, new)
         ]
@@ -50,12 +48,18 @@ def _reassigned(original: Code, mended: Traced) -> set[int]:
     return {value for step in changed if (value := mended.value(step.value) or 0) > 0}
 
 
-def takes_out_a_step(original: Code, code: Code) -> bool:
-    """Whether it drops a call of one of the notebook's functions, or a whole passage."""
+def goes_round(original: Code, code: Code) -> bool:
+    """Whether it adds a `return`, or drops a passage or a call of the notebook's functions."""
+    if _returns(code) > _returns(original):
+        return True
     removed = words.without(words.words(original.tree), words.words(code.tree))
     calls = (node.func for node in ast.walk(original.tree) if isinstance(node, ast.Call))
     own = {name.id for name in calls if isinstance(name, ast.Name)} - set(dir(builtins))
     return len(removed) > MOST_REMOVED or not own.isdisjoint(removed)
+
+
+def _returns(code: Code) -> int:
+    return sum(isinstance(node, ast.Return) for node in ast.walk(code.tree))
 
 
 def empties_a_variable(original: Code, code: Code) -> bool:
@@ -65,7 +69,20 @@ def empties_a_variable(original: Code, code: Code) -> bool:
     names = (node for node in ast.walk(code.tree) if isinstance(node, ast.Name))
     stores = Counter(name.id for name in names if isinstance(name.ctx, ast.Store))
     fixed = {name for name in _assigned(code, _is_number) if stores[name] == 1}
-    return not lost.keys().isdisjoint([*copies, *fixed])
+    counters = _updates(original) - _updates(code)
+    stopped = counters & (_assigned(code, _is_number) - _assigned(original, _is_number))
+    return bool(stopped) or not lost.keys().isdisjoint([*copies, *fixed])
+
+
+def _updates(code: Code) -> Counter[str]:
+    found: Counter[str] = Counter()
+    for node in ast.walk(code.tree):
+        match node:
+            case ast.AugAssign(ast.Name(name)):
+                found[name] += 1
+            case ast.Assign([ast.Name(name)], value):
+                found[name] += name in names_in(value)
+    return found
 
 
 def _assigned(code: Code, holds: Callable[[Node], bool]) -> Counter[str]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import permutations
@@ -50,15 +51,19 @@ def disabled_parts(code: Code, idle: list[Node], guide: Guide) -> list[Node]:
 
 
 def closes_a_branch(code: Code, original: Code, guide: Guide) -> bool:
-    """Whether a condition has been changed to one that never holds."""
-    old = {ast.dump(node.test) for node in ast.walk(original.tree) if isinstance(node, ast.If)}
-    branches = (node for node in ast.walk(code.tree) if isinstance(node, ast.If))
-    if not (changed := [node for node in branches if ast.dump(node.test) not in old]):
-        return False
+    """Whether a branch is never taken, other than one that the student's code never took."""
     probes = [*guide.bench.typical, *guide.bench.further]
-    (row,) = guide.bench.run([code.source], probes, inside=len(probes))
-    reached = set[int]().union(*(seen.reached for seen in row))
-    return bool(probes) and any(branch.body[0].lineno not in reached for branch in changed)
+    if not probes or not any(isinstance(node, ast.If) for node in ast.walk(code.tree)):
+        return False
+    untaken = []
+    rows = guide.bench.run([code.source, original.source], probes, inside=len(probes))
+    for one, row in zip([code, original], rows):
+        reached = set[int]().union(*(seen.reached for seen in row))
+        branches = (node for node in ast.walk(one.tree) if isinstance(node, ast.If))
+        untaken.append(
+            Counter(ast.dump(b.test) for b in branches if b.body[0].lineno not in reached)
+        )
+    return bool(untaken[0] - untaken[1])
 
 
 def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:
@@ -96,24 +101,25 @@ def _plainer(code: Code, node: Node, is_new: bool) -> Iterator[Splice]:
             yield code.put(node, f"{code.atom(node.value)}.ravel()")
 
 
-def empty_gestures(code: Code) -> int:
-    """How many statements do nothing, are overwritten unread, or compare a thing with itself."""
-    comparisons = (node for node in ast.walk(code.tree) if isinstance(node, ast.Compare))
-    same = sum(ast.dump(node.left) == ast.dump(node.comparators[0]) for node in comparisons)
-    dropped = (node.value for node in ast.walk(code.tree) if isinstance(node, ast.Expr))
-    same += sum(isinstance(value, ast.Subscript | ast.BinOp) for value in dropped)
-    steps = filter(code.is_step, code.walk(code.tree.body))
-    return same + sum(isinstance(step, ast.Pass) or _is_overwritten(code, step) for step in steps)
+def empty_gestures(code: Code) -> Counter[str]:
+    """The statements that do nothing or are overwritten unread, and comparisons with themselves."""
+    found = []
+    for node in code.walk(code.tree.body):
+        match node:
+            case ast.Compare(left, _, [right, *_]) if ast.dump(left) == ast.dump(right):
+                found.append(node)
+            case ast.Pass() | ast.Expr(ast.Subscript() | ast.BinOp() | ast.Compare()):
+                found.append(node)
+            case ast.Assign([ast.Name(name)]) if _is_overwritten(code, node, name):
+                found.append(node)
+    return Counter(map(ast.dump, found))
 
 
-def _is_overwritten(code: Code, step: Node) -> bool:
-    match step:
-        case ast.Assign([ast.Name(name)]):
-            block = code.block(step)
-            uses = (later for later in block[block.index(step) + 1 :] if name in names_in(later))
-            match next(uses, None):
-                case ast.Assign([ast.Name(again)], value):
-                    return again == name and name not in names_in(value)
+def _is_overwritten(code: Code, step: Node, name: str) -> bool:
+    below = (later for later in code.block(step) if later.lineno > step.lineno)
+    match next((later for later in below if name in names_in(later)), None):
+        case ast.Assign([ast.Name(again)], value):
+            return again == name and name not in names_in(value)
     return False
 
 

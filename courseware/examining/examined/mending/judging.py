@@ -27,6 +27,8 @@ MAY_MISS, MAY_MISS_IF_DOUBTFUL = 0.4, 0.05
 STRAYING = 3  # as `words.distance` counts, for each edit
 RESHAPING = {"reshape", "ravel", "astype", "$float", "$int", "Subscript", "None", "USub", "0", "1"}
 MOST_CAST_ASIDE = 8  # words of the student's own, by a borrowed change
+LONG_SHOTS = {BORROWED, repertoire.SPARE_PART, *repertoire.UNLIKELY}
+REMOVALS = {repertoire.SPARE_PART, "a call too many"}
 
 
 class Objection(Enum):
@@ -36,7 +38,7 @@ class Objection(Enum):
     REWRITES = "it puts another way of doing it in place of the student's"
     DISABLES = "it leaves code with no effect"
     RENAMES = "it turns a step into a bare copy or a number, under a name that misleads"
-    EVADES = "it takes out a step that could be put right"
+    EVADES = "it goes round a step that could be put right"
     SIGNATURE = "it changes the stated signature"
     GIVES_AWAY = "it holds too much of a right answer"
     UNCHECKED = "it could not be weighed"
@@ -63,8 +65,7 @@ class _Candidate:
 
     version: Version
     shortfall: tuple[int, int]  # the probes on which its result is wrong, and its printing
-    lost: int
-    takes_out: bool
+    goes_round: bool
     objections: dict[Objection, bool]
 
     @property
@@ -73,9 +74,8 @@ class _Candidate:
 
     @property
     def corrects_in_place(self) -> bool:
-        is_likely = repertoire.UNLIKELY.isdisjoint(self.version.kinds)
-        is_own = BORROWED not in self.version.kinds
-        return is_likely and is_own and not (self.takes_out or self.is_objected_to)
+        is_likely = {*LONG_SHOTS, repertoire.OUT_BY_ONE}.isdisjoint(self.version.kinds)
+        return is_likely and not (self.goes_round or self.is_objected_to)
 
 
 class Weigher:
@@ -97,8 +97,8 @@ class Weigher:
         ]
         correcting = {one.version.edits for one in candidates if one.corrects_in_place}
         for one in candidates:
-            one.objections[Objection.EVADES] = one.takes_out and one.version.edits in correcting
-        candidates.sort(key=lambda c: (c.version.edits, c.is_objected_to, c.shortfall, c.lost))
+            one.objections[Objection.EVADES] = one.goes_round and one.version.edits in correcting
+        candidates.sort(key=lambda one: (one.version.edits, one.is_objected_to, one.shortfall))
         found = []
         for one in candidates[:MAX_WEIGHED]:
             found.append(weighed := self._weighed(one.version, one.objections))
@@ -124,8 +124,8 @@ class Weigher:
             Objection.STRAYS: self._strays(version),
             Objection.RENAMES: cancelling.empties_a_variable(self._original, code),
         }
-        takes_out = cancelling.takes_out_a_step(self._original, code)
-        return _Candidate(version, (missed, misprints), effect.lost, takes_out, objections)
+        goes_round = cancelling.goes_round(self._original, code)
+        return _Candidate(version, (missed, misprints), goes_round, objections)
 
     def _fit(self, version: Version, results: list[tuple[Probe, Seen]]) -> tuple[int, bool]:
         """How many probes it misses, and whether it seems to pass the test by chance."""
@@ -136,7 +136,16 @@ class Weigher:
         # Such as False where 0 is meant, or a count where True is.
         types = {(expected(p).views[3], seen.views[3]) for p, seen in results if p not in missed}
         is_uneven = len(types) > len(dict(types)) and expected(results[0][0]).is_plain
-        return len(missed), is_uneven or sum(p.is_made_up for p in missed) > allowed * made_up
+        by_chance = sum(p.is_made_up for p in missed) > allowed * made_up
+        by_chance |= self._is_a_long_shot(version) and not all(p.is_made_up for p in missed)
+        return len(missed), is_uneven or by_chance
+
+    def _is_a_long_shot(self, version: Version) -> bool:
+        """Such a one must pass the special cases too, or the typical ones may only suit it."""
+        brought = set(words.without(self._guide.words_of(version.source), self._words))
+        if brought and brought <= RESHAPING and brought != {"USub"}:
+            return False
+        return not LONG_SHOTS.isdisjoint(version.kinds)
 
     def _strays(self, version: Version) -> bool:
         new = self._guide.words_of(version.source)
@@ -156,7 +165,8 @@ class Weigher:
         change = 2 * words.added(self._words, new) + words.added(new, self._words)
         typed = words.added(self._original.source, version.source)
         doubt = 4 * _doubts(version) * bool(words.added(self._words, new))
-        doubt += 4 * version.kinds.count(BORROWED) + 20 * empty_gestures(Code(version.source))
+        gestures = empty_gestures(Code(version.source)).total()
+        doubt += 4 * version.kinds.count(BORROWED) + 20 * gestures
         return version.edits, self._distance(new) / 2 + change + doubt + typed / 10
 
     def _weighed(self, version: Version, objections: dict[Objection, bool]) -> Weighed:
@@ -166,7 +176,7 @@ class Weigher:
         was_live = words.words(*guide.functions_of(self._original), skipping=self._idle_before)
         disabled = words.words(*disabled_parts(code, idle, guide))
         disables = words.added(words.words(*self._idle_before), disabled) > 2
-        disables |= empty_gestures(code) > empty_gestures(self._original)
+        disables |= bool(empty_gestures(code) - empty_gestures(self._original))
         disables |= closes_a_branch(code, self._original, guide)
         disables = disables or has_needless_part(code, self._original, guide)
         # What a mend disables or takes out elsewhere does not offset the words that it brings.
@@ -175,8 +185,11 @@ class Weigher:
         if is_borrowed:
             steps = list(map(guide.words_of, [*version.earlier, version.source]))
             supplied = max(supplied, sum(map(words.added, steps, steps[1:])))
+        rewrites = words.added(live, was_live) > MOST_CAST_ASIDE or len(version.kinds) > 2
+        rewrites |= not REMOVALS.isdisjoint(version.kinds)
+        rewrites |= _statements(idle) > _statements(self._idle_before)
         objections |= {
-            Objection.REWRITES: is_borrowed and words.added(live, was_live) > MOST_CAST_ASIDE,
+            Objection.REWRITES: is_borrowed and rewrites,
             Objection.DISABLES: disables,
             Objection.SIGNATURE: self._changes_signature(code),
             Objection.GIVES_AWAY: is_borrowed and deserving.gives_away(supplied, guide.spellings),
@@ -209,6 +222,10 @@ class Weigher:
 
         stated = Code(self._guide.rights[0]) if self._guide.rights else self._original
         return signatures(code) not in (signatures(self._original), signatures(stated))
+
+
+def _statements(parts: list[Node]) -> int:
+    return sum(isinstance(part, ast.stmt) for part in parts)
 
 
 def _doubts(version: Version) -> int:

@@ -77,7 +77,9 @@ class Search:
         suspects = own.suspects(guide.sound_values(probe) if parent.edits else ())
         general = islice(repertoire.changes(code, suspects, guide.vocabulary), EDITS[parent.edits])
         changes = [(kind, 1, change) for kind, change in general]
-        changes += [(BORROWED, *lent) for lent in borrowing.borrowed(own, guide.traced(probe))]
+        for size, lent in borrowing.borrowed(own, guide.traced(probe)):
+            if not any(repertoire.is_disguised(code, splice) for splice in lent):
+                changes.append((BORROWED, size, lent))
         way = (*parent.earlier, parent.source)
         return [
             Version(spliced(code.source, made), (*parent.kinds, kind), parent.edits + n, way, made)
