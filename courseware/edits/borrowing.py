@@ -159,6 +159,8 @@ def _inserting(own: Traced, texts: list[str]) -> Iterator[tuple[int, Change]]:
                 continue  # it would only overwrite the student's line
             elif isinstance(step, ast.Return):
                 yield from () if is_return else [(edits, [code.put_above(step, text)])]
+            elif is_return and isinstance(code.parent[step], LOOPS):
+                continue  # it would only cut the loop short
             elif not is_return or (
                 step is code.block(step)[-1] and (len(found) <= 2 or step not in looped)
             ):

@@ -1,6 +1,7 @@
 """Slips in where a call or a statement stands, and statements that are missing."""
 
 import ast
+import re
 import textwrap
 from collections.abc import Iterator
 from itertools import permutations
@@ -114,10 +115,31 @@ def _result_tuples(code: Code, function: Node) -> Iterator[str]:
 
 
 def empty_case_missing(code: Code, node: Node) -> Iterator[Change]:
+    """A guard at the top, in place of any that the student has put too late or spelt wrongly."""
     if isinstance(node, ast.FunctionDef) and (steps := list(filter(code.is_step, node.body))):
         indexed = names_in(*(n.value for n in ast.walk(node) if isinstance(n, ast.Subscript)))
         looped = (names_in(n.iter) for n in ast.walk(node) if isinstance(n, ast.For))
         sequences = indexed.union(*looped)
         for name in filter(sequences.__contains__, code.parameters(node)):
+            guards = (n for n in code.walk(steps) if _is_guard(code, n, name))
+            removal = [splice for guard in guards for splice in _without_branch(code, guard)][:1]
             for value in ("0", "[]", "False", name):
-                yield [code.put_above(steps[0], f"if len({name}) == 0:\n    return {value}")]
+                guard = code.put_above(steps[0], f"if len({name}) == 0:\n    return {value}")
+                yield [guard, *removal]
+
+
+def _is_guard(code: Code, node: Node, name: str) -> bool:
+    test = rf"len\({name}\) *== *0|{name} *(==|is) *(\(\)|\[\])|not {name}\b"
+    is_branch = isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return)
+    return is_branch and bool(re.match(test, code.text(node.test)))
+
+
+def _without_branch(code: Code, node: Node) -> Iterator[Splice]:
+    start, is_elif = code.span(node)[0], code.text(node).startswith("elif")
+    if not node.orelse:
+        first, last = code.line_span(node)
+        yield Splice(first - 1, last, "") if is_elif else code.removal(node)
+    elif code.text(node.orelse[0]).startswith("elif"):
+        yield Splice(start, code.span(node.orelse[0])[0] + len("el") * (not is_elif), "")
+    elif is_elif:
+        yield Splice(code.line_span(node)[0] - 1, code.line_span(node.body[-1])[1], "")

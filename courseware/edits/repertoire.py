@@ -49,6 +49,7 @@ _REWRITES = [
     ("what is returned", rewrites.returned),
     ("a starting value", rewrites.starts),
     ("a condition", rewrites.negation),
+    ("a condition", rewrites.presence),
     (LOOKED_UP, rewrites.looked_up),
     (FACTOR, rewrites.factors),
     ("a variable", rewrites.simpler),

@@ -34,6 +34,10 @@ def _is_condition(code: Code, node: Node) -> bool:
     return getattr(code.parent[node], "test", None) is node
 
 
+def _is_bare_condition(code: Code, node: Node) -> bool:
+    return _is_condition(code, node) and isinstance(node, ast.Name)
+
+
 def _is_returned(code: Code, node: Node) -> bool:
     return isinstance(code.parent[node], ast.Return)
 
@@ -56,7 +60,7 @@ slices = rewriting("""
 ranges = rewriting("""
     range(A) -> range(1, A + 1) | range(1, A) | reversed(range(A)) | range(len(A))
     range(A - 1) -> range(A)
-    range(A, B) -> range(B) | range(A - 1, B - 1) | range(A + 1, B + 1)
+    range(A, B) -> range(A, B + 1) | range(B) | range(A - 1, B - 1) | range(A + 1, B + 1)
     range(A, B + 1) -> range(B)
     range(A, B, -1) -> range(A - 1, B - 1, -1)
 """)
@@ -85,6 +89,7 @@ lists = rewriting("""
     A.add(B) -> A.append(B)
     A.pop(B) -> A.remove(B)
     A.remove(B) -> A.pop(B)
+    [[A] * B] * C -> [[A] * B for _ in range(C)]
     () -> []
     [] -> ()
     (A,) -> [A]
@@ -136,7 +141,8 @@ starts = rewriting("""
     A = B -> A = [] | A = 0 | A = -np.inf | A = np.inf
     A = [] -> A = [P]
 """)
-negation = rewriting("A -> not A | A is not None", _is_condition)
+negation = rewriting("A -> not A", _is_condition)
+presence = rewriting("A -> A is not None", _is_bare_condition)
 factors = rewriting(
     "A -> V * A | A / V | A - V | A + V | A / len(P) | 1 - A | 1 / A | 1 + A", _is_outcome
 )

@@ -45,7 +45,8 @@ def _reassigned(original: Code, mended: Traced) -> set[int]:
     old = {ast.dump(node) for node in ast.walk(original.tree) if isinstance(node, ast.Assign)}
     steps = (step for function in mended.code.functions.values() for step in function.body)
     changed = (s for s in steps if isinstance(s, ast.Assign) and ast.dump(s) not in old)
-    return {value for step in changed if (value := mended.value(step.value) or 0) > 0}
+    parts = (part for step in changed for part in getattr(step.value, "elts", [step.value]))
+    return {value for part in parts if (value := mended.value(part) or 0) > 0}
 
 
 def goes_round(original: Code, code: Code) -> bool:

@@ -90,6 +90,8 @@ def _plainer(code: Code, node: Node, is_new: bool) -> Iterator[Splice]:
     parent, is_whole = code.parent[node], called(node) in ("sum", "mean") and not node.keywords
     if (is_whole or (is_new and called(node) == "reshape")) and (part := subject(code, node)):
         yield code.put_node(node, part)
+    elif is_new and called(node) in ("sqrt", "abs") and code.numpy and len(node.args) == 1:
+        yield code.put(node, f"{code.numpy}.array({code.text(node.args[0])})")
     elif is_new and isinstance(node, ast.BinOp):
         for one, other in permutations([node.left, node.right]):
             if WHOLE_NUMBER.fullmatch(code.text(one)):
@@ -102,13 +104,15 @@ def _plainer(code: Code, node: Node, is_new: bool) -> Iterator[Splice]:
 
 
 def empty_gestures(code: Code) -> Counter[str]:
-    """The statements that do nothing or are overwritten unread, and comparisons with themselves."""
-    found = []
+    """Statements that do nothing or are overwritten unread, and tests that say nothing."""
+    found: list[Node] = []
     for node in code.walk(code.tree.body):
         match node:
             case ast.Compare(left, _, [right, *_]) if ast.dump(left) == ast.dump(right):
                 found.append(node)
             case ast.Pass() | ast.Expr(ast.Subscript() | ast.BinOp() | ast.Compare()):
+                found.append(node)
+            case ast.BoolOp(values=[*_, ast.List([]) | ast.Tuple([])]):
                 found.append(node)
             case ast.Assign([ast.Name(name)]) if _is_overwritten(code, node, name):
                 found.append(node)

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from courseware.edits import repertoire, words
 from courseware.edits.code import Code, Node
+from courseware.edits.showing import changed_lines
 from courseware.examining.examined.mending import cancelling, deserving
 from courseware.examining.examined.mending.bench import Probe, Seen
 from courseware.examining.examined.mending.guide import Guide
@@ -167,6 +168,8 @@ class Weigher:
         doubt = 4 * _doubts(version) * bool(words.added(self._words, new))
         gestures = empty_gestures(Code(version.source)).total()
         doubt += 4 * version.kinds.count(BORROWED) + 20 * gestures
+        doubt += 4 * version.kinds.count(repertoire.MOVED)  # it changes no word, but is not free
+        typed += 5 * changed_lines(self._original.source, version.source)[1].count("\n")
         return version.edits, self._distance(new) / 2 + change + doubt + typed / 10
 
     def _weighed(self, version: Version, objections: dict[Objection, bool]) -> Weighed:
