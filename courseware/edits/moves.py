@@ -129,7 +129,7 @@ def empty_case_missing(code: Code, node: Node) -> Iterator[Change]:
 
 
 def _is_guard(code: Code, node: Node, name: str) -> bool:
-    test = rf"len\({name}\) *== *0|{name} *(==|is) *(\(\)|\[\])|not {name}\b"
+    test = rf"len\({name}\) *== *0|{name} *(==|is) *(\(\)|\[\]|0|None)|not {name}\b"
     is_branch = isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return)
     return is_branch and bool(re.match(test, code.text(node.test)))
 

@@ -28,6 +28,7 @@ DISGUISES = re.compile(
     | /\ *\(?np\.exp\(-                             # exp(x) in other words
     | \*\ len\(                                     # undoing a mean
     | axis=None\)(?!:)                             # no axis at all
+    | [=,]\ -[A-Za-z]\w*\n                         # a sign that belongs where it is used
     """
 )
 SIZE = re.compile(r"len\(\w+\)|\w+\.(?:size|shape\[-?\d\])")

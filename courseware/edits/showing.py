@@ -13,7 +13,9 @@ def changed_lines(source: str, edited: str) -> tuple[str, str]:
     """The lines that differ, before and after. One that is added is shown below its neighbour."""
     old, new = source.split("\n"), edited.split("\n")
     changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    moves = any(tag == "delete" for tag, *_ in changes)
+    gaps = (end - start for tag, start, end, *_ in changes[1:-1] if tag == "equal")
+    # A line that moves a short way is placed by the lines between.
+    moves = any(tag == "delete" for tag, *_ in changes) and max(gaps, default=0) <= MAX_GAP
     before, after = list[str](), list[str]()
     for number, (tag, start, end, first, last) in enumerate(changes):
         rows = old[start:end]

@@ -41,6 +41,18 @@ def edited(body):
             "for v in x:\n    if v:\n        return 1\n    else:\n        return 0",
             "for v in x:\n    if v:\n        return 1\nreturn 0",
         ),
+        (
+            "for v in x:\n    if x == ():\n        return 1\n    elif v:\n        return v",
+            "if len(x) == 0:\n    return 0\nfor v in x:\n    if v:\n        return v",
+        ),
+        (
+            "if x[0]:\n    return 1\nelif x == []:\n    return None\nelse:\n    return y",
+            "if len(x) == 0:\n    return 0\nif x[0]:\n    return 1\nelse:\n    return y",
+        ),
+        ("return [[0] * x] * y", "return [[0] * x for _ in range(y)]"),
+        ("return np.zeros((x, 1))", "return np.zeros(x)"),
+        ("t = []\nreturn t + y", "t = [x]\nreturn t + y"),
+        ("return x[y]", "return x[-1]"),
         ("while y < 3:\n    x += y", "while y < 3:\n    x += y\n    y += 1"),
     ],
 )
@@ -95,6 +107,10 @@ def test_a_mend_is_shown_with_the_lines_between_and_no_spare_brackets():
     assert changed_lines(old, new)[1] == "a = 0\nb = 2\nc = (3) * (b + 1)\n...\nh += i - j"
 
 
+def test_a_line_that_moves_far_is_shown_below_its_new_neighbour():
+    assert changed_lines("a\nb\nc\nd\ne\nf", "a\nf\nb\nc\nd\ne") == ("a\n...\nf", "a\nf\n...")
+
+
 def test_what_changes_is_marked_and_stays_text():
     before, after = differences("    if a < b: '<i>'", "    if a <= b: '<i>'")
     assert before == "if a <del>&lt;</del> b: &#39;&lt;i&gt;&#39;"
@@ -109,6 +125,10 @@ def test_what_changes_is_marked_and_stays_text():
         ("n = len(x)\n    return x[n]", "-len("),
         ("n = len(x)\n    return x[n]", "[-n]"),
         ("return 1 / (1 + np.exp(-x))", "/ (np.exp(-"),
+        ("n = len(x)\n    return x / n", "n = -1"),
+        ("return x[-1]", "-1 - 1"),
+        ("return x.mean()", "* len("),
+        ("w = x\n    return w + 1", "w = -x"),
     ],
 )
 def test_no_edit_only_disguises_a_simpler_one(line, disguise):

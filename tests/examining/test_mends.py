@@ -64,6 +64,31 @@ MENDED = {
         "inf",
         0.6,
     ),
+    "the divisor and the sign, not a divisor of -1": (
+        "binary_logistic_regression_gradient",
+        "n = X.shape[0]\ngap = y - logistic_function(X @ w)\nreturn X.T @ gap / n / n",
+        "gap = logistic_function(X @ w) - y",
+        0.4,
+    ),
+    "the sign in the exponent, not of the weights": (
+        "binary_logistic_regression_gradient",
+        "A, v = X, w\nsig = 1 / (1 + np.exp(A @ v))\nreturn A.T @ (sig - y) / len(A)",
+        "np.exp(-",
+        0.6,
+    ),
+    "a best value that is kept, not worked out again": (
+        "grid_search",
+        "best = grid[0]\nlow = objective(best)\nfor g in grid[1:]:\n    e = objective(g)\n"
+        "    if e < low:\n        best = g\nreturn best",
+        "low = e",
+        0.6,
+    ),
+    "an update and an operator in one line": (
+        "classification_accuracy",
+        f"{COUNT}    right = int(a != b)\nreturn right / len(true_labels)",
+        "right += int(a == b)",
+        0.4 * 0.75,  # it still fails a special case
+    ),
     "two slips": (
         "classification_accuracy",
         f"{COUNT}    if a != b:\n        right += 1\nreturn right // len(true_labels)",

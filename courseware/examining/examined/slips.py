@@ -14,7 +14,8 @@ from courseware.edits.outline import Outline
 from courseware.edits.showing import changed_lines, without_spare_brackets
 from courseware.examining.examined.mending.bench import Bench
 from courseware.examining.examined.mending.guide import Guide
-from courseware.examining.examined.mending.judging import Objection, Weighed, Weigher
+from courseware.examining.examined.mending.judging import Weighed, Weigher
+from courseware.examining.examined.mending.ranking import Objection
 from courseware.examining.examined.mending.search import BORROWED, Search, Version
 from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt, Mend

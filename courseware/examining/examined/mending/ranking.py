@@ -1,0 +1,148 @@
+"""Put the versions that pass in order, the likeliest to be the true mend first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from courseware.edits import repertoire, words
+from courseware.edits.code import Code
+from courseware.edits.showing import changed_lines
+from courseware.examining.examined.mending import cancelling
+from courseware.examining.examined.mending.bench import Probe, Seen
+from courseware.examining.examined.mending.guide import Guide
+from courseware.examining.examined.mending.idleness import empty_gestures
+from courseware.examining.examined.mending.search import BORROWED, Version
+
+MAX_RANKED = 20
+# The share of made-up inputs that a version may miss, for another fault of the student's. Beyond
+# it, the version has only been fitted to the test's inputs.
+MAY_MISS, MAY_MISS_IF_DOUBTFUL = 0.4, 0.05
+STRAYING = 3  # as `words.distance` counts, for each edit
+RESHAPING = {"reshape", "ravel", "astype", "$float", "$int", "Subscript", "None", "USub", "0", "1"}
+LONG_SHOTS = {BORROWED, repertoire.SPARE_PART, *repertoire.UNLIKELY}
+
+
+class Objection(Enum):
+    """Why a mend is not shown."""
+
+    UNDOES = "it spoils a step that was right, to make up for another"
+    ONLY_FITS = "it fits the test's inputs, and not others like them"
+    STRAYS = "it leaves the code less like any usual right answer"
+    REWRITES = "it puts another way of doing it in place of the student's"
+    DISABLES = "it leaves code with no effect"
+    RENAMES = "it turns a step into a bare copy or a number, under a name that misleads"
+    EVADES = "it goes round a step that could be put right"
+    SIGNATURE = "it changes the stated signature"
+    GIVES_AWAY = "it holds too much of a right answer"
+    UNCHECKED = "it could not be weighed"
+
+
+@dataclass(eq=False)
+class Candidate:
+    """A version with what is quick to find out about it."""
+
+    version: Version
+    shortfall: tuple[int, int]  # the probes on which its result is wrong, and its printing
+    goes_round: bool
+    objections: dict[Objection, bool]
+
+    @property
+    def is_objected_to(self) -> bool:
+        return any(self.objections.values())
+
+    @property
+    def corrects_in_place(self) -> bool:
+        is_likely = {*LONG_SHOTS, repertoire.OUT_BY_ONE}.isdisjoint(self.version.kinds)
+        return is_likely and not (self.goes_round or self.is_objected_to)
+
+
+class Ranker:
+    def __init__(self, guide: Guide, original: Code) -> None:
+        self._guide, self._bench, self._original = guide, guide.bench, original
+        self._words = guide.words_of(original.source)
+
+    def rank(self, versions: Sequence[Version]) -> list[Candidate]:
+        """The bench must be open."""
+        versions = sorted(versions, key=self._unlikeness)[:MAX_RANKED]
+        probes = [*self._bench.typical, *self._bench.further]
+        rows = self._bench.run([version.source for version in versions], probes)
+        codes = [Code(version.source) for version in versions]
+        effects = cancelling.effects(self._original, codes, self._guide)
+        candidates = [
+            self._candidate(version, code, list(zip(probes, row)), effect)
+            for version, code, row, effect in zip(versions, codes, rows, effects)
+        ]
+        correcting = {one.version.edits for one in candidates if one.corrects_in_place}
+        for one in candidates:
+            one.objections[Objection.EVADES] = one.goes_round and one.version.edits in correcting
+        return sorted(candidates, key=lambda c: (c.version.edits, c.is_objected_to, c.shortfall))
+
+    def _candidate(
+        self,
+        version: Version,
+        code: Code,
+        results: list[tuple[Probe, Seen]],
+        effect: cancelling.Effect,
+    ) -> Candidate:
+        missed, only_fits = self._fit(version, results)
+        misprints = sum(seen.views[4:] != self._guide.expected(p).views[4:] for p, seen in results)
+        objections = {
+            Objection.UNDOES: effect.spoils or (effect.is_strange and bool(_doubts(version))),
+            Objection.ONLY_FITS: only_fits,
+            Objection.STRAYS: self._strays(version),
+            Objection.RENAMES: cancelling.empties_a_variable(self._original, code),
+        }
+        goes_round = cancelling.goes_round(self._original, code)
+        return Candidate(version, (missed, misprints), goes_round, objections)
+
+    def _fit(self, version: Version, results: list[tuple[Probe, Seen]]) -> tuple[int, bool]:
+        """How many probes it misses, and whether it seems to pass the test by chance."""
+        expected = self._guide.expected
+        missed = [probe for probe, seen in results if not seen.agrees_with(expected(probe))]
+        made_up = sum(probe.is_made_up for probe, _ in results)
+        allowed = MAY_MISS_IF_DOUBTFUL if _doubts(version) or version.edits > 1 else MAY_MISS
+        # Such as False where 0 is meant, or a count where True is.
+        types = {(expected(p).views[3], seen.views[3]) for p, seen in results if p not in missed}
+        is_uneven = len(types) > len(dict(types)) and expected(results[0][0]).is_plain
+        by_chance = sum(p.is_made_up for p in missed) > allowed * made_up
+        by_chance |= self._is_a_long_shot(version) and not all(p.is_made_up for p in missed)
+        return len(missed), is_uneven or by_chance
+
+    def _is_a_long_shot(self, version: Version) -> bool:
+        """Such a one must pass the special cases too, or the typical ones may only suit it."""
+        brought = set(words.without(self._guide.words_of(version.source), self._words))
+        if brought and _only_reshapes(brought):
+            return False
+        return not LONG_SHOTS.isdisjoint(version.kinds)
+
+    def _strays(self, version: Version) -> bool:
+        new = self._guide.words_of(version.source)
+        brought = set(words.without(new, self._words))
+        if BORROWED in version.kinds and brought & self._guide.oddities - set(self._words):
+            return True
+        further = self._distance(new) - self._distance(self._words)
+        is_far = further > STRAYING * version.edits
+        return is_far and bool(_doubts(version)) and not _only_reshapes(brought)
+
+    def _distance(self, found: list[str]) -> int:
+        return min((words.distance(found, right) for right in self._guide.spellings), default=0)
+
+    def _unlikeness(self, version: Version) -> tuple[int, float]:
+        """Its edits; then how far it is from the student's code and from a right answer."""
+        new = self._guide.words_of(version.source)
+        change = 2 * words.added(self._words, new) + words.added(new, self._words)
+        typed = words.added(self._original.source, version.source)
+        doubt = 4 * _doubts(version) * bool(words.added(self._words, new))
+        gestures = empty_gestures(Code(version.source)).total()
+        doubt += 4 * version.kinds.count(BORROWED) + 20 * gestures
+        doubt += 5 * version.kinds.count(repertoire.MOVED)  # it changes no word, but is not free
+        typed += 5 * changed_lines(self._original.source, version.source)[1].count("\n")
+        return version.edits, self._distance(new) / 2 + change + doubt + typed / 10
+
+
+def _doubts(version: Version) -> int:
+    return sum(kind in repertoire.DOUBTFUL for kind in version.kinds)
+
+
+def _only_reshapes(brought: set[str]) -> bool:
+    return brought <= RESHAPING and brought != {"USub"}

@@ -1,0 +1,54 @@
+"""The signs, in the code alone, that a mend only makes up for a mistake."""
+
+import pytest
+
+from courseware.edits.code import Code
+from courseware.examining.examined.mending.cancelling import empties_a_variable, goes_round
+from courseware.examining.examined.mending.idleness import empty_gestures
+
+
+def code(body):
+    return Code("def f(x, y):\n    " + body.replace("; ", "\n    "))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "empties"),
+    [
+        ("n = len(x); return y / n", "n = -1; return y / n", True),
+        ("p = softmax(x); return p", "p = x; return p", True),
+        ("n = 0; n += 1; return n", "n = 0; n = 1; return n", True),
+        ("n = 0; n = n + 1; return n", "n = 0; n = 1; return n", True),
+        ("n = x[0]; n += y; return n", "n = 0; n += y; return n", False),
+        ("n = x + 3; return n", "n = x; return n", False),
+        ("n = x; return n", "n = y; return n", False),
+    ],
+)
+def test_a_variable_may_not_lose_its_meaning(before, after, empties):
+    assert empties_a_variable(code(before), code(after)) is empties
+
+
+@pytest.mark.parametrize(
+    ("after", "goes"),
+    [
+        ("return max(x)", True),
+        ("if y: return 0; return max(softmax(x, 0))", True),
+        ("return max(softmax(x, 1))", False),
+        ("return softmax(x, 0)", False),
+    ],
+)
+def test_going_round_a_step(after, goes):
+    assert goes_round(code("return max(softmax(x, 0))"), code(after)) is goes
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        ("t = []; t = [x]; return t", 1),
+        ("t = []; t = t + [x]; return t", 0),
+        ("t = []; t.append(x); t = y; return t", 0),
+        ("x == x.append(y); return x", 1),
+        ("return x == [] or []", 1),
+    ],
+)
+def test_code_that_does_nothing(body, count):
+    assert empty_gestures(code(body)).total() == count
