@@ -27,8 +27,8 @@ DISGUISES = re.compile(
     | =\ *-len\( | \ =\ -2\b | \[-[A-Za-z]\w*\]     # a bound or an index that happens to do
     | /\ *\(?np\.exp\(-                             # exp(x) in other words
     | \*\ len\(                                     # undoing a mean
-    | axis=None\)(?!:)                             # no axis at all
-    | [=,]\ -[A-Za-z]\w*\n                         # a sign that belongs where it is used
+    | axis=None\)(?!:)                              # no axis at all
+    | [=,]\ -[A-Za-z]\w*\n                          # a sign that belongs where it is used
     """
 )
 SIZE = re.compile(r"len\(\w+\)|\w+\.(?:size|shape\[-?\d\])")
