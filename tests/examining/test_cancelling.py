@@ -3,7 +3,11 @@
 import pytest
 
 from courseware.edits.code import Code
-from courseware.examining.examined.mending.cancelling import empties_a_variable, goes_round
+from courseware.examining.examined.mending.cancelling import (
+    empties_a_variable,
+    goes_round,
+    turns_a_result,
+)
 from courseware.examining.examined.mending.idleness import empty_gestures
 
 
@@ -38,6 +42,11 @@ def test_a_variable_may_not_lose_its_meaning(before, after, empties):
 )
 def test_going_round_a_step(after, goes):
     assert goes_round(code("return max(softmax(x, 0))"), code(after)) is goes
+
+
+def test_turning_a_result_is_not_turning_a_factor():
+    assert turns_a_result(code("return x @ y"), code("return (x @ y).T"))
+    assert not turns_a_result(code("return x @ y"), code("return x.T @ y"))
 
 
 @pytest.mark.parametrize(

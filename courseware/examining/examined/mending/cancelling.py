@@ -9,6 +9,7 @@ from typing import NamedTuple
 from courseware.edits import words
 from courseware.edits.borrowing import Traced
 from courseware.edits.code import Code, Node, names_in
+from courseware.edits.expressions import is_result
 from courseware.examining.examined.mending.guide import Guide
 
 MOST_REMOVED = 8  # words
@@ -61,6 +62,16 @@ def goes_round(original: Code, code: Code) -> bool:
 
 def _returns(code: Code) -> int:
     return sum(isinstance(node, ast.Return) for node in ast.walk(code.tree))
+
+
+def turns_a_result(original: Code, code: Code) -> bool:
+    """Whether it transposes what a line has worked out, which was then made the wrong way round."""
+
+    def turned(code: Code) -> int:
+        transposes = (node for node in ast.walk(code.tree) if getattr(node, "attr", "") == "T")
+        return sum(is_result(code, node) for node in transposes)
+
+    return turned(code) > turned(original)
 
 
 def empties_a_variable(original: Code, code: Code) -> bool:
