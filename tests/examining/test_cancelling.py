@@ -46,6 +46,7 @@ def test_going_round_a_step(after, goes):
 
 def test_turning_a_result_is_not_turning_a_factor():
     assert turns_a_result(code("return x @ y"), code("return (x @ y).T"))
+    assert turns_a_result(code("return x.dot(y)"), code("return -x.dot(y).T"))
     assert not turns_a_result(code("return x @ y"), code("return x.T @ y"))
 
 

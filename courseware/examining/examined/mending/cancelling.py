@@ -65,11 +65,11 @@ def _returns(code: Code) -> int:
 
 
 def turns_a_result(original: Code, code: Code) -> bool:
-    """Whether it transposes what a line has worked out, which was then made the wrong way round."""
+    """Whether it transposes what a line or a call gives, instead of making it rightly."""
 
     def turned(code: Code) -> int:
-        transposes = (node for node in ast.walk(code.tree) if getattr(node, "attr", "") == "T")
-        return sum(is_result(code, node) for node in transposes)
+        nodes: list[Node] = [n for n in ast.walk(code.tree) if getattr(n, "attr", "") == "T"]
+        return sum(is_result(code, node) or isinstance(node.value, ast.Call) for node in nodes)
 
     return turned(code) > turned(original)
 
