@@ -29,6 +29,7 @@ DISGUISES = re.compile(
     | \*\ len\(                                     # undoing a mean
     | axis=None\)(?!:)                              # no axis at all
     | [=,]\ -[A-Za-z]\w*\n                          # a sign that belongs where it is used
+    | >=?\ *\w+\ *< | <=?\ *\w+\ *>                 # a >= x < b
     | \b1\ \+\ .*\ -\ 1\b                           # 1 + x - 1
     | ,\ ?1\)(?:,\ ?dtype=\w+)?\)\.ravel            # a column that is made only to be flattened
     """

@@ -127,6 +127,7 @@ def test_what_changes_is_marked_and_stays_text():
         ("return 1 / (1 + np.exp(-x))", "/ (np.exp(-"),
         ("n = len(x)\n    return x / n", "n = -1"),
         ("return x[-1]", "-1 - 1"),
+        ("return 0 < x < 5", ">= x <"),
         ("return 1 / (1 + np.exp(x))", "1 + np.exp(x) - 1"),
         ("t = np.zeros((x, 1))\n    return t", "1)).ravel()"),
         ("return x.mean()", "* len("),

@@ -38,6 +38,7 @@ def test_a_variable_may_not_lose_its_meaning(before, after, empties):
         ("if y: return 0; return max(softmax(x, 0))", True),
         ("return max(softmax(x, 1))", False),
         ("return softmax(x, 0)", False),
+        ("return max(logistic(x, 0))", False),
     ],
 )
 def test_going_round_a_step(after, goes):

@@ -51,17 +51,25 @@ def _reassigned(original: Code, mended: Traced) -> set[int]:
 
 
 def goes_round(original: Code, code: Code) -> bool:
-    """Whether it adds a `return`, or drops a passage or a call of the notebook's functions."""
-    if _returns(code) > _returns(original):
-        return True
-    removed = words.without(words.words(original.tree), words.words(code.tree))
-    calls = (node.func for node in ast.walk(original.tree) if isinstance(node, ast.Call))
-    own = {name.id for name in calls if isinstance(name, ast.Name)} - set(dir(builtins))
-    return len(removed) > MOST_REMOVED or not own.isdisjoint(removed)
+    """Whether it adds a `return`, or drops an update, a passage or one of the notebook's steps."""
+    removed = words.added(words.words(code.tree), words.words(original.tree))
+    is_shorter = removed > MOST_REMOVED or bool(_updates(original) - _updates(code))
+    return is_shorter or adds_a_return(original, code) or drops_a_step(original, code)
 
 
-def _returns(code: Code) -> int:
-    return sum(isinstance(node, ast.Return) for node in ast.walk(code.tree))
+def adds_a_return(original: Code, code: Code) -> bool:
+    old, new = (sum(isinstance(n, ast.Return) for n in ast.walk(c.tree)) for c in (original, code))
+    return new > old
+
+
+def drops_a_step(original: Code, code: Code) -> bool:
+    """Whether a call of one of the notebook's functions has gone, with no other in its place."""
+
+    def steps(code: Code) -> int:
+        calls = (node.func for node in ast.walk(code.tree) if isinstance(node, ast.Call))
+        return sum(isinstance(f, ast.Name) and not hasattr(builtins, f.id) for f in calls)
+
+    return steps(code) < steps(original)
 
 
 def turns_a_result(original: Code, code: Code) -> bool:

@@ -12,6 +12,8 @@ from courseware.edits.code import Code, Node, Splice, called, names_in, spliced
 from courseware.edits.expressions import is_value
 from courseware.edits.moves import LOOPS, subject
 from courseware.edits.repertoire import SIZE
+from courseware.examining.examined.mending.bench import Seen
+from courseware.examining.examined.mending.cancelling import adds_a_return
 from courseware.examining.examined.mending.guide import Guide
 from courseware.sandbox.screening import SPOIL
 
@@ -51,19 +53,21 @@ def disabled_parts(code: Code, idle: list[Node], guide: Guide) -> list[Node]:
 
 
 def closes_a_branch(code: Code, original: Code, guide: Guide) -> bool:
-    """Whether a branch is never taken, other than one that the student's code never took."""
+    """Whether a branch is never taken now, or a new `return` does the job of one that never is."""
     probes = [*guide.bench.typical, *guide.bench.further]
     if not probes or not any(isinstance(node, ast.If) for node in ast.walk(code.tree)):
         return False
-    untaken = []
     rows = guide.bench.run([code.source, original.source], probes, inside=len(probes))
-    for one, row in zip([code, original], rows):
-        reached = set[int]().union(*(seen.reached for seen in row))
-        branches = (node for node in ast.walk(one.tree) if isinstance(node, ast.If))
-        untaken.append(
-            Counter(ast.dump(b.test) for b in branches if b.body[0].lineno not in reached)
-        )
-    return bool(untaken[0] - untaken[1])
+    now, before = map(_untaken, [code, original], rows)
+    if adds_a_return(original, code) and any(isinstance(b.body[-1], ast.Return) for b in now):
+        return True
+    return bool(words.without(*([ast.dump(b.test) for b in some] for some in (now, before))))
+
+
+def _untaken(code: Code, row: list[Seen]) -> list[ast.If]:
+    reached = set[int]().union(*(seen.reached for seen in row))
+    branches = (node for node in ast.walk(code.tree) if isinstance(node, ast.If))
+    return [branch for branch in branches if branch.body[0].lineno not in reached]
 
 
 def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:

@@ -63,8 +63,9 @@ class Weigher:
         idle = idle_parts(code, guide)
         live = words.words(*guide.functions_of(code), skipping=idle)
         was_live = words.words(*guide.functions_of(self._original), skipping=self._idle_before)
-        disabled = words.words(*disabled_parts(code, idle, guide))
-        disables = words.added(words.words(*self._idle_before), disabled) > 2
+        disabled = disabled_parts(code, idle, guide)
+        disables = words.added(words.words(*self._idle_before), words.words(*disabled)) > 2
+        disables |= _statements(disabled) > _statements(self._idle_before)
         disables |= bool(empty_gestures(code) - empty_gestures(self._original))
         disables |= closes_a_branch(code, self._original, guide)
         disables = disables or has_needless_part(code, self._original, guide)
@@ -76,9 +77,8 @@ class Weigher:
             supplied = max(supplied, sum(map(words.added, steps, steps[1:])))
         rewrites = words.added(live, was_live) > MOST_CAST_ASIDE or len(version.kinds) > 2
         rewrites |= not REMOVALS.isdisjoint(version.kinds)
-        rewrites |= _statements(idle) > _statements(self._idle_before)
         objections |= {
-            Objection.REWRITES: is_borrowed and rewrites,
+            Objection.REWRITES: objections[Objection.REWRITES] or (is_borrowed and rewrites),
             Objection.DISABLES: disables,
             Objection.SIGNATURE: self._changes_signature(code),
             Objection.GIVES_AWAY: is_borrowed and deserving.gives_away(supplied, guide.spellings),

@@ -18,7 +18,8 @@ MAX_RANKED = 20
 # it, the version has only been fitted to the test's inputs.
 MAY_MISS, MAY_MISS_IF_DOUBTFUL = 0.4, 0.05
 STRAYING = 3  # as `words.distance` counts, for each edit
-RESHAPING = {"reshape", "ravel", "astype", "$float", "$int", "Subscript", "None", "USub", "0", "1"}
+INDEXING = {"Subscript", "USub", "0", "1"}
+RESHAPING = {"reshape", "ravel", "astype", "$float", "$int", "None", *INDEXING}
 LONG_SHOTS = {BORROWED, repertoire.SPARE_PART, *repertoire.UNLIKELY}
 
 
@@ -26,6 +27,7 @@ class Objection(Enum):
     """Why a mend is not shown."""
 
     UNDOES = "it spoils a step that was right, to make up for another"
+    BREAKS = "it fails on an input for which the answer was right"
     ONLY_FITS = "it fits the test's inputs, and not others like them"
     STRAYS = "it leaves the code less like any usual right answer"
     REWRITES = "it puts another way of doing it in place of the student's"
@@ -66,11 +68,13 @@ class Ranker:
         """The bench must be open."""
         versions = sorted(versions, key=self._unlikeness)[:MAX_RANKED]
         probes = [*self._bench.typical, *self._bench.further]
-        rows = self._bench.run([version.source for version in versions], probes)
+        sources = [self._original.source, *(version.source for version in versions)]
+        before, *rows = self._bench.run(sources, probes)
+        was_right = {p for p, seen in zip(probes, before) if self._is_right(p, seen)}
         codes = [Code(version.source) for version in versions]
         effects = cancelling.effects(self._original, codes, self._guide)
         candidates = [
-            self._candidate(version, code, list(zip(probes, row)), effect)
+            self._candidate(version, code, list(zip(probes, row)), was_right, effect)
             for version, code, row, effect in zip(versions, codes, rows, effects)
         ]
         correcting = {one.version.edits for one in candidates if one.corrects_in_place}
@@ -83,11 +87,15 @@ class Ranker:
         version: Version,
         code: Code,
         results: list[tuple[Probe, Seen]],
+        was_right: set[Probe],
         effect: cancelling.Effect,
     ) -> Candidate:
         missed, only_fits = self._fit(version, results)
         misprints = sum(seen.views[4:] != self._guide.expected(p).views[4:] for p, seen in results)
+        is_large = version.edits > 1 or BORROWED in version.kinds
         objections = {
+            Objection.BREAKS: any(p in was_right and not self._is_right(p, s) for p, s in results),
+            Objection.REWRITES: is_large and cancelling.drops_a_step(self._original, code),
             Objection.UNDOES: effect.spoils or (effect.is_strange and bool(_doubts(version))),
             Objection.ONLY_FITS: only_fits,
             Objection.STRAYS: self._strays(version),
@@ -100,7 +108,7 @@ class Ranker:
     def _fit(self, version: Version, results: list[tuple[Probe, Seen]]) -> tuple[int, bool]:
         """How many probes it misses, and whether it seems to pass the test by chance."""
         expected = self._guide.expected
-        missed = [probe for probe, seen in results if not seen.agrees_with(expected(probe))]
+        missed = [probe for probe, seen in results if not self._is_right(probe, seen)]
         made_up = sum(probe.is_made_up for probe, _ in results)
         allowed = MAY_MISS_IF_DOUBTFUL if _doubts(version) or version.edits > 1 else MAY_MISS
         # Such as False where 0 is meant, or a count where True is.
@@ -110,10 +118,13 @@ class Ranker:
         by_chance |= self._is_a_long_shot(version) and not all(p.is_made_up for p in missed)
         return len(missed), is_uneven or by_chance
 
+    def _is_right(self, probe: Probe, seen: Seen) -> bool:
+        return seen.agrees_with(self._guide.expected(probe))
+
     def _is_a_long_shot(self, version: Version) -> bool:
         """Such a one must pass the special cases too, or the typical ones may only suit it."""
         brought = set(words.without(self._guide.words_of(version.source), self._words))
-        if brought and _only_reshapes(brought):
+        if _only_reshapes(brought) and not brought <= INDEXING:
             return False
         return not LONG_SHOTS.isdisjoint(version.kinds)
 
