@@ -28,7 +28,11 @@ def changed_lines(source: str, edited: str) -> tuple[str, str]:
                 rows = [GAP] * is_between + rows[-1:] * leads_in
         before += rows
         after += rows if tag == "equal" else new[first:last]
-    return "\n".join(before), "\n".join(after)
+    return _joined(before), _joined(after)
+
+
+def _joined(rows: list[str]) -> str:
+    return "\n".join(row for row, last in zip(rows, ["", *rows]) if not row == last == GAP)
 
 
 def without_spare_brackets(source: str, edited: str) -> str:

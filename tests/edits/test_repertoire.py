@@ -111,6 +111,11 @@ def test_a_line_that_moves_far_is_shown_below_its_new_neighbour():
     assert changed_lines("a\nb\nc\nd\ne\nf", "a\nf\nb\nc\nd\ne") == ("a\n...\nf", "a\nf\n...")
 
 
+def test_gaps_side_by_side_are_one():
+    old, new = "\n".join("abcdefghijk"), "\n".join("AbcdeghijK")
+    assert changed_lines(old, new) == ("a\n...\nf\n...\nk", "A\n...\nK")
+
+
 def test_what_changes_is_marked_and_stays_text():
     before, after = differences("    if a < b: '<i>'", "    if a <= b: '<i>'")
     assert before == "if a <del>&lt;</del> b: &#39;&lt;i&gt;&#39;"
