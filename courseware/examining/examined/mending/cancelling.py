@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,6 +14,14 @@ from courseware.edits.expressions import is_result
 from courseware.examining.examined.mending.guide import Guide
 
 MOST_REMOVED = 8  # words
+# What no one edit shows, but two together can make.
+OPPOSITES = re.compile(
+    r"""(?x)
+    \b(\w+)\ \*\ .*/\ ?\1\b  # s * (x / s)
+    | -=\ .*\ -\ 1\b         # t -= x - 1
+    | \b1\ -\ \(?1\ ?/       # 1 - 1 / x, for a sign in x
+    """
+)
 
 
 class Effect(NamedTuple):
@@ -70,6 +79,10 @@ def drops_a_step(original: Code, code: Code) -> bool:
         return sum(isinstance(f, ast.Name) and not hasattr(builtins, f.id) for f in calls)
 
     return steps(code) < steps(original)
+
+
+def pairs_opposites(original: Code, code: Code) -> bool:
+    return len(OPPOSITES.findall(code.source)) > len(OPPOSITES.findall(original.source))
 
 
 def turns_a_result(original: Code, code: Code) -> bool:

@@ -33,6 +33,7 @@ class Objection(Enum):
     REWRITES = "it puts another way of doing it in place of the student's"
     DISABLES = "it leaves code with no effect"
     RENAMES = "it turns a step into a bare copy or a number, under a name that misleads"
+    CANCELS = "it sets an operation against its opposite"
     TURNS = "it transposes a result, and leaves the step that made it wrongly"
     EVADES = "it goes round a step that could be put right"
     SIGNATURE = "it changes the stated signature"
@@ -100,6 +101,7 @@ class Ranker:
             Objection.ONLY_FITS: only_fits,
             Objection.STRAYS: self._strays(version),
             Objection.RENAMES: cancelling.empties_a_variable(self._original, code),
+            Objection.CANCELS: cancelling.pairs_opposites(self._original, code),
             Objection.TURNS: cancelling.turns_a_result(self._original, code),
         }
         goes_round = cancelling.goes_round(self._original, code)
