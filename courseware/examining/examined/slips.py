@@ -16,7 +16,7 @@ from courseware.examining.examined.mending.bench import Bench
 from courseware.examining.examined.mending.guide import Guide
 from courseware.examining.examined.mending.judging import Weighed, Weigher
 from courseware.examining.examined.mending.ranking import Objection
-from courseware.examining.examined.mending.search import BORROWED, Search, Version
+from courseware.examining.examined.mending.search import Search, Version
 from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt, Mend
 from courseware.model.record import NEAR, SEVERAL
@@ -80,7 +80,7 @@ def _several_edits(
         for fewest, passing in search.rounds(roots) if roots and guide.bench.typical else ():
             for one in judge.weigh(passing) if passing else ():
                 share = 0 if one.is_guess else shares[one.version.edits - 1] * one.own_part
-                if one.is_guess and one.version.edits == 1 and BORROWED not in one.version.kinds:
+                if one.is_guess and one.version.edits == 1 and not one.version.loans:
                     return []  # any other mend would only be another way of choosing it
                 found.append((one.with_source(outline.filled_in(one.version.source)), share))
             if any(_appeal(*one) >= [*shares, 0][fewest - 1] for one in found):

@@ -63,6 +63,10 @@ class Bench:
         self.further: list[Probe] = []  # special cases, and inputs that no test has
         self._sent: dict[Probe, tuple[str, bytes, int]] = {}
 
+    @property
+    def probes(self) -> list[Probe]:
+        return self.typical + self.further
+
     @contextmanager
     def opened(self) -> Iterator[None]:
         """A crash of Python, or the end of all work, ends the block and nothing else."""

@@ -29,13 +29,15 @@ class Guide:
         bench = self.bench
         for model in self.rights[:1]:
             bench.gather_probes(model)
-            probes = bench.typical + bench.further
-            self._expected = dict(zip(probes, bench.run([model], probes)[0]))
+            self._expected = dict(zip(bench.probes, bench.run([model], bench.probes)[0]))
         for probes in (bench.typical, bench.further):
             probes[:] = [probe for probe in probes if self.expected(probe).views]
 
     def expected(self, probe: Probe) -> Seen:
         return self._expected[probe]
+
+    def is_right(self, seen: Seen, probe: Probe) -> bool:
+        return seen.agrees_with(self.expected(probe))
 
     @property
     def first_probes(self) -> list[Probe]:
@@ -111,7 +113,5 @@ class Guide:
     def nearness_of_steps(self, seen: Seen, probe: Probe) -> float:
         """How many of its variables hold values that right answers come by."""
         right, own = self.values(probe), set(seen.values.values())
-        has_result = self.expected(probe).views[0] in own and not seen.agrees_with(
-            self.expected(probe)
-        )
+        has_result = self.expected(probe).views[0] in own and not self.is_right(seen, probe)
         return 1.5 * has_result + sum(1 if value > 0 else 0.2 for value in own if right[value])

@@ -24,7 +24,7 @@ FEW_PROBES = 6  # enough, unless the results are such as True and False
 
 def idle_parts(code: Code, guide: Guide) -> list[Node]:
     """The outermost such statements and expressions. The bench must be open."""
-    probes = [*guide.bench.typical, *guide.bench.further]
+    probes = guide.bench.probes
     if not all(guide.expected(probe).is_plain for probe in probes):
         probes = probes[:: max(len(probes) // FEW_PROBES, 1)]
     statements = guide.functions_of(code)
@@ -52,13 +52,13 @@ def disabled_parts(code: Code, idle: list[Node], guide: Guide) -> list[Node]:
     return idle
 
 
-def closes_a_branch(code: Code, original: Code, guide: Guide) -> bool:
+def closes_a_branch(code: Code, original: Code, seen_before: list[Seen], guide: Guide) -> bool:
     """Whether a branch is never taken now, or a new `return` does the job of one that never is."""
-    probes = [*guide.bench.typical, *guide.bench.further]
+    probes = guide.bench.probes
     if not probes or not any(isinstance(node, ast.If) for node in ast.walk(code.tree)):
         return False
-    rows = guide.bench.run([code.source, original.source], probes, inside=len(probes))
-    now, before = map(_untaken, [code, original], rows)
+    (seen,) = guide.bench.run([code.source], probes, inside=len(probes))
+    now, before = _untaken(code, seen), _untaken(original, seen_before)
     if adds_a_return(original, code) and any(isinstance(b.body[-1], ast.Return) for b in now):
         return True
     return bool(words.without(*([ast.dump(b.test) for b in some] for some in (now, before))))
@@ -83,7 +83,7 @@ def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:
     for node in code.walk(guide.functions_of(code)):
         is_new = isinstance(node, ast.expr) and code.text(node) not in original.source
         others += [spliced(code.source, [splice]) for splice in _plainer(code, node, is_new)]
-    probes = [*guide.bench.typical, *guide.bench.further]
+    probes = guide.bench.probes
     as_it_is, *rows = guide.bench.run([code.source, *others], probes)
     alike = (all(a.views == b.views for a, b in zip(row, as_it_is)) for row in rows)
     return bool(probes) and any(alike)

@@ -17,7 +17,7 @@ from courseware.examining.examined.mending.idleness import (
     idle_parts,
 )
 from courseware.examining.examined.mending.ranking import Objection, Ranker
-from courseware.examining.examined.mending.search import BORROWED, Version
+from courseware.examining.examined.mending.search import Version
 
 MAX_WEIGHED = 3
 MOST_CAST_ASIDE = 8  # words of the student's own, by a borrowed change
@@ -43,11 +43,11 @@ class Weigher:
     def __init__(self, guide: Guide, original: str) -> None:
         """`original` is the answer as soon as it compiles. The bench must be open to weigh."""
         self._guide, self._bench, self._original = guide, guide.bench, Code(original)
-        self._words = guide.words_of(original)
+        self._words, self._ranker = guide.words_of(original), Ranker(guide, self._original)
 
     def weigh(self, versions: Sequence[Version]) -> list[Weighed]:
         """The likeliest few, in order, and any other that may earn more."""
-        candidates, found = Ranker(self._guide, self._original).rank(versions), []
+        candidates, found = self._ranker.rank(versions), []
         for one in candidates[:MAX_WEIGHED]:
             found.append(weighed := self._weighed(one.version, one.objections))
             if weighed.can_be_shown and weighed.own_part == 1 and not weighed.is_guess:
@@ -67,11 +67,11 @@ class Weigher:
         disables = words.added(words.words(*self._idle_before), words.words(*disabled)) > 2
         disables |= _statements(disabled) > _statements(self._idle_before)
         disables |= bool(empty_gestures(code) - empty_gestures(self._original))
-        disables |= closes_a_branch(code, self._original, guide)
+        disables |= closes_a_branch(code, self._original, self._ranker.before, guide)
         disables = disables or has_needless_part(code, self._original, guide)
         # What a mend disables or takes out elsewhere does not offset the words that it brings.
         kept = words.without(self._words_beside(code), words.words(*idle))
-        supplied, is_borrowed = words.added(kept, live), BORROWED in version.kinds
+        supplied, is_borrowed = words.added(kept, live), version.loans > 0
         if is_borrowed:
             steps = list(map(guide.words_of, [*version.earlier, version.source]))
             supplied = max(supplied, sum(map(words.added, steps, steps[1:])))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 from courseware.edits import repertoire, words
 from courseware.edits.code import Code
@@ -65,17 +66,21 @@ class Ranker:
         self._guide, self._bench, self._original = guide, guide.bench, original
         self._words = guide.words_of(original.source)
 
+    @cached_property
+    def before(self) -> list[Seen]:
+        """What the student's code does on each probe."""
+        probes = self._bench.probes
+        return self._bench.run([self._original.source], probes, inside=len(probes))[0]
+
     def rank(self, versions: Sequence[Version]) -> list[Candidate]:
         """The bench must be open."""
         versions = sorted(versions, key=self._unlikeness)[:MAX_RANKED]
-        probes = [*self._bench.typical, *self._bench.further]
-        sources = [self._original.source, *(version.source for version in versions)]
-        before, *rows = self._bench.run(sources, probes)
-        was_right = {p for p, seen in zip(probes, before) if self._is_right(p, seen)}
+        probes = self._bench.probes
+        rows = self._bench.run([version.source for version in versions], probes)
         codes = [Code(version.source) for version in versions]
         effects = cancelling.effects(self._original, codes, self._guide)
         candidates = [
-            self._candidate(version, code, list(zip(probes, row)), was_right, effect)
+            self._candidate(version, code, list(zip(probes, row)), effect)
             for version, code, row, effect in zip(versions, codes, rows, effects)
         ]
         correcting = {one.version.edits for one in candidates if one.corrects_in_place}
@@ -88,16 +93,19 @@ class Ranker:
         version: Version,
         code: Code,
         results: list[tuple[Probe, Seen]],
-        was_right: set[Probe],
         effect: cancelling.Effect,
     ) -> Candidate:
         missed, only_fits = self._fit(version, results)
         misprints = sum(seen.views[4:] != self._guide.expected(p).views[4:] for p, seen in results)
-        is_large = version.edits > 1 or BORROWED in version.kinds
+        is_large = version.edits > 1 or version.loans > 0
+        pairs = [(probe, old, new) for old, (probe, new) in zip(self.before, results)]
+        is_right = self._guide.is_right
         objections = {
-            Objection.BREAKS: any(p in was_right and not self._is_right(p, s) for p, s in results),
+            Objection.BREAKS: any(
+                is_right(old, p) and not is_right(new, p) for p, old, new in pairs
+            ),
             Objection.REWRITES: is_large and cancelling.drops_a_step(self._original, code),
-            Objection.UNDOES: effect.spoils or (effect.is_strange and bool(_doubts(version))),
+            Objection.UNDOES: effect.spoils or (effect.is_strange and bool(version.doubts)),
             Objection.ONLY_FITS: only_fits,
             Objection.STRAYS: self._strays(version),
             Objection.RENAMES: cancelling.empties_a_variable(self._original, code),
@@ -110,18 +118,15 @@ class Ranker:
     def _fit(self, version: Version, results: list[tuple[Probe, Seen]]) -> tuple[int, bool]:
         """How many probes it misses, and whether it seems to pass the test by chance."""
         expected = self._guide.expected
-        missed = [probe for probe, seen in results if not self._is_right(probe, seen)]
+        missed = [probe for probe, seen in results if not self._guide.is_right(seen, probe)]
         made_up = sum(probe.is_made_up for probe, _ in results)
-        allowed = MAY_MISS_IF_DOUBTFUL if _doubts(version) or version.edits > 1 else MAY_MISS
+        allowed = MAY_MISS_IF_DOUBTFUL if version.doubts or version.edits > 1 else MAY_MISS
         # Such as False where 0 is meant, or a count where True is.
         types = {(expected(p).views[3], seen.views[3]) for p, seen in results if p not in missed}
         is_uneven = len(types) > len(dict(types)) and expected(results[0][0]).is_plain
         by_chance = sum(p.is_made_up for p in missed) > allowed * made_up
         by_chance |= self._is_a_long_shot(version) and not all(p.is_made_up for p in missed)
         return len(missed), is_uneven or by_chance
-
-    def _is_right(self, probe: Probe, seen: Seen) -> bool:
-        return seen.agrees_with(self._guide.expected(probe))
 
     def _is_a_long_shot(self, version: Version) -> bool:
         """Such a one must pass the special cases too, or the typical ones may only suit it."""
@@ -133,11 +138,11 @@ class Ranker:
     def _strays(self, version: Version) -> bool:
         new = self._guide.words_of(version.source)
         brought = set(words.without(new, self._words))
-        if BORROWED in version.kinds and brought & self._guide.oddities - set(self._words):
+        if version.loans > 0 and brought & self._guide.oddities - set(self._words):
             return True
         further = self._distance(new) - self._distance(self._words)
         is_far = further > STRAYING * version.edits
-        return is_far and bool(_doubts(version)) and not _only_reshapes(brought)
+        return is_far and bool(version.doubts) and not _only_reshapes(brought)
 
     def _distance(self, found: list[str]) -> int:
         return min((words.distance(found, right) for right in self._guide.spellings), default=0)
@@ -147,16 +152,12 @@ class Ranker:
         new = self._guide.words_of(version.source)
         change = 2 * words.added(self._words, new) + words.added(new, self._words)
         typed = words.added(self._original.source, version.source)
-        doubt = 4 * _doubts(version) * bool(words.added(self._words, new))
+        doubt = 4 * version.doubts * bool(words.added(self._words, new))
         gestures = empty_gestures(Code(version.source)).total()
-        doubt += 4 * version.kinds.count(BORROWED) + 20 * gestures
+        doubt += 4 * version.loans + 20 * gestures
         doubt += 5 * version.kinds.count(repertoire.MOVED)  # it changes no word, but is not free
         typed += 5 * changed_lines(self._original.source, version.source)[1].count("\n")
         return version.edits, self._distance(new) / 2 + change + doubt + typed / 10
-
-
-def _doubts(version: Version) -> int:
-    return sum(kind in repertoire.DOUBTFUL for kind in version.kinds)
 
 
 def _only_reshapes(brought: set[str]) -> bool:

@@ -32,6 +32,14 @@ class Version:
     seen: list[Seen] = field(default_factory=list)  # on the typical probes
     nearness: float = 0
 
+    @property
+    def doubts(self) -> int:
+        return sum(kind in repertoire.DOUBTFUL for kind in self.kinds)
+
+    @property
+    def loans(self) -> int:
+        return self.kinds.count(BORROWED)
+
 
 class Search:
     def __init__(self, guide: Guide, known: Collection[str], most: int) -> None:
@@ -64,7 +72,8 @@ class Search:
         """By turns, the nearest that likely edits alone have made, and the nearest of the rest."""
         due = [v for v in self._waiting if v.edits == edits and not syntax_error(v.source)]
         due.sort(key=lambda version: -version.nearness)
-        by_turns = zip_longest([v for v in due if not _doubts(v)], [v for v in due if _doubts(v)])
+        likely = [version for version in due if not (version.doubts or version.loans)]
+        by_turns = zip_longest(likely, [v for v in due if v.doubts or v.loans])
         return [version for pair in by_turns for version in pair if version][: WIDTH[edits]]
 
     def _children(self, parent: Version) -> list[Version]:
@@ -98,7 +107,7 @@ class Search:
         before, *after = (row[0] for row in rows)
         mending, effects = [], defaultdict[object, list[tuple[Version, Seen]]](list)
         for child, seen in zip(children, after):
-            if seen.agrees_with(guide.expected(probe)) and seen.views != before.views:
+            if guide.is_right(seen, probe) and seen.views != before.views:
                 mending.append(child)
             elif child.edits < self._most:
                 effects[_behaviour([seen])].append((child, seen))
@@ -116,7 +125,7 @@ class Search:
         guide, typical, passing = self._guide, self._bench.typical, []
         rows = self._bench.run([v.source for v in versions], [self._home, *typical], 1, ROUND_WORK)
         for version, (inside, *seen) in zip(versions, rows):
-            looks_right = all(s.agrees_with(guide.expected(p)) for s, p in zip(seen, typical))
+            looks_right = all(map(guide.is_right, seen, typical))
             if looks_right and version.edits and self._passes(version, seen):
                 passing.append(version)
             elif (behaviour := _behaviour([inside, *seen])) not in self._behaviours:
@@ -136,7 +145,7 @@ class Search:
     ) -> float:
         """Of two that are as near, the likelier slip is gone on from."""
         results = sum(map(self._guide.nearness_of_result, seen, probes)) / len(probes)
-        likelihood = version.kinds.count(repertoire.MISSPELT) - _doubts(version)
+        likelihood = version.kinds.count(repertoire.MISSPELT) - version.doubts - version.loans
         return results + self._guide.nearness_of_steps(inside, on) + 0.3 * likelihood
 
 
@@ -159,10 +168,6 @@ def _goes_to_the_root(version: Version) -> bool:
     """Another edit with its effect has only disabled a spare part, or found a bound by chance."""
     is_endless = any(splice.text.endswith("np.inf") for splice in version.change)
     return is_endless or version.kinds[-1] == repertoire.SPARE_PART
-
-
-def _doubts(version: Version) -> int:
-    return sum(kind == BORROWED or kind in repertoire.DOUBTFUL for kind in version.kinds)
 
 
 def _behaviour(seen: list[Seen]) -> object:
