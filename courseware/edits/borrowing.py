@@ -42,6 +42,11 @@ class Traced:
         return self.values.get(node.id if isinstance(node, ast.Name) else _name_of(node))
 
     @property
+    def named_values(self) -> set[tuple[str, int]]:
+        names = (name for top in self.code.functions.values() for name in self.code.variables(top))
+        return {(name.lower(), value) for name in names if (value := self.values.get(name, 0)) > 0}
+
+    @property
     def settled_values(self) -> set[int | None]:
         """Of the parts outside loops, which do not depend on where a loop stopped."""
         steps = [step for function in self.code.functions.values() for step in function.body]

@@ -46,6 +46,14 @@ def update(code: Code, node: Node) -> Iterator[Splice]:
                 yield code.put(node, f"{own[0]} = {code.text(node)}")
 
 
+def update_backwards(code: Code, node: Node) -> Iterator[Splice]:
+    """Such as `=+` for `+=`."""
+    if isinstance(node, ast.Assign):
+        equals = code.source.index("=", code.span(node.targets[0])[1])
+        if (symbol := code.source[equals : equals + 2]) in ("=+", "=-"):
+            yield Splice(equals, equals + 2, symbol[::-1])
+
+
 def indent(code: Code, node: Node) -> Iterator[Splice]:
     """Move a statement into the block above it, or out of the one that it ends."""
     block = code.block(node)

@@ -4,10 +4,11 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import permutations, product
 
 from courseware.edits.code import Change, Code, Node, Splice, called, names_in
 from courseware.edits.expressions import is_value
+from courseware.edits.lines import BLOCKS
 
 LOOPS = (ast.For, ast.While)
 
@@ -55,24 +56,47 @@ def statement_moved(code: Code, node: Node) -> Iterator[Change]:
         removal = Splice(code.line_span(parent.body[-1])[1], end, "")
     elif len(block) == 1:
         return
+    # A block that returns would go round a faulty test if put ahead of it, or into a loop.
+    returns = isinstance(node, BLOCKS) and any(isinstance(n, ast.Return) for n in ast.walk(node))
     outer = parent
     while outer is not code.top[node]:
         if code.is_step(outer):
             yield [removal, code.put_below(outer, text)]
-            yield [removal, code.put_above(outer, text)]
+            if not (returns and isinstance(node, LOOPS) and isinstance(outer, ast.If)):
+                yield [removal, code.put_above(outer, text)]
         outer = code.parent[outer]
     for other in block:
-        if isinstance(other, LOOPS) and other is not node:
+        if isinstance(other, LOOPS) and other is not node and not returns:
             yield [removal, code.put_above(other.body[0], text)]
             yield [removal, code.put_below(other.body[-1], text)]
         if other.lineno < node.lineno and code.is_step(other):
             yield [removal, code.put_above(other, text)]
 
 
+def branches_swapped(code: Code, node: Node) -> Iterator[Change]:
+    """Of a choice by a setting, such as an axis, for which `!=` would be a riddle."""
+    match node:
+        case ast.If(ast.Compare(ast.Name(name), [ast.Eq()], [ast.Constant(int())]), orelse=[_, *_]):
+            rest: list[Node] = node.orelse
+            blocks = node.body, rest[0].body if code.text(rest[0]).startswith("elif") else rest
+            if name in code.parameters(node) and len({code.margin(b[0]) for b in blocks}) == 1:
+                one, other = ((code.span(b[0])[0], code.span(b[-1])[1]) for b in blocks)
+                yield [Splice(*a, code.source[slice(*b)]) for a, b in permutations([one, other])]
+
+
 def best_not_kept(code: Code, node: Node) -> Iterator[Change]:
     """What a condition compares with is never brought up to date."""
-    for one, other in permutations(_tested(code, node)[:4], 2) if isinstance(node, ast.If) else ():
-        yield [code.put_below(node.body[-1], f"{one} = {other}")]
+    if isinstance(node, ast.If):
+        names = _tested(code, node)[:4]
+        sides = (
+            [node.test.left, *node.test.comparators] if isinstance(node.test, ast.Compare) else []
+        )
+        worked_out = [
+            code.text(side) for side in sides if isinstance(side, ast.Call | ast.Subscript)
+        ]
+        bounds = [side.id for side in sides if isinstance(side, ast.Name)]
+        for one, other in [*permutations(names, 2), *product(bounds, worked_out)]:
+            yield [code.put_below(node.body[-1], f"{one} = {other}")]
 
 
 def loop_runs_on(code: Code, node: Node) -> Iterator[Change]:

@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 
-from courseware.edits import MAX_NODES, MENDS, moves, names, rewrites
+from courseware.edits import MAX_NODES, MENDS, lines, moves, names, rewrites
 from courseware.edits.code import Change, Code, Node, Rule, Splice
 
 MISSPELT, SPARE_PART = "a misspelt name", "a term or an index too many"
-OUT_BY_ONE = "a count that is out by one"
+OUT_BY_ONE, MISTYPED = "a count that is out by one", "a mistyped symbol"
+STALE = "a value that is not kept up to date"
+REMOVALS = {SPARE_PART, "a call too many"}
 STEPS = ("a missing step", "a missing call")
 # Any other function is put in only if some right answer uses it.
 EVERYDAY = set("np numpy len reshape ravel copy astype array float int sum axis".split())
@@ -29,6 +31,7 @@ DISGUISES = re.compile(
     | \*\ len\(                                     # undoing a mean
     | axis=None\)(?!:)                              # no axis at all
     | [=,]\ -[A-Za-z]\w*\n                          # a sign that belongs where it is used
+    | [-+]=[-+]\                                   # x +=+ 1
     | >=?\ *\w+\ *< | <=?\ *\w+\ *>                 # a >= x < b
     | \b1\ \+\ .*\ -\ 1\b                           # 1 + x - 1
     | ,\ ?1\)(?:,\ ?dtype=\w+)?\)\.ravel            # a column that is made only to be flattened
@@ -50,6 +53,9 @@ _REWRITES = [
     ("the order of sorting", rewrites.sorting),
     ("a bracket", rewrites.calling),
     ("what a loop runs over", rewrites.looped_over),
+    ("what a loop runs over", rewrites.numbered),
+    (MISTYPED, rewrites.assigned),
+    (MISTYPED, lines.update_backwards),
     ("what is returned", rewrites.returned),
     ("a starting value", rewrites.starts),
     ("a condition", rewrites.negation),
@@ -63,8 +69,9 @@ _MOVES: list[tuple[str, Move]] = [
     ("a missing `return`", moves.return_missing),
     ("a result that is not kept", moves.result_dropped),
     (MOVED, moves.statement_moved),
+    ("the order of two branches", moves.branches_swapped),
     ("where a call stands", moves.call_moved),
-    ("a value that is not kept up to date", moves.best_not_kept),
+    (STALE, moves.best_not_kept),
     ("a missing line", moves.loop_runs_on),
     ("the case of an empty sequence", moves.empty_case_missing),
 ]
@@ -80,7 +87,11 @@ def changes(
 
     def applied(kind: str, rule: Rule) -> Iterator[tuple[str, Change]]:
         alike = defaultdict(list)
-        for splice in (splice for node in nodes for splice in rule(code, node)):
+        # The first use of an unknown name stops the code before it comes to the others.
+        places = (
+            code.walk(code.drawn_on(code.name))[:MAX_NODES] if rule is names.misspelt else nodes
+        )
+        for splice in dict.fromkeys(splice for node in places for splice in rule(code, node)):
             old = code.source[splice.start : splice.end]
             is_familiar = _names(splice.text) - _names(old) <= allowed
             if _is_sensible(kind, old, is_familiar) and not is_disguised(code, splice):

@@ -30,6 +30,14 @@ def _is_looped_over(code: Code, node: Node) -> bool:
     return getattr(code.parent[node], "iter", None) is node
 
 
+def _is_unpacked(code: Code, node: Node) -> bool:
+    return _is_looped_over(code, node) and isinstance(code.parent[node].target, ast.Tuple)
+
+
+def _is_statement(code: Code, node: Node) -> bool:
+    return isinstance(code.parent[node], ast.Expr)
+
+
 def _is_condition(code: Code, node: Node) -> bool:
     return getattr(code.parent[node], "test", None) is node
 
@@ -64,9 +72,9 @@ ranges = rewriting("""
     range(A, B + 1) -> range(B)
     range(A, B, -1) -> range(A - 1, B - 1, -1)
 """)
-looped_over = rewriting(
-    "A -> range(A) | range(len(A)) | list(A) | reversed(A) | enumerate(A)", _is_looped_over
-)
+looped_over = rewriting("A -> range(A) | range(len(A)) | list(A) | reversed(A)", _is_looped_over)
+numbered = rewriting("A -> enumerate(A)", _is_unpacked)
+assigned = rewriting("A == B -> A = B", _is_statement)
 shapes = rewriting("""
     (A, 1) -> A
     A.zeros(B) -> A.zeros((B, 1))

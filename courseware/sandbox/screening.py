@@ -59,7 +59,7 @@ def _tried(names: dict[str, Any], source: str, calls: list[Call], restart: Any) 
         restart(0)
     except BaseException as error:
         restart(0)
-        return [[0, type(error).__name__, 0, [], {}, [], []] for _ in calls]
+        return [[0, type(error).__name__, 0, [], {}, [], [], False] for _ in calls]
     return [_called(scope, *call, restart) for call in calls]
 
 
@@ -84,13 +84,17 @@ def _called(
     def enter(frame: FrameType, *_: object) -> Any:
         return count if frame.f_code.co_filename.startswith(("<cell", "<model")) else None
 
+    def note_overflow(*_: object) -> None:
+        overflowed.add(sys._getframe(1).f_code.co_filename)
+
     sys.stdout = sys.stderr = printed = io.StringIO()
-    error, views, sample = "", [], []
+    error, views, sample, overflowed = "", [], [], set[str]()
     try:
         restart(RUNAWAY_SECONDS)
         sys.settrace(enter)
         try:
-            result = scope[name](*arguments, **keywords)
+            with np.errstate(over="call", call=note_overflow):
+                result = scope[name](*arguments, **keywords)
         except Exception as raised:
             if isinstance(raised, MemoryError | RecursionError):
                 raise
@@ -110,8 +114,9 @@ def _called(
         restart(0)
         left = -1
     if left < 0:
-        return [lines, "Spent", 0, [], {}, [], []]
-    return [lines - left, error, line, views, values, sorted(reached) if inside else [], sample]
+        return [lines, "Spent", 0, [], {}, [], [], False]
+    seen_inside = values, sorted(reached) if inside else []
+    return [lines - left, error, line, views, *seen_inside, sample, FILE in overflowed]
 
 
 def digest(value: Any, depth: int = 0) -> int:

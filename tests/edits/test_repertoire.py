@@ -53,11 +53,25 @@ def edited(body):
         ("return np.zeros((x, 1))", "return np.zeros(x)"),
         ("t = []\nreturn t + y", "t = [x]\nreturn t + y"),
         ("return x[y]", "return x[-1]"),
+        ("x =+ 2 * y\nreturn x", "x += 2 * y\nreturn x"),
+        ("x[y > 0] == 1\nreturn x", "x[y > 0] = 1\nreturn x"),
+        ("for i, v in x:\n    y += v", "for i, v in enumerate(x):\n    y += v"),
+        ("if y(x) < x:\n    print(x)", "if y(x) < x:\n    print(x)\n    x = y(x)"),
+        (
+            "if y == 0:\n    x += 1\n    x *= 2\nelif y == 1:\n    x = 3",
+            "if y == 0:\n    x = 3\nelif y == 1:\n    x += 1\n    x *= 2",
+        ),
         ("while y < 3:\n    x += y", "while y < 3:\n    x += y\n    y += 1"),
     ],
 )
 def test_one_edit_makes_the_change(wrong, right):
     assert function(right) in edited(wrong)
+
+
+def test_a_name_is_respelt_even_where_the_code_never_got_to():
+    code = Code(function("t = yy + x\nreturn t * yy"), ["np"], "f")
+    made = repertoire.changes(code, code.walk(code.functions["f"].body[:1]), ())
+    assert function("t = y + x\nreturn t * y") in [spliced(code.source, c) for _, c in made]
 
 
 def test_no_edit_adds_nought_or_a_function_that_no_right_answer_has():
@@ -137,6 +151,12 @@ def test_what_changes_is_marked_and_stays_text():
         ("t = np.zeros((x, 1))\n    return t", "1)).ravel()"),
         ("return x.mean()", "* len("),
         ("w = x\n    return w + 1", "w = -x"),
+        ("n =+ x\n    return n", "+=+"),
+        ("for i in x:\n        print(i)", "enumerate("),
+        (
+            "if x[0]:\n        return 1\n    for i in x:\n        print(i)",
+            "for i in x:\n        if x[0]",
+        ),
     ],
 )
 def test_no_edit_only_disguises_a_simpler_one(line, disguise):

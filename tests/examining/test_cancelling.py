@@ -6,7 +6,6 @@ from courseware.edits.code import Code
 from courseware.examining.examined.mending.cancelling import (
     empties_a_variable,
     goes_round,
-    pairs_opposites,
     turns_a_result,
 )
 from courseware.examining.examined.mending.idleness import empty_gestures
@@ -46,20 +45,6 @@ def test_going_round_a_step(after, goes):
     assert goes_round(code("return max(softmax(x, 0))"), code(after)) is goes
 
 
-@pytest.mark.parametrize(
-    ("after", "cancels"),
-    [
-        ("return y * (1 / y * x)", True),
-        ("y -= x - 1; return y", True),
-        ("return 1 - 1 / (1 + x)", True),
-        ("return x * x / y", False),
-        ("y += 1 - x; return y", False),
-    ],
-)
-def test_an_operation_set_against_its_opposite(after, cancels):
-    assert pairs_opposites(code("return 1 / y * x"), code(after)) is cancels
-
-
 def test_turning_a_result_is_not_turning_a_factor():
     assert turns_a_result(code("return x @ y"), code("return (x @ y).T"))
     assert turns_a_result(code("return x.dot(y)"), code("return -x.dot(y).T"))
@@ -74,6 +59,8 @@ def test_turning_a_result_is_not_turning_a_factor():
         ("t = []; t.append(x); t = y; return t", 0),
         ("x == x.append(y); return x", 1),
         ("return x == [] or []", 1),
+        ("x.sort; return x", 1),
+        ("return x; x -= 1; y -= 1", 2),
     ],
 )
 def test_code_that_does_nothing(body, count):

@@ -83,6 +83,13 @@ MENDED = {
         "low = e",
         0.6,
     ),
+    "a best value that is kept, where no variable holds the new one": (
+        "grid_search",
+        "best = grid[0]\nlow = objective(best)\nfor g in grid[1:]:\n"
+        "    if objective(g) < low:\n        best = g\nreturn best",
+        "low = objective(g)",
+        0.6,
+    ),
     "an update and an operator in one line": (
         "classification_accuracy",
         f"{COUNT}    right = int(a != b)\nreturn right / len(true_labels)",

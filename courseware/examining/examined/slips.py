@@ -43,7 +43,8 @@ def search(
     else:
         found = _one_edit(source, starts[0].source, known, guide, policy)
     appeal_of = partial(_appeal, unshown=UNSHOWN if isinstance(policy, list) else TIE)
-    found = sorted((one for one in found if one[1]), key=lambda one: -appeal_of(*one))
+    found = [one for one in found if one[1]]
+    found.sort(key=lambda one: (-appeal_of(*one), one[0].misprints))
     session.connection.stop()  # a new kernel has nothing of the right answers, even in a file
     best: tuple[float, Mend] | None = None
     for weighed, share in found[:MAX_MARKED]:
@@ -83,7 +84,9 @@ def _several_edits(
                 if one.is_guess and one.version.edits == 1 and not one.version.loans:
                     return []  # any other mend would only be another way of choosing it
                 found.append((one.with_source(outline.filled_in(one.version.source)), share))
-            if any(_appeal(*one) >= [*shares, 0][fewest - 1] for one in found):
+            # Another mend of as many edits may get the printing right too.
+            final = (one for one in found if not one[0].misprints or one[0].version.edits < fewest)
+            if any(_appeal(*one) >= [*shares, 0][fewest - 1] for one in final):
                 break
     return found
 

@@ -46,6 +46,7 @@ class Seen:
     values: dict[str, int]  # of its variables
     reached: frozenset[int]  # lines
     sample: tuple[int, ...]  # the first numbers of its result, scaled and rounded
+    overflows: bool  # in the answer's own lines
 
     @property
     def is_plain(self) -> bool:
@@ -136,11 +137,13 @@ class Bench:
         return self._sent[probe]
 
     def _seen(self, row: Any) -> Seen:
-        lines, error, line, views, values, reached, sample = row
+        lines, error, line, views, values, reached, sample, overflows = row
         self.work += LINE_WORK * max(int(lines), 0)
         values = {name: int(value) for name, value in values.items()}
         views, sample = tuple(map(int, views)), tuple((int(n) + 2**29) % 2**30 for n in sample)
-        return Seen(str(error), int(line), views, values, frozenset(reached), sample)
+        return Seen(
+            str(error), int(line), views, values, frozenset(reached), sample, bool(overflows)
+        )
 
     def passes(self, source: str) -> bool:
         """Whether it passes the test on typical inputs, which is slower to find out."""

@@ -2,9 +2,8 @@
 
 import ast
 import builtins
-import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from courseware.edits import words
@@ -14,14 +13,6 @@ from courseware.edits.expressions import is_result
 from courseware.examining.examined.mending.guide import Guide
 
 MOST_REMOVED = 8  # words
-# What no one edit shows, but two together can make.
-OPPOSITES = re.compile(
-    r"""(?x)
-    \b(\w+)\ \*\ .*/\ ?\1\b  # s * (x / s)
-    | -=\ .*\ -\ 1\b         # t -= x - 1
-    | \b1\ -\ \(?1\ ?/       # 1 - 1 / x, for a sign in x
-    """
-)
 
 
 class Effect(NamedTuple):
@@ -29,6 +20,8 @@ class Effect(NamedTuple):
 
     spoils: bool = False  # one that most right answers have is lost
     is_strange: bool = False  # a changed line gives one that no right answer has
+    builds_on_error: bool = False  # an added step starts from such a one, or gives it
+    misnames: int = 0  # variables that held what right answers call by their name, and no longer do
 
 
 def effects(original: Code, codes: list[Code], guide: Guide) -> list[Effect]:
@@ -39,15 +32,23 @@ def effects(original: Code, codes: list[Code], guide: Guide) -> list[Effect]:
         sound = guide.sound_values(probe) & old.settled_values
         if result in old.values.values():
             sound = set()  # only what comes after the result is wrong
-        familiar = {*guide.values(probe), *old.values.values(), result}
+        right = {*guide.values(probe), result}
+        familiar = right | set(old.values.values())
+        apt = guide.named_values(probe)
         found = [
             Effect(
                 before.spoils or not sound <= set(one.values.values()),
                 before.is_strange or not _reassigned(original, one) <= familiar,
+                before.builds_on_error or not _round_added_steps(original, one) <= right,
+                before.misnames + len(_aptly_named(old, apt) - _aptly_named(one, apt)),
             )
             for before, one in zip(found, new)
         ]
     return found
+
+
+def _aptly_named(traced: Traced, apt: set[tuple[str, int]]) -> set[str]:
+    return {name for name, _ in traced.named_values & apt}
 
 
 def _reassigned(original: Code, mended: Traced) -> set[int]:
@@ -57,6 +58,41 @@ def _reassigned(original: Code, mended: Traced) -> set[int]:
     changed = (s for s in steps if isinstance(s, ast.Assign) and ast.dump(s) not in old)
     parts = (part for step in changed for part in getattr(step.value, "elts", [step.value]))
     return {value for part in parts if (value := mended.value(part) or 0) > 0}
+
+
+def _round_added_steps(original: Code, mended: Traced) -> set[int]:
+    """What goes into each operation that is new, and what comes out, unless it only reshapes."""
+    old, new = words.words(original.tree), words.words(mended.code.tree)
+    brought = set(words.without(new, old)) if len(new) > len(old) else set()
+    known, found = set(map(ast.dump, ast.walk(original.tree))), set[int]()
+    for node in ast.walk(mended.code.tree):
+        going_in = {mended.value(part) for part in _operands(node)} - {None}
+        if going_in and words.words(node)[-1] in brought and ast.dump(node) not in known:
+            if changed := going_in - {mended.value(node)}:
+                found.update(value or 0 for value in (*changed, mended.value(node)))
+    return {value for value in found if value > 0}
+
+
+def _operands(node: Node) -> list[Node]:
+    """Of the operations that can undo another: arithmetic, a transpose and a reversal."""
+    match node:
+        case ast.BinOp(left, _, right):
+            return [left, right]
+        case ast.UnaryOp(operand=part) | ast.Attribute(part, "T"):
+            return [part]
+        case ast.Subscript(part, ast.Slice(step=ast.UnaryOp())):
+            return [part]
+    return []
+
+
+def keeps_a_fixed_number(original: Code, code: Code, vocabulary: Collection[str]) -> bool:
+    """Whether a line that it changes still holds a size or a bound that no right answer has."""
+    changed = set(code.lines) - set(original.lines)
+    return any(
+        type(node.value) is int and node.value > 2 and str(node.value) not in vocabulary
+        for node in ast.walk(code.tree)
+        if isinstance(node, ast.Constant) and code.lines[node.lineno - 1] in changed
+    )
 
 
 def goes_round(original: Code, code: Code) -> bool:
@@ -79,10 +115,6 @@ def drops_a_step(original: Code, code: Code) -> bool:
         return sum(isinstance(f, ast.Name) and not hasattr(builtins, f.id) for f in calls)
 
     return steps(code) < steps(original)
-
-
-def pairs_opposites(original: Code, code: Code) -> bool:
-    return len(OPPOSITES.findall(code.source)) > len(OPPOSITES.findall(original.source))
 
 
 def turns_a_result(original: Code, code: Code) -> bool:

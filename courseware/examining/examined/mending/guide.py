@@ -85,6 +85,9 @@ class Guide:
             self._values[probe] = Counter(value for some in held for value in some)
         return self._values[probe]
 
+    def named_values(self, probe: Probe) -> set[tuple[str, int]]:
+        return {pair for right in self.traced(probe) for pair in right.named_values}
+
     def sound_values(self, probe: Probe) -> set[int]:
         """Those that most right answers come by, and not by chance."""
         half = len(self.traced(probe)) / 2

@@ -58,20 +58,25 @@ def closes_a_branch(code: Code, original: Code, seen_before: list[Seen], guide: 
     if not probes or not any(isinstance(node, ast.If) for node in ast.walk(code.tree)):
         return False
     (seen,) = guide.bench.run([code.source], probes, inside=len(probes))
-    now, before = _untaken(code, seen), _untaken(original, seen_before)
-    if adds_a_return(original, code) and any(isinstance(b.body[-1], ast.Return) for b in now):
+    now, before = list(_untaken(code, seen)), list(_untaken(original, seen_before))
+    if adds_a_return(original, code) and any(isinstance(last, ast.Return) for _, last in now):
         return True
-    return bool(words.without(*([ast.dump(b.test) for b in some] for some in (now, before))))
+    return bool(words.without(*([name for name, _ in some] for some in (now, before))))
 
 
-def _untaken(code: Code, row: list[Seen]) -> list[ast.If]:
+def _untaken(code: Code, row: list[Seen]) -> Iterator[tuple[str, Node]]:
+    """Each such branch, by a name that an edit elsewhere leaves alone, with its last statement."""
     reached = set[int]().union(*(seen.reached for seen in row))
-    branches = (node for node in ast.walk(code.tree) if isinstance(node, ast.If))
-    return [branch for branch in branches if branch.body[0].lineno not in reached]
+    for node in ast.walk(code.tree):
+        if isinstance(node, ast.If) and node.body[0].lineno not in reached:
+            yield ast.dump(node.test), node.body[-1]
+        if isinstance(node, ast.If) and node.orelse and not isinstance(node.orelse[0], ast.If):
+            if node.orelse[0].lineno not in reached:
+                yield "else", node.orelse[-1]
 
 
 def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:
-    """Whether a changed line might have been left, or a part of the code does nothing."""
+    """Whether a changed line might have been left or taken out, or a part does nothing."""
     old, new = original.source.split("\n"), code.source.split("\n")
     others = [
         "\n".join([*new[:at], old[start + at - first], *new[at + 1 :]])
@@ -81,7 +86,7 @@ def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:
     ]
     others = [source for source in others if source != original.source]
     for node in code.walk(guide.functions_of(code)):
-        is_new = isinstance(node, ast.expr) and code.text(node) not in original.source
+        is_new = isinstance(node, ast.expr | ast.stmt) and code.text(node) not in original.source
         others += [spliced(code.source, [splice]) for splice in _plainer(code, node, is_new)]
     probes = guide.bench.probes
     as_it_is, *rows = guide.bench.run([code.source, *others], probes)
@@ -94,6 +99,8 @@ def _plainer(code: Code, node: Node, is_new: bool) -> Iterator[Splice]:
     parent, is_whole = code.parent[node], called(node) in ("sum", "mean") and not node.keywords
     if (is_whole or (is_new and called(node) == "reshape")) and (part := subject(code, node)):
         yield code.put_node(node, part)
+    elif is_new and isinstance(node, ast.Assign | ast.AugAssign | ast.Expr):
+        yield code.removal(node)
     elif is_new and called(node) in ("sqrt", "abs") and code.numpy and len(node.args) == 1:
         yield code.put(node, f"{code.numpy}.array({code.text(node.args[0])})")
     elif is_new and isinstance(node, ast.BinOp):
@@ -108,18 +115,26 @@ def _plainer(code: Code, node: Node, is_new: bool) -> Iterator[Splice]:
 
 
 def empty_gestures(code: Code) -> Counter[str]:
-    """Statements that do nothing or are overwritten unread, and tests that say nothing."""
+    """Statements that do nothing, never run or are overwritten, and tests that say nothing."""
     found: list[Node] = []
     for node in code.walk(code.tree.body):
         match node:
             case ast.Compare(left, _, [right, *_]) if ast.dump(left) == ast.dump(right):
                 found.append(node)
-            case ast.Pass() | ast.Expr(ast.Subscript() | ast.BinOp() | ast.Compare()):
+            case ast.Pass() | ast.Expr(
+                ast.Subscript() | ast.BinOp() | ast.Compare() | ast.Attribute()
+            ):
                 found.append(node)
             case ast.BoolOp(values=[*_, ast.List([]) | ast.Tuple([])]):
                 found.append(node)
             case ast.Assign([ast.Name(name)]) if _is_overwritten(code, node, name):
                 found.append(node)
+            case ast.Return() | ast.Break() | ast.Continue():
+                found += [
+                    step
+                    for step in code.block(node)
+                    if step.lineno > node.lineno and code.is_step(step)
+                ]
     return Counter(map(ast.dump, found))
 
 

@@ -16,12 +16,11 @@ from courseware.examining.examined.mending.idleness import (
     has_needless_part,
     idle_parts,
 )
-from courseware.examining.examined.mending.ranking import Objection, Ranker
+from courseware.examining.examined.mending.ranking import Candidate, Objection, Ranker
 from courseware.examining.examined.mending.search import Version
 
 MAX_WEIGHED = 3
 MOST_CAST_ASIDE = 8  # words of the student's own, by a borrowed change
-REMOVALS = {repertoire.SPARE_PART, "a call too many"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Weighed:
     is_guess: bool
     own_part: float  # from 0 to 1: how much of its share the mend earns
     objection: Objection | None  # to showing it
+    misprints: bool = False
 
     @property
     def can_be_shown(self) -> bool:
@@ -49,16 +49,17 @@ class Weigher:
         """The likeliest few, in order, and any other that may earn more."""
         candidates, found = self._ranker.rank(versions), []
         for one in candidates[:MAX_WEIGHED]:
-            found.append(weighed := self._weighed(one.version, one.objections))
+            found.append(weighed := self._weighed(one))
             if weighed.can_be_shown and weighed.own_part == 1 and not weighed.is_guess:
                 break
         richest = min(candidates, key=lambda one: (one.version.edits, one.shortfall), default=None)
         if richest and richest not in candidates[: len(found)]:
-            weighed = self._weighed(richest.version, richest.objections)
+            weighed = self._weighed(richest)
             found += [] if weighed.is_guess else [weighed]
         return found
 
-    def _weighed(self, version: Version, objections: dict[Objection, bool]) -> Weighed:
+    def _weighed(self, candidate: Candidate) -> Weighed:
+        version, objections = candidate.version, candidate.objections
         code, guide = Code(version.source), self._guide
         idle = idle_parts(code, guide)
         live = words.words(*guide.functions_of(code), skipping=idle)
@@ -76,7 +77,7 @@ class Weigher:
             steps = list(map(guide.words_of, [*version.earlier, version.source]))
             supplied = max(supplied, sum(map(words.added, steps, steps[1:])))
         rewrites = words.added(live, was_live) > MOST_CAST_ASIDE or len(version.kinds) > 2
-        rewrites |= not REMOVALS.isdisjoint(version.kinds)
+        rewrites |= not repertoire.REMOVALS.isdisjoint(version.kinds)
         objections |= {
             Objection.REWRITES: objections[Objection.REWRITES] or (is_borrowed and rewrites),
             Objection.DISABLES: disables,
@@ -92,6 +93,7 @@ class Weigher:
             if deserving.is_hard_coded(self._original.tree)
             else deserving.own_part(self._words_beside(code), live, supplied, guide.spellings),
             next((objection for objection, holds in objections.items() if holds), None),
+            candidate.shortfall[1] > 0,
         )
 
     def _words_beside(self, mended: Code) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from itertools import pairwise
 
 from courseware.edits import repertoire, words
 from courseware.edits.code import Code
@@ -19,9 +20,10 @@ MAX_RANKED = 20
 # it, the version has only been fitted to the test's inputs.
 MAY_MISS, MAY_MISS_IF_DOUBTFUL = 0.4, 0.05
 STRAYING = 3  # as `words.distance` counts, for each edit
+MISNAMING = 6  # the cost of each variable whose name no longer suits it
 INDEXING = {"Subscript", "USub", "0", "1"}
-RESHAPING = {"reshape", "ravel", "astype", "$float", "$int", "None", *INDEXING}
-LONG_SHOTS = {BORROWED, repertoire.SPARE_PART, *repertoire.UNLIKELY}
+RESHAPING = {"reshape", "ravel", "astype", "copy", "$float", "$int", "None", *INDEXING}
+LONG_SHOTS = {BORROWED, *repertoire.REMOVALS, *repertoire.UNLIKELY}
 
 
 class Objection(Enum):
@@ -34,7 +36,9 @@ class Objection(Enum):
     REWRITES = "it puts another way of doing it in place of the student's"
     DISABLES = "it leaves code with no effect"
     RENAMES = "it turns a step into a bare copy or a number, under a name that misleads"
-    CANCELS = "it sets an operation against its opposite"
+    CANCELS = "it adds a step that makes up for a wrong one"
+    OVERFLOWS = "it drops a guard against overflow"
+    HALF_DONE = "it leaves a fixed number in the line that it corrects"
     TURNS = "it transposes a result, and leaves the step that made it wrongly"
     EVADES = "it goes round a step that could be put right"
     SIGNATURE = "it changes the stated signature"
@@ -48,6 +52,7 @@ class Candidate:
 
     version: Version
     shortfall: tuple[int, int]  # the probes on which its result is wrong, and its printing
+    cost: float  # how unlikely it is, among those with as many edits
     goes_round: bool
     objections: dict[Objection, bool]
 
@@ -72,6 +77,10 @@ class Ranker:
         probes = self._bench.probes
         return self._bench.run([self._original.source], probes, inside=len(probes))[0]
 
+    @cached_property
+    def _was_guarded(self) -> bool:
+        return not any(seen.error or seen.overflows for seen in self.before)
+
     def rank(self, versions: Sequence[Version]) -> list[Candidate]:
         """The bench must be open."""
         versions = sorted(versions, key=self._unlikeness)[:MAX_RANKED]
@@ -86,7 +95,9 @@ class Ranker:
         correcting = {one.version.edits for one in candidates if one.corrects_in_place}
         for one in candidates:
             one.objections[Objection.EVADES] = one.goes_round and one.version.edits in correcting
-        return sorted(candidates, key=lambda c: (c.version.edits, c.is_objected_to, c.shortfall))
+        return sorted(
+            candidates, key=lambda c: (c.version.edits, c.is_objected_to, c.shortfall, c.cost)
+        )
 
     def _candidate(
         self,
@@ -109,11 +120,21 @@ class Ranker:
             Objection.ONLY_FITS: only_fits,
             Objection.STRAYS: self._strays(version),
             Objection.RENAMES: cancelling.empties_a_variable(self._original, code),
-            Objection.CANCELS: cancelling.pairs_opposites(self._original, code),
+            Objection.CANCELS: effect.builds_on_error,
+            Objection.OVERFLOWS: self._was_guarded and any(seen.overflows for _, seen in results),
+            Objection.HALF_DONE: cancelling.keeps_a_fixed_number(
+                self._original, code, self._guide.vocabulary
+            ),
             Objection.TURNS: cancelling.turns_a_result(self._original, code),
         }
         goes_round = cancelling.goes_round(self._original, code)
-        return Candidate(version, (missed, misprints), goes_round, objections)
+        return Candidate(
+            version,
+            (missed, misprints),
+            self._unlikeness(version)[1] + MISNAMING * effect.misnames,
+            goes_round,
+            objections,
+        )
 
     def _fit(self, version: Version, results: list[tuple[Probe, Seen]]) -> tuple[int, bool]:
         """How many probes it misses, and whether it seems to pass the test by chance."""
@@ -149,15 +170,21 @@ class Ranker:
 
     def _unlikeness(self, version: Version) -> tuple[int, float]:
         """Its edits; then how far it is from the student's code and from a right answer."""
-        new = self._guide.words_of(version.source)
-        change = 2 * words.added(self._words, new) + words.added(new, self._words)
+        way = [self._original.source, *version.earlier, version.source]
+        # Edit by edit, or a word that one takes out would pay for the same word put in elsewhere.
+        steps = list(pairwise(map(self._guide.words_of, way)))
+        brought = sum(words.added(old, new) for old, new in steps)
+        change = 2 * brought + sum(words.added(new, old) for old, new in steps)
         typed = words.added(self._original.source, version.source)
-        doubt = 4 * version.doubts * bool(words.added(self._words, new))
+        doubt = version.doubts * (4 if brought else 1)
         gestures = empty_gestures(Code(version.source)).total()
         doubt += 4 * version.loans + 20 * gestures
         doubt += 5 * version.kinds.count(repertoire.MOVED)  # it changes no word, but is not free
-        typed += 5 * changed_lines(self._original.source, version.source)[1].count("\n")
-        return version.edits, self._distance(new) / 2 + change + doubt + typed / 10
+        doubt -= 4 * version.kinds.count(repertoire.STALE)  # a whole line, but a common slip
+        typed += 10 * max(
+            t.count("\n") for t in changed_lines(self._original.source, version.source)
+        )
+        return version.edits, self._distance(steps[-1][1]) / 2 + change + doubt + typed / 10
 
 
 def _only_reshapes(brought: set[str]) -> bool:

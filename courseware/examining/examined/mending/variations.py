@@ -32,7 +32,7 @@ def _changed(value: Any, column: list[Any]) -> list[Any]:
     if not isinstance(value, list | tuple) or len(value) < 2:
         return []
     sequences = [other for other in column if isinstance(other, list | tuple)]
-    found: list[Any] = [value[1:], value[:-1]]
+    found: list[Any] = [value[1:], value[:-1], value[:1]]
     if not all(map(_is_sorted, sequences)):
         found += [value[::-1], type(value)([*value[1:], value[0]])]
         if any(other.count(item) > 1 for other in sequences for item in other):
