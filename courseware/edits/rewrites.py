@@ -94,6 +94,7 @@ lists = rewriting("""
     A = A + B -> A = A + [B] | A = A + (B,)
     A + [B] -> A + B | A + (B,)
     A.append(B) -> A.insert(0, B) | A.append(B.copy())
+    A.insert(0, B) -> A.append(B)
     A.add(B) -> A.append(B)
     A.pop(B) -> A.remove(B)
     A.remove(B) -> A.pop(B)

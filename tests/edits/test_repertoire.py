@@ -53,6 +53,7 @@ def edited(body):
         ("return np.zeros((x, 1))", "return np.zeros(x)"),
         ("t = []\nreturn t + y", "t = [x]\nreturn t + y"),
         ("return x[y]", "return x[-1]"),
+        ("x.insert(0, y)\nreturn x", "x.append(y)\nreturn x"),
         ("x =+ 2 * y\nreturn x", "x += 2 * y\nreturn x"),
         ("x[y > 0] == 1\nreturn x", "x[y > 0] = 1\nreturn x"),
         ("for i, v in x:\n    y += v", "for i, v in enumerate(x):\n    y += v"),

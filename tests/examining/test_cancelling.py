@@ -36,6 +36,7 @@ def test_a_variable_may_not_lose_its_meaning(before, after, empties):
     [
         ("return max(x)", True),
         ("if y: return 0; return max(softmax(x, 0))", True),
+        ("return max(softmax(reversed(x), 0))", True),
         ("return max(softmax(x, 1))", False),
         ("return softmax(x, 0)", False),
         ("return max(logistic(x, 0))", False),

@@ -96,10 +96,11 @@ def keeps_a_fixed_number(original: Code, code: Code, vocabulary: Collection[str]
 
 
 def goes_round(original: Code, code: Code) -> bool:
-    """Whether it adds a `return`, or drops an update, a passage or one of the notebook's steps."""
-    removed = words.added(words.words(code.tree), words.words(original.tree))
-    is_shorter = removed > MOST_REMOVED or bool(_updates(original) - _updates(code))
-    return is_shorter or adds_a_return(original, code) or drops_a_step(original, code)
+    """Whether it adds a `return` or a reversal, or drops an update, a passage or a step."""
+    old, new = words.words(original.tree), words.words(code.tree)
+    is_shorter = words.added(new, old) > MOST_REMOVED or bool(_updates(original) - _updates(code))
+    adds = "reversed" in words.without(new, old) or adds_a_return(original, code)
+    return is_shorter or adds or drops_a_step(original, code)
 
 
 def adds_a_return(original: Code, code: Code) -> bool:
