@@ -7,20 +7,24 @@ from difflib import SequenceMatcher
 from markupsafe import Markup, escape
 
 TOKEN = re.compile(r"\w+|[<>=!*/+-]+|\n[ \t]*|[ \t]+|.")
+GAP = re.compile(r"(\n\.\.\.$)", re.MULTILINE)
 
 
 def differences(before: str, after: str) -> tuple[Markup, Markup]:
     lines = [line for line in f"{before}\n{after}".split("\n") if line.strip(" \t.")]
     margin = os.path.commonprefix([line[: -len(line.lstrip())] for line in lines])
-    old, new = (
-        TOKEN.findall("".join(f"\n{line.removeprefix(margin)}" for line in text.split("\n")))
-        for text in (before, after)
-    )
-    changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return (
-        _joined([("del" * (tag != "equal"), old[start:end]) for tag, start, end, _, _ in changes]),
-        _joined([("ins" * (tag != "equal"), new[start:end]) for tag, _, _, start, end in changes]),
-    )
+    texts = [
+        "".join(f"\n{line.removeprefix(margin)}" for line in t.split("\n")) for t in (before, after)
+    ]
+    # Passages are compared one by one, or a line that moves past a gap would seem to stay put.
+    passages = [GAP.split(text) for text in texts]
+    pairs = zip(*passages) if len(passages[0]) == len(passages[1]) else [texts]
+    deleted, inserted = [], []
+    for old, new in (map(TOKEN.findall, pair) for pair in pairs):
+        for tag, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+            deleted.append(("del" * (tag != "equal"), old[start:end]))
+            inserted.append(("ins" * (tag != "equal"), new[first:last]))
+    return _joined(deleted), _joined(inserted)
 
 
 def _joined(runs: list[tuple[str, list[str]]]) -> Markup:

@@ -131,6 +131,12 @@ def test_gaps_side_by_side_are_one():
     assert changed_lines(old, new) == ("a\n...\nf\n...\nk", "A\n...\nK")
 
 
+def test_a_line_that_moves_past_a_gap_is_what_is_marked():
+    before, after = differences("  t = f(x, 1)\n...\n  while x:", "...\n  while x:\n   t = f(x, 1)")
+    assert before == "<del>t = f(x, 1)</del>\n...\nwhile x:"
+    assert after == "...\nwhile x:\n<ins> t = f(x, 1)</ins>"
+
+
 def test_what_changes_is_marked_and_stays_text():
     before, after = differences("    if a < b: '<i>'", "    if a <= b: '<i>'")
     assert before == "if a <del>&lt;</del> b: &#39;&lt;i&gt;&#39;"
