@@ -44,7 +44,7 @@ class Traced:
     @property
     def named_values(self) -> set[tuple[str, int]]:
         names = (name for top in self.code.functions.values() for name in self.code.variables(top))
-        return {(name.lower(), value) for name in names if (value := self.values.get(name, 0)) > 0}
+        return {(name.lower(), value) for name in names if (value := self.values.get(name))}
 
     @property
     def settled_values(self) -> set[int | None]:
@@ -264,7 +264,8 @@ class _Lender:
         for choice in islice(product(*map(self._spellings, parts)), MAX_SPELLINGS):
             splices = (code.put(p, text, _is_loose(text)) for p, text in zip(parts, choice))
             text = spliced(code.source[:end], splices)[start:]
-            texts.append(re.sub(r" *(#[^\n'\"]*)?\n\s*", " ", text))
+            text = re.sub(r" *(#[^\n'\"]*)?\n\s*", "\n", text)
+            texts.append(re.sub(r"(?<=[(\[])\n|\n(?=[)\]])", "", text).replace("\n", " "))
         return texts
 
 

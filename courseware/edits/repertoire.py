@@ -9,7 +9,7 @@ from courseware.edits.code import Change, Code, Node, Rule, Splice
 
 MISSPELT, SPARE_PART = "a misspelt name", "a term or an index too many"
 OUT_BY_ONE, MISTYPED = "a count that is out by one", "a mistyped symbol"
-STALE = "a value that is not kept up to date"
+STALE, SWAPPED = "a value that is not kept up to date", "the order of two branches"
 REMOVALS = {SPARE_PART, "a call too many"}
 STEPS = ("a missing step", "a missing call")
 # Any other function is put in only if some right answer uses it.
@@ -32,6 +32,8 @@ DISGUISES = re.compile(
     | axis=None\)(?!:)                              # no axis at all
     | [=,]\ -[A-Za-z]\w*\n                          # a sign that belongs where it is used
     | [-+]=[-+]\                                   # x +=+ 1
+    | -\ *\(?-                                      # a - -b
+    | len\(range\(                                  # a number in other words
     | >=?\ *\w+\ *< | <=?\ *\w+\ *>                 # a >= x < b
     | \b1\ \+\ .*\ -\ 1\b                           # 1 + x - 1
     | ,\ ?1\)(?:,\ ?dtype=\w+)?\)\.ravel            # a column that is made only to be flattened
@@ -69,7 +71,6 @@ _MOVES: list[tuple[str, Move]] = [
     ("a missing `return`", moves.return_missing),
     ("a result that is not kept", moves.result_dropped),
     (MOVED, moves.statement_moved),
-    ("the order of two branches", moves.branches_swapped),
     ("where a call stands", moves.call_moved),
     (STALE, moves.best_not_kept),
     ("a missing line", moves.loop_runs_on),
@@ -106,7 +107,9 @@ def changes(
         return ((kind, change) for node in nodes for change in move(code, node))
 
     rules = [(kind, rule) for kind, rule, _ in MENDS] + _REWRITES
-    made = [(kind, applied(kind, rule)) for kind, rule in rules]
+    # Of edits with one effect, the search goes on from the first, and `!=` has this one's.
+    made = [(SWAPPED, moved(SWAPPED, moves.branches_swapped))]
+    made += [(kind, applied(kind, rule)) for kind, rule in rules]
     made += [(kind, moved(kind, move)) for kind, move in _MOVES]
     # The sort is stable, and the lists are in order of likelihood too.
     for _, found in sorted(made, key=lambda one: (one[0] in UNLIKELY, one[0] in DOUBTFUL)):

@@ -97,6 +97,13 @@ def test_what_is_borrowed_comes_in_the_students_names():
     assert not any("ranked" in source or "result" in source for source in found)
 
 
+def test_a_call_that_is_borrowed_from_several_lines_is_spaced_as_one():
+    right = traced("t = pow(\n    sum(y),  # all\n    x\n)\nreturn t")
+    own = traced("t = sum(y)\nreturn t + 1")
+    found = "".join(spliced(own.code.source, change) for _, change in borrowed(own, [right]))
+    assert "pow(t, x)" in found and "( " not in found
+
+
 def test_two_syntax_errors_are_two_edits():
     source = "def f(x)\n    y = x + 1\n    if y > 2\n        return y"
     assert beginnings(source, "f", (), several=False) == []
@@ -158,6 +165,8 @@ def test_what_changes_is_marked_and_stays_text():
         ("t = np.zeros((x, 1))\n    return t", "1)).ravel()"),
         ("return x.mean()", "* len("),
         ("w = x\n    return w + 1", "w = -x"),
+        ("n = 2\n    return x - n", "- (-"),
+        ("for i in range(x):\n        print(i)", "len(range("),
         ("n =+ x\n    return n", "+=+"),
         ("for i in x:\n        print(i)", "enumerate("),
         (

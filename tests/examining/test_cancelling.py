@@ -6,6 +6,7 @@ from courseware.edits.code import Code
 from courseware.examining.examined.mending.cancelling import (
     empties_a_variable,
     goes_round,
+    sizes_altered,
     turns_a_result,
 )
 from courseware.examining.examined.mending.idleness import empty_gestures
@@ -44,6 +45,11 @@ def test_a_variable_may_not_lose_its_meaning(before, after, empties):
 )
 def test_going_round_a_step(after, goes):
     assert goes_round(code("return max(softmax(x, 0))"), code(after)) is goes
+
+
+def test_a_size_that_becomes_a_sum_is_counted():
+    assert sizes_altered(code("n = len(x); return n"), code("n = len(x) + 1; return n")) == 1
+    assert sizes_altered(code("n = len(x); return n"), code("n = len(y); return n + 1")) == 0
 
 
 def test_turning_a_result_is_not_turning_a_factor():

@@ -85,6 +85,18 @@ CASES = {
         (STEP, "return t", "return t[::-1]"),
         Objection.CANCELS,
     ),
+    "a new axis against a spare divisor": (
+        ("return np.sum(2 * x) - np.sum(3 * y)", *MEAN_GAP[1:]),
+        "a, b = 2 * x, 3 * y\nreturn np.sum(a - b) / len(x)",
+        ("a shape", "a - b", "a - b[:, None]"),
+        Objection.CANCELS,
+    ),
+    "a needless reversal": (
+        MEAN_GAP,
+        "t = 0\nfor i in range(1, len(x)):\n    t += (x[i] - y[i]) ** 2\nreturn t / len(x)",
+        ("a range", "range(1, len(x))", "reversed(range(len(x)))"),
+        Objection.DISABLES,
+    ),
     "a value that no right answer has": (
         MEAN_GAP,
         "total = np.sum((x - y) ** 2)\nhalf = total + 1\nreturn half * 2 / len(x)",
@@ -165,6 +177,23 @@ CASES = {
 def test_what_is_said_against_a_mend(name):
     exercise, answer, mend, objection = CASES[name]
     assert weighed(exercise, answer, mend) == [(0, objection)]
+
+
+def test_the_likeliest_mend_earns_as_much_as_a_longer_rival():
+    answer = "t = x * x\nu = t - y\nreturn u"
+    mends = [(LIKELY, "x\nu = t - y", f"y\nu = t {last}") for last in ("+ y", "- -y")]
+    guide, versions = prepared(("return x * y + y", *MEAN_GAP[1:]), answer, mends)
+    [alone] = Weigher(guide, function(answer)).weigh(versions[:1])
+    first, rival = Weigher(guide, function(answer)).weigh(versions)
+    assert first.version is versions[0] and first.own_part == rival.own_part > alone.own_part
+
+
+def test_two_edits_that_often_make_up_for_something_else_are_not_shown():
+    answer = "return np.sum((x - y) ** 3) / len(x) / 2"
+    guide, [mend] = prepared(MEAN_GAP, answer, [("", "3) / len(x) / 2", "2) / len(x)")])
+    for first, objection in [(LIKELY, None), ("a constant", Objection.FAR_FETCHED)]:
+        version = Version(mend.source, (first, repertoire.SPARE_PART), 2)
+        assert Weigher(guide, function(answer)).weigh([version])[0].objection is objection
 
 
 def test_going_round_a_step_loses_to_correcting_it():

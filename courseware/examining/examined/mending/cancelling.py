@@ -10,6 +10,7 @@ from courseware.edits import words
 from courseware.edits.borrowing import Traced
 from courseware.edits.code import Code, Node, names_in
 from courseware.edits.expressions import is_result
+from courseware.edits.repertoire import SIZE
 from courseware.examining.examined.mending.guide import Guide
 
 MOST_REMOVED = 8  # words
@@ -39,7 +40,9 @@ def effects(original: Code, codes: list[Code], guide: Guide) -> list[Effect]:
             Effect(
                 before.spoils or not sound <= set(one.values.values()),
                 before.is_strange or not _reassigned(original, one) <= familiar,
-                before.builds_on_error or not _round_added_steps(original, one) <= right,
+                before.builds_on_error
+                or not _round_added_steps(original, one) <= right
+                or _broadcasts(original, one, right),
                 before.misnames + len(_aptly_named(old, apt) - _aptly_named(one, apt)),
             )
             for before, one in zip(found, new)
@@ -83,6 +86,19 @@ def _operands(node: Node) -> list[Node]:
         case ast.Subscript(part, ast.Slice(step=ast.UnaryOp())):
             return [part]
     return []
+
+
+def _broadcasts(original: Code, mended: Traced, right: set[int]) -> bool:
+    """Whether a new axis makes two right values combine into one that no right answer has."""
+    brought = words.without(words.words(mended.code.tree), words.words(original.tree))
+    adds_an_axis = not {"reshape", "None", "newaxis"}.isdisjoint(brought)
+    adds_an_axis |= mended.code.source.count("keepdims") > original.source.count("keepdims")
+    for node in ast.walk(mended.code.tree) if adds_an_axis else ():
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+            *going_in, out = (mended.value(part) or 0 for part in (node.left, node.right, node))
+            if min(*going_in, out) > 0 and right.issuperset(going_in) and out not in right:
+                return True
+    return False
 
 
 def keeps_a_fixed_number(original: Code, code: Code, vocabulary: Collection[str]) -> bool:
@@ -138,6 +154,18 @@ def empties_a_variable(original: Code, code: Code) -> bool:
     counters = _updates(original) - _updates(code)
     stopped = counters & (_assigned(code, _is_number) - _assigned(original, _is_number))
     return bool(stopped) or not lost.keys().isdisjoint([*copies, *fixed])
+
+
+def sizes_altered(original: Code, code: Code) -> int:
+    """How many variables held a size, such as `len(x)`, and now hold a sum with one."""
+    lost = _assigned(original, _is_size) - _assigned(code, _is_size)
+    return (lost & _assigned(code, lambda value: isinstance(value, ast.BinOp))).total()
+
+
+def _is_size(value: Node) -> bool:
+    return isinstance(value, ast.Call | ast.Subscript | ast.Attribute) and bool(
+        SIZE.fullmatch(ast.unparse(value))
+    )
 
 
 def _updates(code: Code) -> Counter[str]:

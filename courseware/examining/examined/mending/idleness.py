@@ -97,7 +97,9 @@ def has_needless_part(code: Code, original: Code, guide: Guide) -> bool:
 def _plainer(code: Code, node: Node, is_new: bool) -> Iterator[Splice]:
     """What might stand for a node that does nothing, or does its job only by accident."""
     parent, is_whole = code.parent[node], called(node) in ("sum", "mean") and not node.keywords
-    if (is_whole or (is_new and called(node) == "reshape")) and (part := subject(code, node)):
+    if (is_whole or (is_new and called(node) in ("reshape", "reversed"))) and (
+        part := subject(code, node)
+    ):
         yield code.put_node(node, part)
     elif is_new and isinstance(node, ast.Assign | ast.AugAssign | ast.Expr):
         yield code.removal(node)

@@ -52,6 +52,11 @@ class Weigher:
             found.append(weighed := self._weighed(one))
             if weighed.can_be_shown and weighed.own_part == 1 and not weighed.is_guess:
                 break
+        if found and found[0].can_be_shown and found[0].own_part:
+            # A rival may earn more only for being longer. The likeliest then earns as much.
+            earnings = [(one.version.edits, one.shortfall) for one in candidates]
+            rivals = [w for w, e in zip(found, earnings) if e == earnings[0] and not w.is_guess]
+            found[0] = replace(found[0], own_part=max(w.own_part for w in [found[0], *rivals]))
         richest = min(candidates, key=lambda one: (one.version.edits, one.shortfall), default=None)
         if richest and richest not in candidates[: len(found)]:
             weighed = self._weighed(richest)

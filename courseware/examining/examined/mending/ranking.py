@@ -37,6 +37,7 @@ class Objection(Enum):
     DISABLES = "it leaves code with no effect"
     RENAMES = "it turns a step into a bare copy or a number, under a name that misleads"
     CANCELS = "it adds a step that makes up for a wrong one"
+    FAR_FETCHED = "it rests on two edits of the kinds that often make up for something else"
     OVERFLOWS = "it drops a guard against overflow"
     HALF_DONE = "it leaves a fixed number in the line that it corrects"
     TURNS = "it transposes a result, and leaves the step that made it wrongly"
@@ -121,20 +122,17 @@ class Ranker:
             Objection.STRAYS: self._strays(version),
             Objection.RENAMES: cancelling.empties_a_variable(self._original, code),
             Objection.CANCELS: effect.builds_on_error,
+            Objection.FAR_FETCHED: version.doubts > 1,
             Objection.OVERFLOWS: self._was_guarded and any(seen.overflows for _, seen in results),
             Objection.HALF_DONE: cancelling.keeps_a_fixed_number(
                 self._original, code, self._guide.vocabulary
             ),
             Objection.TURNS: cancelling.turns_a_result(self._original, code),
         }
+        misnames = effect.misnames + cancelling.sizes_altered(self._original, code)
+        cost = self._unlikeness(version)[1] + MISNAMING * misnames
         goes_round = cancelling.goes_round(self._original, code)
-        return Candidate(
-            version,
-            (missed, misprints),
-            self._unlikeness(version)[1] + MISNAMING * effect.misnames,
-            goes_round,
-            objections,
-        )
+        return Candidate(version, (missed, misprints), cost, goes_round, objections)
 
     def _fit(self, version: Version, results: list[tuple[Probe, Seen]]) -> tuple[int, bool]:
         """How many probes it misses, and whether it seems to pass the test by chance."""
