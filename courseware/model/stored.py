@@ -1,6 +1,6 @@
 """All that we keep in the gradebook beside nbgrader's own rows: each key, and its value's type.
 
-The values are JSON. One written by an earlier version may lack whatever is not required.
+Those of second marking are in `second_marks`. The values are JSON.
 """
 
 from dataclasses import dataclass
@@ -121,48 +121,6 @@ class Decision(TypedDict):
     when: str
 
 
-class Member(TypedDict):
-    reasons: list[str]
-    added: str
-
-
-class Return(TypedDict):
-    """All of one marker's answers to a question were sent back to the queue."""
-
-    exercise: str
-    marker: str
-    count: int
-    reason: str
-    when: str
-
-
-class Sample(TypedDict):
-    drawn: str
-    rule: str
-    considered: list[str]  # all who were fully marked at a drawing
-    members: dict[str, Member]
-    returns: list[Return]
-
-
-class Settlement(TypedDict):
-    mark: float
-    reason: str
-    when: str
-
-
-class SecondMark(TypedDict):
-    basis: str  # see `Due`
-    items: list[int]  # those that the scheme then had
-    entry: Scoring | None  # None for an automatic mark, and until there is a mark
-    objects: bool  # to an automatic mark
-    first: Scoring | None  # as it stood when the moderator came to it
-    comment: str  # for the lecturer
-    is_finished: bool
-    who: str
-    when: str
-    settlement: NotRequired[Settlement]
-
-
 class Hold(TypedDict):
     who: str
     queue: str
@@ -190,14 +148,12 @@ PORT = Keys[dict[str, int]]("port")
 OPEN = Keys[dict[str, list[Hold]]]("open")
 METHOD = Keys[dict[str, Grant]]("method")
 DECIDED = Keys[dict[str, Decision]]("decided")  # by test
-SAMPLE = Keys[Sample]("sample")
 PEOPLE = Keys[dict[str, Identity]]("people")  # by student
 EXPORT = Keys[Export]("export")  # by its number first
 # By nbgrader's id for a submitted notebook.
 MARKED = Keys[Record]("marked")
 LEDGER = Keys[Ledger]("ledger")
 PENALTY = Keys[Penalty]("penalty")
-SECOND = Keys[dict[str, SecondMark]]("second")  # by exercise
 SITTINGS = Keys[dict[str, list[Sitting]]]("sittings")
 EARLIER = Keys[dict[str, list[Json]]]("earlier")  # then by exercise: a replaced answer's cells
 # By student: the names that we gave them in nbgrader's own list.

@@ -15,7 +15,8 @@ from courseware.marks.moderation import sample, second_marks
 from courseware.marks.moderation.second_marks import Due, SecondMarks
 from courseware.marks.sheet import MarkSheet, now
 from courseware.model.coursework import Coursework, Exercise, Json, digest
-from courseware.model.stored import MARKED, SECOND, SecondMark
+from courseware.model.second_marks import SECOND, SecondMark
+from courseware.model.stored import MARKED
 from courseware.pages.names import NameHider, signatures
 from courseware.reviewing import answers
 from courseware.reviewing.desk import CHANGED, Conflict, Desk, Refusal

@@ -16,7 +16,7 @@ from courseware.marks.moderation.second_marks import TESTS
 from courseware.marks.review_settings import review_settings
 from courseware.marks.sheet import MarkSheet, read_all
 from courseware.model.coursework import Coursework, Exercise
-from courseware.model.stored import SECOND, Return, SecondMark, Settlement
+from courseware.model.second_marks import SECOND, Return, SecondMark, Settlement
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from courseware.marks.gradebook import Gradebook
 from courseware.marks.review_settings import Review, review_settings
 from courseware.marks.sheet import now, read_all
 from courseware.model.coursework import Coursework
-from courseware.model.stored import SAMPLE, Member, Sample
+from courseware.model.second_marks import SAMPLE, Member, Sample
 from courseware.submissions.submission import Submission
 
 SPREAD = "drawn from the range"

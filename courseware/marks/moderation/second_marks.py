@@ -7,7 +7,8 @@ from courseware.marks.gradebook import Gradebook
 from courseware.marks.sheet import MarkSheet, answer_digest
 from courseware.model.coursework import Coursework, Exercise, digest
 from courseware.model.record import Record
-from courseware.model.stored import SECOND, Scoring, SecondMark
+from courseware.model.second_marks import SECOND, SecondMark
+from courseware.model.stored import Scoring
 
 TESTS = "The tests"  # in the place of a first marker
 
