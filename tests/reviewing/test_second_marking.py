@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from courseware.errors import CourseError
 from courseware.explain import explain
-from courseware.export import export
 from courseware.marks import moderation
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State
@@ -16,6 +15,7 @@ from courseware.review import enter, review
 from courseware.reviewing.desk import Desk
 from courseware.reviewing.differences import appoint
 from courseware.reviewing.second_marking import CODE
+from courseware.submissions.submission import Submission
 from tests.reviewing.conftest import edit, go_on, key_of, remark, team_of
 from tests.tiny import Tiny, automatic
 
@@ -48,6 +48,12 @@ def marked(sampled_class, tmp_path, monkeypatch):
 def record(marked):
     with open_gradebook(course := marked.course) as gradebook:
         return moderation.read(gradebook, course.coursework("tiny"))
+
+
+def disputed(marked, student):
+    with open_gradebook(course := marked.course) as gradebook:
+        submission = Submission(course, course.coursework("tiny"), student)
+        return [exercise.id for exercise in moderation.disputed(submission, gradebook)]
 
 
 def second_mark(marked, moderator, student, ticks, exercise="why", **more):
@@ -99,7 +105,7 @@ def test_the_moderator_is_blind_and_changes_no_mark(marked, team):
         )
 
 
-def test_a_difference_is_warned_of_until_it_is_settled(marked, team, capsys):
+def test_a_difference_is_a_dispute_until_it_is_settled(marked, team, capsys):
     lecturer, _, _, moderator = team
     second_mark(marked, moderator, "s1", [1, 2], comment="It has a <b>formula</b>.")
     second_mark(marked, moderator, "annabel", [1, 2], adjustment=-0.5, comment="Long.")
@@ -110,10 +116,9 @@ def test_a_difference_is_warned_of_until_it_is_settled(marked, team, capsys):
         ("double", 0, None),
         ("why", 2, 4),
     ]
+    assert (disputed(marked, "s1"), disputed(marked, "annabel")) == (["double", "why"], [])
     assert found.by_marker["First"] == moderation.Agreement(2, 1, 0.75)
     assert "unfair to the rest" in lecturer.read("moderation")
-    export(marked.course, "tiny", marked.root / "out")
-    assert re.search(r"unsettled.*\n  s1: Exercise 1.*\n  s1: Exercise 5", capsys.readouterr().out)
 
     assert settle(lecturer, "s1", "why", mark=4, reason=" ") == 400
     assert settle(lecturer, "s1", "why", mark=6, reason="More.") == 400
@@ -129,10 +134,10 @@ def test_a_difference_is_warned_of_until_it_is_settled(marked, team, capsys):
     )
     assert [tick.earned for tick in result.ticks["why"]] == [True, True, False]
     assert (found.unsettled, found.by_marker["First"].agreed) == ([], 1)
-    export(marked.course, "tiny", marked.root / "out")
+    assert disputed(marked, "s1") == []
     explain(marked.course, "tiny", "s1")
     said = capsys.readouterr().out
-    assert "unsettled" not in said and "Third objected, and wrote: Harsh." in said
+    assert "Third objected, and wrote: Harsh." in said
     assert "First gave 2 of 5. Third gave 4, and wrote: It has a <b>formula</b>." in said
 
     second_mark(marked, moderator, "s1", [])

@@ -15,8 +15,10 @@ from courseware.marks.moderation import second_marks
 from courseware.marks.moderation.second_marks import TESTS
 from courseware.marks.review_settings import review_settings
 from courseware.marks.sheet import MarkSheet, read_all
+from courseware.marks.sheet import read as read_sheet
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.second_marks import SECOND, Return, SecondMark, Settlement
+from courseware.submissions.submission import Submission
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,16 @@ def read(
         sum(map(len, marks.values())) - len(comparisons),
         sample["returns"],
     )
+
+
+def disputed(submission: Submission, gradebook: Gradebook) -> list[Exercise]:
+    """The exercises whose marks the moderator disputes, and which nobody has settled."""
+    notebook, coursework = gradebook.notebook(submission), submission.coursework
+    if not (notebook and second_marks.stored(gradebook, notebook.id)):
+        return []
+    sheet = read_sheet(submission, gradebook)
+    record = read(gradebook, coursework, {submission.student: sheet}) if sheet else None
+    return [comparison.exercise for comparison in record.unsettled] if record else []
 
 
 def _compare(
