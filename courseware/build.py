@@ -115,10 +115,10 @@ def _check(
 
 
 def _unused(course: Course, coursework: Coursework) -> Iterator[str]:
-    name, share = coursework.name, course.settings.slip_share
+    name = coursework.name
     if solutions.are_the_authors(course, coursework):
         yield f"solutions/{name} {LEFT_ALONE}"
-    if coursework.way is Way.ORDINARY and any(share if isinstance(share, list) else [share]):
+    if coursework.way is Way.ORDINARY and course.settings.shares:
         yield (
             f"c.Examiner.slip_share does nothing for {name}: "
             "only examined courseworks give marks for slips."

@@ -26,9 +26,6 @@ class Unmarkable(Exception):
     """A submission cannot be marked automatically, and goes to a person."""
 
 
-MarkerFault = MachineFault  # its public name in earlier versions
-
-
 def is_the_machines(error: BaseException) -> bool:
     return isinstance(error, OSError) and errno.errorcode.get(error.errno or 0) in SHORTAGES.split()
 

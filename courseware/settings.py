@@ -17,7 +17,7 @@ class Limits:
     scratch_mb: int
     output_characters: int
     barred_packages: list[str]
-    slip_share: float | list[float] = 0
+    slip_share: Sequence[float] = ()  # for one, two and three edits; empty for no mends
     turn_seconds: float = 12
     readable_folders: Sequence[str] = ()
 
@@ -45,5 +45,12 @@ class Examiner(Configurable):
         return proposal.value
 
     @property
+    def shares(self) -> list[float]:
+        """`slip_share` as a list, of which one number is the shortest."""
+        shares = self.slip_share if isinstance(self.slip_share, list) else [self.slip_share]
+        return [share for share in shares if share]
+
+    @property
     def limits(self) -> Limits:
-        return Limits(**{name: getattr(self, name) for name in Limits.__annotations__})
+        values = {name: getattr(self, name) for name in Limits.__annotations__}
+        return Limits(**values | {"slip_share": self.shares})

@@ -8,9 +8,8 @@ from courseware import cli, files
 from courseware.authoring import solutions
 from courseware.authoring.generated import in_the_way, rewrite
 from courseware.build import build
-from courseware.course import Course, history
+from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.marks.gradebook import RECORDS, open_gradebook
 from courseware.marks.results import State, cohort
 from courseware.model.coursework import Way
 from tests.course import ordinary, stock
@@ -127,19 +126,11 @@ def test_the_first_build_settles_the_way(tiny, unrun_solutions, capsys):
     assert way() is Way.ORDINARY
 
 
-def test_what_the_examiner_cannot_test_is_refused_unless_release_1_built_it(
-    tiny, unrun_solutions, capsys
-):
+def test_what_the_examiner_cannot_test_is_refused(tiny, unrun_solutions):
     answer = cell("box", "class Box: pass\nbox = Box()", solution=True)
     write_source(tiny.root, [answer, graded("test_box", 1, "box\n### AUTOTEST box")], "other")
     with pytest.raises(CourseError, match="(?s)test_box uses AUTOTEST.*a Box, which cannot leave"):
         build(tiny.course, ["other"])
-    with open_gradebook(tiny.course) as gradebook:
-        gradebook.db.execute(RECORDS.delete().where(RECORDS.c.key == history.key("other")))
-        gradebook.commit()
-    build(tiny.course, ["other"])
-    assert "Warnings:\n  In other, cell test_box uses AUTOTEST" in capsys.readouterr().out
-    assert history.read(tiny.course.db_url, "other").from_release_1
 
 
 def test_a_build_waits_for_marking_to_end(tiny):

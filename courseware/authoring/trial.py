@@ -42,7 +42,7 @@ class Trial:
         else:
             answers = [cell for cell in coursework.cells if cell.role is Role.ANSWER]
         pieces = [Piece(cell.cell_type, getattr(cell, text), (cell.name,)) for cell in answers]
-        limits = replace(course.limits(coursework), slip_share=0)
+        limits = replace(course.limits(coursework), slip_share=[])
         job = Job(coursework, limits, [course.root], True, pieces, [])
         return self._executor.submit(examine, job)
 
@@ -56,8 +56,8 @@ class Trial:
         if problem := model["metadata"]["courseware"]["problem"]:
             return [*found, f"The model answers of {name} cannot be marked. {problem}"]
         outcomes = model["metadata"]["courseware"]["exercises"]
-        newer = self._beyond_the_examiner(outcomes) if self._is_examined else []
-        (self.warnings if self.draft.history.from_release_1 else found).extend(newer)
+        if self._is_examined:
+            found += self._beyond_the_examiner(outcomes)
         self._find_failures(model, outcomes)
         found += self._unless_allowed(self._failed, "with the model answers:\n")
         if is_sound:  # otherwise that might be why an answer is still there
@@ -114,7 +114,6 @@ class Trial:
             for output in reversed(marked.get(cell.id, []))
             if output["output_type"] == "error" and cell.role is not Role.TEST
         }
-        is_part_allowed = not self._is_examined or self.draft.history.from_release_1
         for exercise in self.coursework.exercises:
             outcome = outcomes.get(exercise.id, {})
             is_explained = self._is_examined and (
@@ -122,7 +121,7 @@ class Trial:
             )
             for test in exercise.tests:
                 verdict, score = outcome["verdicts"][test.name], outcome["scores"][test.name]
-                if score and not verdict["passed"] and is_part_allowed:
+                if score and not verdict["passed"] and not self._is_examined:
                     self.warnings.append(
                         f"{self._at(test)} gives the model answers only {score:g}."
                     )

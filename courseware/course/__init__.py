@@ -67,7 +67,7 @@ class Course:
         return self._loaded[name]
 
     def _with_right_answers(self, coursework: Coursework) -> Coursework:
-        if not isinstance(self.limits(coursework).slip_share, list):
+        if not self.limits(coursework).slip_share:
             return coursework
         ids = [exercise.id for exercise in coursework.exercises if exercise.is_function]
         found = {id_: bank.right_answers(self.root, coursework.name, id_) for id_ in ids}
@@ -101,7 +101,7 @@ class Course:
         if coursework.way is Way.EXAMINED:
             return limits
         seconds = configuration.ordinary_seconds(self.config, limits.cell_seconds)
-        return replace(limits, cell_seconds=seconds, barred_packages=[], slip_share=0)
+        return replace(limits, cell_seconds=seconds, barred_packages=[], slip_share=[])
 
     @cached_property
     def _readable_folders(self) -> list[str]:

@@ -83,17 +83,17 @@ class Beginning:
     kinds: tuple[str, ...] = ()
 
 
-def beginnings(source: str, name: str, known: Collection[str], several: bool) -> list[Beginning]:
-    """An answer that shows no method has none. With `several`, two syntax errors are allowed."""
+def beginnings(source: str, name: str, known: Collection[str]) -> list[Beginning]:
+    """An answer that shows no method has none. Two syntax errors are allowed."""
     if len(source) > MAX_CHARACTERS:
         return []
     if not (error := syntax_error(source)) and Code(source).shows_method(name):
         return [Beginning(source)]
     found = [Beginning(edit.source, (edit.kind,)) for edit in mends(source, name, known)]
-    if several and not error:
+    if not error:
         respelt = (spliced(source, c) for c in names.unread_parameters(Code(source, known, name)))
         found += [Beginning(s, ("a misspelt name",)) for s in respelt if Code(s).shows_method(name)]
-    elif error and several and not found:
+    elif not found:
         for kind, splice in syntax.repairs(source, error):
             later = syntax_error(mended := spliced(source, [splice]))
             if later and (later.lineno or 0) > (error.lineno or 0):

@@ -179,6 +179,5 @@ def test_mutants_leave_alone_what_is_given_and_what_only_shows():
 
 def test_an_answer_that_misspells_its_only_parameter_can_still_be_mended():
     source = "def total(lst):\n    return sum(2 * x for x in list)"
-    [found] = edits.beginnings(source, "total", [], several=True)
+    [found] = edits.beginnings(source, "total", [])
     assert found == edits.Beginning(source.replace("list", "lst"), ("a misspelt name",))
-    assert edits.beginnings(source, "total", [], several=False) == []

@@ -1,5 +1,4 @@
 import csv
-import importlib
 import io
 import zipfile
 from pathlib import Path
@@ -14,36 +13,6 @@ from courseware.submissions.locating import find_notebook
 from tests.tiny import ROOT, Tiny
 
 STORED = zipfile.ZipFile(Path(__file__).with_name("release-1.zip"))
-# Version 1's modules, with the names that it made public.
-NAMES = {
-    "archives": "", "build": "build", "cli": "main", "collect": "collect", "console": "",
-    "course": "Course", "coursework": "Coursework Json Role", "export": "export",
-    "errors": "CourseError MarkerFault Unmarkable", "feedback": "feedback",
-    "files": "read_all write write_all", "finding": "", "gradebook": "open_gradebook",
-    "init": "init", "mark": "mark", "markup": "", "pages": "", "pieces": "", "platforms": "",
-    "plugin": "Examine", "pool": "local_jobs", "report": "report", "results": "cohort read_marked",
-    "settings": "Examiner", "sheets": "encode", "solutions": "", "statements": "",
-    "submission": "Submission", "worksheets": "moodle canvas plain", "examining.__main__": "",
-    "examining.arranging": "", "examining.codec": "", "examining.confinement": "why_unavailable",
-    "examining.connection": "Connection Reply", "examining.examiner": "", "examining.findings": "",
-    "examining.job": "Job examine", "examining.kernel": "", "examining.marked": "",
-    "examining.nursery": "Nursery", "examining.repair": "", "examining.session": "",
-    "examining.testing": "", "examining.watchdog": "",
-}  # fmt: skip
-
-
-def test_the_old_names_still_import():
-    for name, public in NAMES.items():
-        if name == "examining.__main__":  # it would take this process for an examiners' host
-            assert importlib.util.find_spec(f"courseware.{name}")
-        else:
-            assert set(public.split()) <= set(vars(importlib.import_module(f"courseware.{name}")))
-    from courseware import sheets
-    from courseware.text import spreadsheet
-
-    assert sheets is spreadsheet
-    with pytest.raises(ModuleNotFoundError):
-        importlib.import_module("courseware.never_was")
 
 
 def rows(data):

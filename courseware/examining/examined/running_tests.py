@@ -17,7 +17,6 @@ import psutil
 
 from courseware.errors import MachineFault, Unmarkable, is_the_machines
 from courseware.examining import verdicts
-from courseware.examining.examined import older_checks
 from courseware.examining.verdicts import Error, Place, Verdict
 from courseware.model.coursework import Cell
 from courseware.model.record import Kind
@@ -48,7 +47,7 @@ def run_test(cell: Cell, names: dict[str, Any], limits: Limits) -> Verdict:
 
 
 def halted(cell: Cell, stop: Stopped) -> Verdict:
-    called = getattr(stop, "called", "") or older_checks.call_in(stop)
+    called = getattr(stop, "called", "")
     return verdicts.Halted(str(stop), isinstance(stop, OutOfTime), called, place=_place(cell, stop))
 
 
@@ -110,19 +109,14 @@ def _failure(cell: Cell, error: BaseException) -> Verdict:
 
 
 def _checked(error: Any, place: Place | None) -> Verdict:
-    message, diagnosis = str(error), error.diagnosis
-    if hasattr(error, "kind"):
-        kind = {kind.value: kind for kind in Kind}.get(error.kind.value, Kind.WRONG_VALUE)
-    else:
-        kind = older_checks.kind_of(diagnosis)
     return verdicts.Checked(
-        kind,
-        message,
-        diagnosis,
-        getattr(error, "cause", older_checks.cause_of(diagnosis)),
-        getattr(error, "detail", message),
-        getattr(error, "guarded", f"{message.splitlines()[0]}\n  {diagnosis}"),
-        getattr(error, "has_call", "Called:" in message),
+        {kind.value: kind for kind in Kind}.get(error.kind.value, Kind.WRONG_VALUE),
+        str(error),
+        error.diagnosis,
+        error.cause,
+        error.detail,
+        error.guarded,
+        error.has_call,
         place=place,
         failure=error,
     )

@@ -1,57 +1,43 @@
-"""Find the mend that an answer is paid for, if it has one.
+"""Find the mend that an answer is paid for, if it has one."""
 
-`slip_share` as a list allows as many edits as it has shares. As one number it allows one edit, of
-the kinds that version 2 had, so that a course which has not changed it keeps its totals.
-"""
-
-from collections.abc import Collection, Iterator
-from functools import partial
-from itertools import islice
+from collections.abc import Collection
 
 from courseware import edits
-from courseware.edits.code import syntax_error
 from courseware.edits.outline import Outline
 from courseware.edits.showing import changed_lines, without_spare_brackets
 from courseware.examining.examined.mending.bench import Bench
 from courseware.examining.examined.mending.guide import Guide
 from courseware.examining.examined.mending.judging import Weighed, Weigher
-from courseware.examining.examined.mending.ranking import Objection
 from courseware.examining.examined.mending.search import Search, Version
 from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt, Mend
 from courseware.model.record import NEAR, SEVERAL
 from courseware.sandbox.session import Session
 
-MAX_SINGLE_EDITS, MAX_PASSING, MAX_MARKED = 1000, 12, 5
-MAX_MISHAPS = 8  # edits that crash Python or hang where no line is counted
+MAX_MARKED = 5
 UNSHOWN = 0.7  # a mend that can be shown is chosen, unless it earns this much less
-TIE = 0.999  # with one number, only where it earns as much, or an upgrade could lower a total
 
 
 def search(
     attempt: Attempt, known: Collection[str], tester: Tester, session: Session
 ) -> Mend | None:
     """`known` holds the names of the student's own and the given cells."""
-    exercise, policy = attempt.exercise, session.connection.limits.slip_share
+    exercise, shares = attempt.exercise, session.connection.limits.slip_share
     source = attempt.code.replace("\r\n", "\n").replace("\r", "\n")
-    if not (starts := edits.beginnings(source, exercise.id, known, isinstance(policy, list))):
+    if not (starts := edits.beginnings(source, exercise.id, known)):
         return None
     bench = Bench(attempt, tester, session)
     guide = Guide(bench, [exercise.answer.source, *tester.right_answers.get(exercise.id, [])])
-    if isinstance(policy, list):
-        found = _several_edits(starts, known, guide, policy)
-    else:
-        found = _one_edit(source, starts[0].source, known, guide, policy)
-    appeal_of = partial(_appeal, unshown=UNSHOWN if isinstance(policy, list) else TIE)
+    found = _several_edits(starts, known, guide, shares)
     found = [one for one in found if one[1]]
-    found.sort(key=lambda one: (-appeal_of(*one), one[0].misprints))
+    found.sort(key=lambda one: (-_appeal(*one), one[0].misprints))
     session.connection.stop()  # a new kernel has nothing of the right answers, even in a file
     best: tuple[float, Mend] | None = None
     for weighed, share in found[:MAX_MARKED]:
-        if best and best[0] >= appeal_of(weighed, share) * (exercise.points - attempt.marks):
+        if best and best[0] >= _appeal(weighed, share) * (exercise.points - attempt.marks):
             break
         marked = bench.marked(weighed.version.source)
-        appeal = appeal_of(weighed, share) * (marked.marks - attempt.marks)
+        appeal = _appeal(weighed, share) * (marked.marks - attempt.marks)
         if marked.passed_main and (not best or appeal > best[0]):
             best = appeal, _mend(source, weighed, marked, share)
     return best[1] if best else None
@@ -63,8 +49,8 @@ def _mend(source: str, weighed: Weighed, marked: Attempt, share: float) -> Mend:
     return Mend(kind if weighed.can_be_shown else NEAR, *lines, marked, share)
 
 
-def _appeal(weighed: Weighed, share: float, unshown: float = UNSHOWN) -> float:
-    return share * (1 if weighed.can_be_shown else unshown)
+def _appeal(weighed: Weighed, share: float) -> float:
+    return share * (1 if weighed.can_be_shown else UNSHOWN)
 
 
 def _several_edits(
@@ -89,23 +75,3 @@ def _several_edits(
             if any(_appeal(*one) >= [*shares, 0][fewest - 1] for one in final):
                 break
     return found
-
-
-def _one_edit(
-    source: str, compiling: str, known: Collection[str], guide: Guide, share: float
-) -> list[tuple[Weighed, float]]:
-    bench, passing = guide.bench, list[Version]()
-    waiting: Iterator[edits.Edit] = edits.mends(source, bench.exercise.id, known)
-    waiting = (edit for edit in islice(waiting, MAX_SINGLE_EDITS) if len(passing) < MAX_PASSING)
-    for _ in range(MAX_MISHAPS):
-        with bench.opened():
-            for edit in waiting:
-                if bench.passes(edit.source) and not syntax_error(edit.source):
-                    passing.append(Version(edit.source, (edit.kind,), 1))
-            break
-    weighed = [Weighed(version, False, 1, Objection.UNCHECKED) for version in passing]
-    if passing:
-        with bench.opened():
-            guide.learn()
-            weighed = Weigher(guide, compiling).weigh(passing)
-    return [(one, 0 if one.is_guess else share) for one in weighed]

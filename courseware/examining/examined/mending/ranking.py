@@ -44,7 +44,6 @@ class Objection(Enum):
     EVADES = "it goes round a step that could be put right"
     SIGNATURE = "it changes the stated signature"
     GIVES_AWAY = "it holds too much of a right answer"
-    UNCHECKED = "it could not be weighed"
 
 
 @dataclass(eq=False)
