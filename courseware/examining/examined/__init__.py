@@ -1,1 +1,0 @@
-"""Mark an examined coursework, whose tests run outside the student's kernel."""

@@ -1,1 +1,0 @@
-../../checks/__init__.py

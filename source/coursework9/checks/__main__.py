@@ -1,1 +1,0 @@
-../../checks/__main__.py

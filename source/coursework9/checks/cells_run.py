@@ -1,1 +1,0 @@
-../../checks/cells_run.py

@@ -1,1 +1,0 @@
-../../checks/fresh_run.py
