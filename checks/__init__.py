@@ -28,8 +28,6 @@ __all__ = [
     "summary",
 ]
 
-HANDED_OVER = f"The answer hands its work to {rules.barred_names()}, which earns no marks."
-
 _names_used: dict[str, set[str]] = {}  # by exercise
 
 
@@ -40,7 +38,7 @@ def criterion(
     typical: bool = False,
     *,
     marked: bool = True,
-    ordinary: bool = False,  # the name of `typical` in version 2
+    ordinary: bool = False,  # another name for `typical`, which stored notebooks use
 ) -> Callable[[Callable[[Check], None]], None]:
     """Run the function below at once, as the test of one criterion of an exercise.
 
@@ -60,7 +58,10 @@ def criterion(
         if not check.quick:
             OUTCOMES.setdefault(exercise, {})[name] = outcome
         if rules.hands_over(own, check.cells_run.cells, others):
-            check.fail(HANDED_OVER, kind=Kind.HANDED_OVER)
+            diagnosis = (
+                f"The answer hands its work to {rules.barred_names()}, which earns no marks."
+            )
+            check.fail(diagnosis, kind=Kind.HANDED_OVER)
         if not check.quick and (broken := check.cells_run.syntax_error(own)):
             check.fail(*broken, kind=Kind.UNDEFINED)
         try:

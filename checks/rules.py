@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from types import CodeType
 
-BARRED = ("scipy", "sklearn")
+BARRED: tuple[str, ...] = ()  # the build fills this in, from `barred_packages`
 USUAL_NAMES = {"scipy": "SciPy", "sklearn": "scikit-learn"}
 LIBRARY = "<barred library>"
 ANY_NAME = "*"

@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parent
 # A wheel carries the course inside the package. In a checkout it lies beside it.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
 CONFIG = "nbgrader_config.py"
-SHARED = re.compile(r"source/(checks/\w+\.py|START-HERE\.md|requirements\.txt)")
+SHARED = re.compile(r"source/(START-HERE\.md|requirements\.txt)")
 IGNORED = """submitted/ autograded/ feedback/ reports/ upload*/ gradebook.db* .courseware*
 /*.csv /*.zip __pycache__/ .ipynb_checkpoints/""".split()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from courseware.console import Progress, plural, say
-from courseware.course import Course
+from courseware.course import Course, checks_package
 from courseware.errors import CourseError, MachineFault, OurFault, Unmarkable, faults_as_ours
 from courseware.examining import pool
 from courseware.examining.job import examine
@@ -49,6 +49,7 @@ def mark(
         )
     for student in students:
         require_safe_id(student)
+    checks_package.require_untouched(course.source_folders)
     if not scheduler:
         pool.require_confinement(course.settings)
     with course.lock(), open_gradebook(course) as gradebook:

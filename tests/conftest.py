@@ -6,13 +6,25 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from courseware import files
 from courseware.build import build
-from courseware.course import Course
+from courseware.course import Course, checks_package
 from courseware.examining import job
 from courseware.sandbox import confinement
 from tests import tiny as tiny_course
 
 STOP_EXAMINERS = job.stop_all
+
+
+def pytest_configure(config):
+    """Git tracks `checks` once, so a fresh clone's generated folders lack their copies."""
+    if not hasattr(config, "workerinput"):
+        course = Course(tiny_course.ROOT)
+        for folder in [*course.release.glob("*/"), *course.solutions.glob("*/")]:
+            current = checks_package.for_release(course.settings.barred_packages)
+            for path in set(folder.glob("checks/**/*.py")) - {folder / name for name in current}:
+                path.unlink()
+            files.write_all(folder, current)
 
 
 @pytest.fixture(scope="session", autouse=True)

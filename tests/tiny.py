@@ -159,7 +159,6 @@ def lay_out(root):
     ]
     write_source(root, other, "other")
     folder = root / "source" / "tiny"
-    files.write_all(folder / "checks", files.read_all(ROOT / "source" / "checks"))
     (folder / "numbers.csv").write_text("1000\n200\n34\n")
     (folder / "helpers.py").write_text(
         "import numpy as np\n\n\ndef load():\n    return np.loadtxt('numbers.csv')\n"

@@ -53,7 +53,8 @@ def is_current(course: Course, coursework: Coursework) -> bool:
         has_run = all(cell.get("execution_count", True) for cell in cells if cell["source"])
         if not has_run or essence(cells) != essence(wanted.cells):
             return False
-    return all(present.get(n) == data for n, data in coursework.files.items() if n != REQUIREMENTS)
+    inputs = [n for n in coursework.files if n != REQUIREMENTS and not n.startswith("checks/")]
+    return all(present.get(name) == coursework.files[name] for name in inputs)
 
 
 def are_the_authors(course: Course, coursework: Coursework) -> bool:

@@ -58,6 +58,10 @@ class Course:
         found = [name for name in folders if Source(self.directory, self.config, name).paths]
         return sorted(found, key=lambda name: (len(name), name))
 
+    @property
+    def source_folders(self) -> list[Path]:
+        return [self.source, *(self.source / name for name in self.names)]
+
     def coursework(self, name: str) -> Coursework:
         if name not in self._loaded:
             draft = self.draft(name)

@@ -10,7 +10,6 @@ from courseware.model.statements import binds, parses, reads, statements
 SEEDS_OR_MOCKS = re.compile(
     r"(?i)\bseed\(|manual_seed\(|set_state\(|mock|\bpatch\b|builtins|sys\.std"
 )
-BARRED = re.compile(rb"(?m)^BARRED\b[^=\n]*= (\(.*\))")
 
 
 def problems(coursework: Coursework) -> list[str]:
@@ -87,13 +86,3 @@ def place(name: str, cell: Cell, way: Way, number: int) -> str:
 def way_round(name: str) -> str:
     setting = f"c.Build.ways = {json.dumps({name: 'ordinary'})}"
     return f"To run its tests as nbgrader does instead, set {setting} in nbgrader_config.py."
-
-
-def barring(check_rules: bytes, packages: list[str]) -> bytes:
-    """Make the students' own check of the rule on libraries agree with `barred_packages`."""
-    line = BARRED.search(check_rules)
-    if not line or set(re.findall(r"[\w.]+", line[1].decode())) == set(packages):
-        return check_rules
-    return (
-        check_rules[: line.start(1)] + repr(tuple(packages)).encode() + check_rules[line.end(1) :]
-    )

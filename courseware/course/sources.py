@@ -3,7 +3,6 @@
 import copy
 import json
 import logging
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from nbgrader.nbgraderformat import MetadataValidator, SchemaTooOldError
 from traitlets.config import Config
 
 from courseware import files
-from courseware.course import rules
+from courseware.course import checks_package, rules
 from courseware.course.autotests import Autotests
 from courseware.course.beside import Beside
 from courseware.course.history import PastBuilds
@@ -46,10 +45,13 @@ class Source:
         self._problems: list[str] = []
 
     def imports_checks(self) -> bool:
+        """Whether its notebooks, or the modules beside them, use our package."""
         notebooks = map(self._read, self.paths.values())
-        code = (cell.source for one in notebooks for cell in one.cells if cell.cell_type == "code")
-        pattern = r"(?m)^\s*(import +([\w. ]+, *)*|from +)checks\b"
-        return any(re.search(pattern, source) for source in code)
+        code = [cell.source for one in notebooks for cell in one.cells if cell.cell_type == "code"]
+        modules = set(self._folder.glob("*.py")).difference(checks_package.copy_in(self._folder))
+        code += [path.read_text("utf-8", "replace") for path in modules if path.is_file()]
+        is_imported = any(map(checks_package.IMPORT.search, code))
+        return is_imported and not checks_package.is_the_lecturers(self._folder)
 
     def draft(self, way: Way, past: PastBuilds, barred: list[str], outline: bool) -> Draft:
         is_examined = way is Way.EXAMINED
@@ -59,11 +61,11 @@ class Source:
                 + rules.way_round(self.name)
             )
         paths = {self.name: self.paths[self.name]} if is_examined else self.paths
-        stored, left_out = ({}, {}) if outline else self._beside.read(way, paths.values())
-        beside = stored | {
-            name: rules.barring(stored[name], barred if is_examined else [])
-            for name in stored.keys() & {"checks/rules.py", "check_rules.py"}
-        }
+        apart = [*paths.values(), *checks_package.copy_in(self._folder)]
+        stored, left_out = ({}, {}) if outline else self._beside.read(way, apart)
+        beside = stored
+        if not outline and self.imports_checks():
+            beside = stored | checks_package.for_release(barred if is_examined else [])
         header, footer = self._ends()
         autotests = Autotests(self._config, past.autotests)
         notebooks, cells = {}, list[Cell]()
@@ -86,7 +88,7 @@ class Source:
             coursework = replace(coursework, harmless=ignoring.pattern if ignoring.enabled else "")
         history = replace(past, way=way, autotests=autotests.written, generated=True)
         if not outline:
-            own_digest = digest_data(stored if is_examined else beside)
+            own_digest = digest_data(stored)
             coursework = self._settle_files(replace(coursework, files_digest=own_digest), past)
             history = replace(history, files={own_digest: coursework.files_digest})
         warnings = [

@@ -16,10 +16,10 @@ import pandas  # noqa: F401  (imported once here, for the tests and for every ke
 
 from courseware.errors import MachineFault, Unmarkable, describe_fault, is_the_machines
 from courseware.examining import ordinary
-from courseware.examining.examined.examiner import examination
-from courseware.examining.examined.questioning import questions
-from courseware.examining.examined.trials import trials
+from courseware.examining.examiner import examination
 from courseware.examining.marked_notebook import marked_notebook, unmarked_notebook
+from courseware.examining.questioning import questions
+from courseware.examining.trials import trials
 from courseware.model.coursework import Json, Way
 from courseware.model.job import AskQuestions, Job, MarkNotebook, TryAnswers
 from courseware.sandbox import confinement
@@ -32,6 +32,8 @@ from courseware.submissions.repair import repair
 def main() -> int:
     """Only the forked examiner reads a job, so nothing of one submission can reach the next."""
     unavailable = confinement.why_unavailable()
+    for name in [name for name in sys.modules if name.partition(".")[0] == "checks"]:
+        del sys.modules[name]  # a notebook must import the one that lies beside it
     gc.freeze()  # or each kernel would copy the libraries just to look for garbage in them
     while os.read(0, 1):
         kills = out_of_memory_kills()

@@ -1,9 +1,9 @@
 """Mark an examined notebook: make each pass that the plan asks for, and gather what they found."""
 
 from courseware.errors import OurFault, faults_as_ours
-from courseware.examining.examined.passes import Passes
-from courseware.examining.examined.plan import Stage, next_pass
 from courseware.examining.findings import Findings
+from courseware.examining.passes import Passes
+from courseware.examining.plan import Stage, next_pass
 from courseware.model.coursework import Coursework
 from courseware.model.pieces import Piece, words_of
 from courseware.model.statements import binds, reads, statements

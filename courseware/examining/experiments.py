@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from courseware.examining.examined.steps import steps_of
-from courseware.examining.examined.tester import Tester
+from courseware.examining.steps import steps_of
+from courseware.examining.tester import Tester
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.pieces import Piece
 from courseware.model.statements import Statement, statements

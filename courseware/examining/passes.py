@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from courseware.errors import MachineFault, describe_fault
-from courseware.examining.examined import slips
-from courseware.examining.examined.plan import Knowledge, Pass, Plan, Stage
-from courseware.examining.examined.runs import Run
-from courseware.examining.examined.steps import Flow, Step, steps_of
-from courseware.examining.examined.tester import Tester
+from courseware.examining import slips
 from courseware.examining.findings import Attempt, Findings
+from courseware.examining.plan import Knowledge, Pass, Plan, Stage
+from courseware.examining.runs import Run
+from courseware.examining.steps import Flow, Step, steps_of
+from courseware.examining.tester import Tester
 from courseware.model.coursework import Coursework
 from courseware.model.pieces import Piece, is_blank
 from courseware.model.statements import Statement, binds, free_names

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from courseware.errors import Unmarkable
-from courseware.examining.examined.experiments import observe, set_the_scene, visible_calls
-from courseware.examining.examined.subject import Subject, functions_in
-from courseware.examining.examined.tester import Tester
+from courseware.examining.experiments import observe, set_the_scene, visible_calls
+from courseware.examining.subject import Subject, functions_in
+from courseware.examining.tester import Tester
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.job import AskQuestions
 from courseware.model.pieces import Piece

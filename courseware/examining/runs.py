@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from courseware.examining.examined.steps import Flow, Step
 from courseware.examining.findings import Attempt, Cut
+from courseware.examining.steps import Flow, Step
 from courseware.model.coursework import Coursework, Exercise, Role
 from courseware.model.pieces import Piece
 from courseware.model.statements import Statement

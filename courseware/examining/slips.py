@@ -5,12 +5,12 @@ from collections.abc import Collection
 from courseware import edits
 from courseware.edits.outline import Outline
 from courseware.edits.showing import changed_lines, without_spare_brackets
-from courseware.examining.examined.mending.bench import Bench
-from courseware.examining.examined.mending.guide import Guide
-from courseware.examining.examined.mending.judging import Weighed, Weigher
-from courseware.examining.examined.mending.search import Search, Version
-from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt, Mend
+from courseware.examining.mending.bench import Bench
+from courseware.examining.mending.guide import Guide
+from courseware.examining.mending.judging import Weighed, Weigher
+from courseware.examining.mending.search import Search, Version
+from courseware.examining.tester import Tester
 from courseware.model.record import NEAR, SEVERAL
 from courseware.sandbox.session import Session
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from courseware.edits import mutants
-from courseware.examining.examined.experiments import (
+from courseware.examining.experiments import (
     Call,
     Observation,
     observe,

@@ -7,10 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from courseware.errors import MachineFault, Unmarkable, describe_fault
-from courseware.examining import verdicts
-from courseware.examining.examined import causes
-from courseware.examining.examined.running_tests import halted, run_test
+from courseware.examining import causes, verdicts
 from courseware.examining.findings import Attempt
+from courseware.examining.running_tests import halted, run_test
 from courseware.examining.verdicts import Error, Verdict
 from courseware.model.coursework import Cell, Coursework, Role
 from courseware.model.record import Kind

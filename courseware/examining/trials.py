@@ -2,10 +2,10 @@
 
 import contextlib
 
-from courseware.examining.examined import slips
-from courseware.examining.examined.tester import Tester
+from courseware.examining import slips
 from courseware.examining.findings import Attempt, Findings
 from courseware.examining.recording import outcome_of
+from courseware.examining.tester import Tester
 from courseware.model.coursework import Cell, Coursework, Exercise, Role, digest
 from courseware.model.job import TryAnswers
 from courseware.model.record import Outcome

@@ -1,13 +1,13 @@
 """`init --empty`, and the links that a new coursework is given."""
 
-import shutil
 import zipfile
 
 import pytest
 
 from courseware import cli, files
 from courseware.authoring.linking import link_shared
-from courseware.course import Course
+from courseware.course import Course, checks_package
+from courseware.errors import CourseError
 from courseware.init import init
 from tests import tiny
 
@@ -48,12 +48,12 @@ def test_a_new_coursework_is_linked_to_what_it_needs(root):
     linked = add(root, "import checks, tools\nopen('data/b.csv')")
     assert linked == example | {"tools.py", "data/a.csv", "data/b.csv"}
     assert (root / "source/new/data/a.csv").readlink().as_posix() == "../../../data/a.csv"
-    assert (root / "source/new/checks/rules.py").readlink().as_posix() == "../../checks/rules.py"
 
 
 def test_a_coursework_with_its_own_checks_is_left_alone(root):
     files.write(root / "source/new/checks.py", b"import numpy")
     assert add(root, "import checks") == {"checks.py"}
+    assert list(Course(root).coursework("new").files) == ["checks.py"]
 
 
 def test_an_ordinary_assignment_is_left_alone(root):
@@ -61,52 +61,47 @@ def test_an_ordinary_assignment_is_left_alone(root):
     assert add(root, "import tools") == set()
 
 
-@pytest.fixture
-def old_files(root):
-    """A coursework as version 2 linked it, in a course that now has the package too."""
-    stored = zipfile.ZipFile(tiny.ROOT / "tests/promises/release-2.zip")
+@pytest.fixture(params=["1", "2"])
+def old_copy(root, request):
+    """A coursework that is linked to the course's own copy of `checks`."""
+    stored = zipfile.ZipFile(tiny.ROOT / f"tests/promises/release-{request.param}.zip")
     paths = [name for name in stored.namelist() if name.startswith("course/source/tiny/check")]
     (root / "source/new").mkdir()
     for path in paths:
         name = path.rpartition("/")[2]
-        files.write(root / "source" / name, stored.read(path))
+        files.write(root / "source" / name, stored.read(path).replace(b"\n", b"\r\n"))
         (root / "source/new" / name).symlink_to(f"../{name}")
-    assert len(paths) == 9
-    return set(files.read_all(root / "source/new"))
+    return root / "source/checks.py"
 
 
-def package(root):
-    return set(files.read_all(root / "source/example")) - {"example.ipynb"}
+def test_an_untouched_copy_gives_way_to_the_package_and_changes_no_digest(root, old_copy):
+    tiny.write_source(root, [tiny.cell("imports", "import checks", locked=True)], "new")
+    (root / "release/new").mkdir(parents=True)
+    before = Course(root).coursework("new")
+    assert add(root, "import checks") == set() and not old_copy.exists()
+    after = Course(root).coursework("new")
+    assert before.files == after.files == checks_package.for_release([])
+    assert before.digest == after.digest
 
 
-def test_a_coursework_keeps_its_nine_files_and_a_new_one_gets_the_package(root, old_files):
-    assert add(root, "import checks") == old_files
-    assert add(root, "import checks", "newer") == package(root)
+def test_an_edited_copy_stops_the_build_and_is_kept(root, old_copy):
+    old_copy.write_bytes(edited := old_copy.read_bytes() + b"def mine(): pass")
+    with pytest.raises(CourseError, match=r"(?s)edited.*source/checks.py\nMove what you added"):
+        add(root, "import checks")
+    assert old_copy.read_bytes() == edited and (root / "source/new/check_rules.py").exists()
 
 
-def test_a_course_with_only_the_nine_files_links_those(root, old_files):
-    shutil.rmtree(root / "source/checks")
-    assert add(root, "import checks", "newer") == old_files | {"START-HERE.md", "requirements.txt"}
+def test_a_newer_checks_reaches_the_release_and_not_the_digest(root, monkeypatch):
+    before = Course(root).coursework("example")
+    newer = checks_package.for_release([]) | {"checks/more.py": b""}
+    monkeypatch.setattr(checks_package, "_current", lambda: newer)
+    after = Course(root).coursework("example")
+    assert "checks/more.py" in after.files and after.marking_digest == before.marking_digest
 
 
-def test_a_new_source_copied_over_an_old_one_releases_only_the_package(root, old_files):
-    wanted = package(root)
-    ignore = shutil.ignore_patterns("*.ipynb")
-    shutil.copytree(root / "source/example", root / "source/new", True, ignore, dirs_exist_ok=True)
-    assert add(root, "import checks") == wanted
-
-
-def test_links_to_the_nine_files_become_the_package_once_those_have_gone(root, old_files):
-    for name in old_files:
-        (root / "source" / name).unlink()
-    assert add(root, "import checks") == package(root)
-
-
-def test_a_linked_folder_is_linked_file_by_file_and_follows_the_package(root):
+def test_a_linked_folder_is_unlinked(root):
+    files.write_all(root / "source", checks_package.for_release(["torch"]))
     (root / "source/new").mkdir()
     (root / "source/new/checks").symlink_to("../checks")
-    assert add(root, "import checks") == package(root)
-    (root / "source/checks/tables.py").rename(root / "source/checks/frames.py")
-    assert {"checks/tables.py", "checks/frames.py"} & add(root, "import checks") == {
-        "checks/frames.py"
-    }
+    add(root, "import checks")
+    assert list(root.glob("source/**/checks")) == []

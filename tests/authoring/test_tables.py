@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from checks import tables
 
+from checks import tables
 from courseware.sandbox.codec import decode, encode
 
 FRAME = pd.DataFrame({"town": ["Ayr", "Ely", None], "size": [3, 1, 2], "rain": [0.5, np.nan, 2]})

@@ -48,7 +48,7 @@ def test_release_1s_courseworks_stay_examined_with_their_digests(tmp_path):
     digest = old.coursework.digest
     old.configure("c.CourseDirectory.ignore = ['*.csv']\nc.Examiner.barred_packages = ['torch']")
     assert old.coursework.digest == digest and len(old.results()) == 8
-    assert b"\nBARRED = ('torch',)\n" in old.coursework.files["check_rules.py"]
+    assert b" = ('torch',)\n" in old.coursework.files["checks/rules.py"]
 
 
 def test_barred_packages_alone_decides_the_rule_on_libraries(tiny):

@@ -3,13 +3,13 @@
 import pytest
 
 from courseware.edits.code import Code
-from courseware.examining.examined.mending.cancelling import (
+from courseware.examining.mending.cancelling import (
     empties_a_variable,
     goes_round,
     sizes_altered,
     turns_a_result,
 )
-from courseware.examining.examined.mending.idleness import empty_gestures
+from courseware.examining.mending.idleness import empty_gestures
 
 
 def code(body):

@@ -12,9 +12,9 @@ from courseware.edits import repertoire, words
 from courseware.edits.borrowing import Traced, borrowed, naming_parts
 from courseware.edits.code import Code, syntax_error
 from courseware.edits.outline import Outline
-from courseware.examining.examined import subject
-from courseware.examining.examined.steps import Flow, steps_of
+from courseware.examining import subject
 from courseware.examining.ordinary.repair import restore
+from courseware.examining.steps import Flow, steps_of
 from courseware.model.pieces import is_blank
 from courseware.model.statements import parses, statements
 from courseware.similarity.passages import Handout, Passage

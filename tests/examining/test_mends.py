@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from courseware.course import Course
-from courseware.examining.examined.mending.search import Search, Version
 from courseware.examining.job import Job, try_answers
+from courseware.examining.mending.search import Search, Version
 from tests.tiny import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("mends")]

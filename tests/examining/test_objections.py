@@ -8,11 +8,11 @@ import pytest
 
 from courseware.edits import repertoire
 from courseware.edits.code import Code
-from courseware.examining.examined.mending.bench import Bench, Probe
-from courseware.examining.examined.mending.guide import Guide
-from courseware.examining.examined.mending.judging import Weigher
-from courseware.examining.examined.mending.ranking import MISNAMING, Objection, Ranker
-from courseware.examining.examined.mending.search import Version
+from courseware.examining.mending.bench import Bench, Probe
+from courseware.examining.mending.guide import Guide
+from courseware.examining.mending.judging import Weigher
+from courseware.examining.mending.ranking import MISNAMING, Objection, Ranker
+from courseware.examining.mending.search import Version
 from courseware.sandbox import screening
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

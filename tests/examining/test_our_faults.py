@@ -25,9 +25,9 @@ def plant(owner, name, word, fail=lambda: 1 / 0):
         return fail() if is_due else sound(*arguments, **keywords)
     setattr(owner, name, faulty)
 
-if passes := sys.modules.get("courseware.examining.examined.passes"):
+if passes := sys.modules.get("courseware.examining.passes"):
     from courseware.examining import marked_notebook
-    from courseware.examining.examined import causes
+    from courseware.examining import causes
     plant(passes.slips, "search", "in the search")
     plant(causes, "why_missing", "in a diagnosis")
     plant(marked_notebook, "to_html", "in rendering")

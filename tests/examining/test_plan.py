@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from courseware.examining.examined.plan import Knowledge, Plan, Stage, next_pass
 from courseware.examining.findings import Attempt, best_attempts
+from courseware.examining.plan import Knowledge, Plan, Stage, next_pass
 from courseware.examining.verdicts import Passed, WrongValue
 from courseware.model.coursework import Cell, Exercise, Role
 

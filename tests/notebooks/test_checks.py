@@ -3,14 +3,15 @@
 import contextlib
 import warnings
 
-import checks
 import numpy as np
 import pandas as pd
 import pytest
-from checks import hints, rules
-from checks.calls import same
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import checks
+from checks import hints, rules
+from checks.calls import same
 
 X = np.array([[1, 2, 7], [3, 5, 4], [9, 6, 2], [8, 1, 3]])
 

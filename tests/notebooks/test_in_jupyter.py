@@ -6,12 +6,12 @@ import sys
 import textwrap
 import zipfile
 
-import checks
 import pytest
-from checks import hints, saved
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+import checks
+from checks import hints, saved
 from tests.tiny import ROOT, cell, graded
 
 IMPORTS = "import checks\nimport numpy as np"

@@ -3,14 +3,14 @@
 import collections
 import copy
 
-import checks
 import numpy as np
 import pandas as pd
 import pytest
-from checks import hints, structures
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import checks
+from checks import hints, structures
 from courseware.sandbox.codec import decode, encode
 from tests.notebooks.test_checks import failing, failure, no_earlier_checks  # noqa: F401
 

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from courseware.errors import MachineFault
-from courseware.examining.examined.tester import Tester as CellTester
+from courseware.examining.tester import Tester as CellTester
 from courseware.marks.results import State
 from courseware.sandbox import watchdog
 from courseware.sandbox.session import Proxy, Session

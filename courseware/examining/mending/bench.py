@@ -13,9 +13,9 @@ from typing import Any
 
 import cloudpickle
 
-from courseware.examining.examined.mending import variations
-from courseware.examining.examined.tester import Tester
 from courseware.examining.findings import Attempt
+from courseware.examining.mending import variations
+from courseware.examining.tester import Tester
 from courseware.model.coursework import Cell
 from courseware.sandbox.session import Proxy, Session, size_of
 from courseware.sandbox.watchdog import Stopped

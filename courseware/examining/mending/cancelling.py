@@ -11,7 +11,7 @@ from courseware.edits.borrowing import Traced
 from courseware.edits.code import Code, Node, names_in
 from courseware.edits.expressions import is_result
 from courseware.edits.repertoire import SIZE
-from courseware.examining.examined.mending.guide import Guide
+from courseware.examining.mending.guide import Guide
 
 MOST_REMOVED = 8  # words
 

@@ -9,7 +9,7 @@ from courseware.edits import words
 from courseware.edits.borrowing import Traced, naming_parts
 from courseware.edits.code import Code, syntax_error
 from courseware.edits.outline import Outline
-from courseware.examining.examined.mending.bench import Bench, Probe, Seen
+from courseware.examining.mending.bench import Bench, Probe, Seen
 
 MAX_RIGHTS = 10
 # What it is worth to have a result's values, shape, outline, type and printing right.

@@ -12,9 +12,9 @@ from courseware.edits.code import Code, Node, Splice, called, names_in, spliced
 from courseware.edits.expressions import is_value
 from courseware.edits.moves import LOOPS, subject
 from courseware.edits.repertoire import SIZE
-from courseware.examining.examined.mending.bench import Seen
-from courseware.examining.examined.mending.cancelling import adds_a_return
-from courseware.examining.examined.mending.guide import Guide
+from courseware.examining.mending.bench import Seen
+from courseware.examining.mending.cancelling import adds_a_return
+from courseware.examining.mending.guide import Guide
 from courseware.sandbox.screening import SPOIL
 
 MAX_PARTS = 80

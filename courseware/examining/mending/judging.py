@@ -7,17 +7,17 @@ from functools import cached_property
 
 from courseware.edits import repertoire, words
 from courseware.edits.code import Code, Node
-from courseware.examining.examined.mending import deserving
-from courseware.examining.examined.mending.guide import Guide
-from courseware.examining.examined.mending.idleness import (
+from courseware.examining.mending import deserving
+from courseware.examining.mending.guide import Guide
+from courseware.examining.mending.idleness import (
     closes_a_branch,
     disabled_parts,
     empty_gestures,
     has_needless_part,
     idle_parts,
 )
-from courseware.examining.examined.mending.ranking import Candidate, Objection, Ranker
-from courseware.examining.examined.mending.search import Version
+from courseware.examining.mending.ranking import Candidate, Objection, Ranker
+from courseware.examining.mending.search import Version
 
 MAX_WEIGHED = 3
 MOST_CAST_ASIDE = 8  # words of the student's own, by a borrowed change

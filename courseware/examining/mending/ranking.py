@@ -9,11 +9,11 @@ from itertools import pairwise
 from courseware.edits import repertoire, words
 from courseware.edits.code import Code
 from courseware.edits.showing import changed_lines
-from courseware.examining.examined.mending import cancelling
-from courseware.examining.examined.mending.bench import Probe, Seen
-from courseware.examining.examined.mending.guide import Guide
-from courseware.examining.examined.mending.idleness import empty_gestures
-from courseware.examining.examined.mending.search import BORROWED, Version
+from courseware.examining.mending import cancelling
+from courseware.examining.mending.bench import Probe, Seen
+from courseware.examining.mending.guide import Guide
+from courseware.examining.mending.idleness import empty_gestures
+from courseware.examining.mending.search import BORROWED, Version
 
 MAX_RANKED = 20
 # The share of made-up inputs that a version may miss, for another fault of the student's. Beyond

@@ -7,8 +7,8 @@ from itertools import combinations, islice, zip_longest
 
 from courseware.edits import borrowing, repertoire
 from courseware.edits.code import Change, Code, spliced, syntax_error
-from courseware.examining.examined.mending.bench import Probe, Seen
-from courseware.examining.examined.mending.guide import Guide
+from courseware.examining.mending.bench import Probe, Seen
+from courseware.examining.mending.guide import Guide
 
 BORROWED = "a step that is wrong or missing"
 MAX_WORK = 10_000_000
