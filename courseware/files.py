@@ -71,3 +71,12 @@ def read_all(folder: Path) -> dict[str, bytes]:
         for name, path in paths.items()
         if not path.is_dir() and not any(p.startswith((".", "__pycache__")) for p in name.parts)
     }
+
+
+def private_folder(folder: Path) -> None:
+    """Make a folder for students' data, which git ignores together with all that is put in it.
+
+    One that already holds other things, such as the course's own, is left as it is.
+    """
+    if not any(folder.glob("*")):
+        write(folder / ".gitignore", b"# Students' data: never to be committed.\n*\n")
