@@ -1,7 +1,7 @@
 """What `c.Examiner` sets in nbgrader_config.py."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from traitlets import Bool, Float, Integer, List, TraitError, Unicode, Union, validate
 from traitlets.config import Configurable
@@ -53,4 +53,4 @@ class Examiner(Configurable):
     @property
     def limits(self) -> Limits:
         values = {name: getattr(self, name) for name in Limits.__annotations__}
-        return Limits(**values | {"slip_share": self.shares})
+        return replace(Limits(**values), slip_share=self.shares)

@@ -37,6 +37,12 @@ def warm_examiners():
 
 
 @pytest.fixture
+def barred(monkeypatch):
+    """`checks` as the build fills it in for this course."""
+    monkeypatch.setattr("checks.rules.BARRED", ("scipy", "sklearn"))
+
+
+@pytest.fixture
 def cold_examiners(monkeypatch):
     """For a test that changes what a host inherits when it starts."""
     STOP_EXAMINERS()

@@ -25,6 +25,7 @@ class PastBuilds:
     failing_tests: list[str] = field(default_factory=list)
     # What stands for the digest of the files beside the notebooks. None before version 3.
     files: dict[str, str] | None = None
+    withheld: list[str] = field(default_factory=list)  # files that only hidden tests read
     digest: str = ""  # of the coursework, as it was last built
 
 

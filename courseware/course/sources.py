@@ -21,6 +21,7 @@ from courseware.course.history import PastBuilds
 from courseware.errors import CourseError
 from courseware.model.coursework import Cell, Coursework, Json, Role, Way, digest, digest_data
 
+HIDDEN = "hidden/"  # the folder, beside a notebook, of files for its tests alone
 TO_MASTER = ["LockCells", "ClearSolutions", "ComputeChecksums"]
 TO_RELEASED = ["ClearHiddenTests", "ClearMarkScheme"]
 QUIET = logging.Logger("nbgrader's steps", logging.CRITICAL)  # they would print model answers
@@ -63,9 +64,10 @@ class Source:
         paths = {self.name: self.paths[self.name]} if is_examined else self.paths
         apart = [*paths.values(), *checks_package.copy_in(self._folder)]
         stored, left_out = ({}, {}) if outline else self._beside.read(way, apart)
-        beside = stored
+        withheld = {n: stored[n] for n in stored if n.startswith(HIDDEN) or n in past.withheld}
+        beside = {name: data for name, data in stored.items() if name not in withheld}
         if not outline and self.imports_checks():
-            beside = stored | checks_package.for_release(barred if is_examined else [])
+            beside |= checks_package.for_release(barred if is_examined else [])
         header, footer = self._ends()
         autotests = Autotests(self._config, past.autotests)
         notebooks, cells = {}, list[Cell]()
@@ -73,13 +75,13 @@ class Source:
             notebooks[name] = notebook = self._read(path)
             own, notebook.cells = notebook.cells, copy.deepcopy([*header, *notebook.cells, *footer])
             if not is_examined and not outline:
-                autotests.write_out(notebook, self._shown(path), beside, self._root)
+                autotests.write_out(notebook, self._shown(path), beside | withheld, self._root)
             label = "" if list(paths) == [self.name] else name
             cells += self._cells(own if is_examined else notebook.cells, label, way, cells)
 
         first = next(iter(notebooks.values())).metadata
         metadata = _plain({key: first[key] for key in ["kernelspec"] if key in first})
-        coursework = Coursework(self.name, tuple(cells), metadata, beside, way)
+        coursework = Coursework(self.name, tuple(cells), metadata, beside, way, withheld=withheld)
         coursework = replace(coursework, failing_tests=frozenset(past.failing_tests))
         if not cells:
             raise CourseError(f"{self._shown(self._folder)} has no cells.")

@@ -20,6 +20,7 @@ from courseware.examining.examiner import examination
 from courseware.examining.marked_notebook import marked_notebook, unmarked_notebook
 from courseware.examining.questioning import questions
 from courseware.examining.trials import trials
+from courseware.files import write_all
 from courseware.model.coursework import Json, Way
 from courseware.model.job import AskQuestions, Job, MarkNotebook, TryAnswers
 from courseware.sandbox import confinement
@@ -92,10 +93,10 @@ def _mark(job: Job, nursery: Nursery, secrets: list[Path] | None) -> Json:
 
 def _mark_examined(job: Job, connection: Connection, files: Path) -> Json:
     coursework, task = job.coursework, job.task
-    for name, data in coursework.files.items():
-        (files / name).parent.mkdir(parents=True, exist_ok=True)
-        (files / name).write_bytes(data)
-    os.chdir(files)
+    write_all(files, coursework.files)
+    write_all(for_tests := files.with_name("tests"), coursework.files | coursework.withheld)
+    for_tests.mkdir(exist_ok=True)
+    os.chdir(for_tests)
     sys.path.insert(0, str(files))
     sys.dont_write_bytecode = True
     try:

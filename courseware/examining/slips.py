@@ -1,6 +1,6 @@
 """Find the mend that an answer is paid for, if it has one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from courseware import edits
 from courseware.edits.outline import Outline
@@ -54,7 +54,7 @@ def _appeal(weighed: Weighed, share: float) -> float:
 
 
 def _several_edits(
-    starts: list[edits.Beginning], known: Collection[str], guide: Guide, shares: list[float]
+    starts: list[edits.Beginning], known: Collection[str], guide: Guide, shares: Sequence[float]
 ) -> list[tuple[Weighed, float]]:
     """Return each mend with the share of its gain that it would earn."""
     outline = Outline([start.source for start in starts])

@@ -111,6 +111,7 @@ class Coursework:
     harmless: str = ""  # a pattern for what an ordinary test may write to stderr
     right_answers: dict[str, list[str]] = field(default_factory=dict)  # that mends may borrow from
     failing_tests: frozenset[str] = frozenset()  # by name: the model answers fail these
+    withheld: dict[str, bytes] = field(default_factory=dict)  # files that only the tests may read
 
     @cached_property
     def exercises(self) -> list[Exercise]:

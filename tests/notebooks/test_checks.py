@@ -311,7 +311,7 @@ def test_a_pass_says_what_is_to_come_and_a_summary_takes_counts(capsys):
         ("import scipy\ndef earlier(x): return scipy.y(x)\ndef f(x): return earlier(x)", False),
     ],
 )
-def test_the_rule_on_libraries(code, hands_over):
+def test_the_rule_on_libraries(barred, code, hands_over):
     assert rules.hands_over(["f"], [code], others={"earlier"}) == hands_over
 
 
@@ -326,7 +326,7 @@ def test_the_rule_on_libraries(code, hands_over):
         ("def f(x): return -x", "wrong value"),
     ],
 )
-def test_a_failure_has_a_kind(code, kind):
+def test_a_failure_has_a_kind(barred, code, kind):
     names = {"checks": checks, "X": X, "In": [code]}
     with contextlib.suppress(ZeroDivisionError):
         exec(code, names)
