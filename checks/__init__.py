@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from checks import hints, rules, saved, standing
+from checks import diagnoses, libraries, saved, standing
 from checks.calls import known_state
 from checks.cases import Draw, layers
 from checks.check import Check
@@ -50,16 +50,16 @@ def criterion(
 
     def run(test: Callable[[Check], None]) -> None:
         check = Check(exercise, name, test, typical or ordinary)
-        own = {exercise, *also} | rules.global_names(test.__code__, ("LOAD_GLOBAL",))
+        own = {exercise, *also} | libraries.global_names(test.__code__, ("LOAD_GLOBAL",))
         _names_used.setdefault(exercise, set()).update(own)
         others = set().union(*_names_used.values()) - _names_used[exercise]
         others |= OUTCOMES.keys() - {exercise}
         outcome = Outcome(own, len(check.cells_run.cells), check.cells_run)
         if not check.quick:
             OUTCOMES.setdefault(exercise, {})[name] = outcome
-        if rules.hands_over(own, check.cells_run.cells, others):
+        if libraries.hands_over(own, check.cells_run.cells, others):
             diagnosis = (
-                f"The answer hands its work to {rules.barred_names()}, which earns no marks."
+                f"The answer hands its work to {libraries.barred_names()}, which earns no marks."
             )
             check.fail(diagnosis, kind=Kind.HANDED_OVER)
         if not check.quick and (broken := check.cells_run.syntax_error(own)):
@@ -72,7 +72,7 @@ def criterion(
             check.fail_if_the_answer_raised(error)
             check.hidden, check.condition = False, ""
             diagnosis, *details = check.cells_run.why_undefined(error.name or exercise, others)
-            kind = Kind.NOT_ANSWERED if diagnosis == hints.NOT_ANSWERED else Kind.UNDEFINED
+            kind = Kind.NOT_ANSWERED if diagnosis == diagnoses.NOT_ANSWERED else Kind.UNDEFINED
             check.fail(diagnosis, *details, kind=kind)
         outcome.passed = True
         if not marked:
@@ -99,14 +99,14 @@ def summary(checks_by_exercise: Mapping[str, int] | None = None) -> None:
 
 def last_step(notebook: str | Path | None = None) -> None:
     """Run the saved notebook from the top in a fresh process, and say how each exercise stands."""
-    from checks import verdicts  # only when it is needed, since marking imports this package too
+    from checks import final_report  # only now, since marking imports this package too
 
     # Neither marking nor the fresh process has a Jupyter kernel, though nbgrader's own has.
     is_live = hasattr(saved.current_shell(), "kernel") and "NBGRADER_EXECUTION" not in os.environ
     if not (notebook or is_live):
         return
     try:
-        verdicts.report(Path(notebook) if notebook else None)
+        final_report.report(Path(notebook) if notebook else None)
     except saved.CannotCheck as problem:
         print(f"Nothing was checked. {problem}")
     except KeyboardInterrupt:

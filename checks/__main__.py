@@ -8,7 +8,7 @@ import io
 import sys
 from pathlib import Path
 
-from checks import verdicts
+from checks import final_report
 from checks.saved import CannotCheck
 
 
@@ -19,7 +19,7 @@ def main() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows would otherwise have no ✓ for a file
     try:
-        return 0 if verdicts.report(path) else 1
+        return 0 if final_report.report(path) else 1
     except CannotCheck as problem:
         print(f"Nothing was checked. {problem}", file=sys.stderr)
     except KeyboardInterrupt:

@@ -12,8 +12,8 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from checks import hints, slips
-from checks.rules import global_names
+from checks import code_faults, diagnoses
+from checks.libraries import global_names
 
 RUN_ABOVE = (
     "The cells above have not been run since the kernel started. "
@@ -120,7 +120,7 @@ class CellsRun:
         own = {n: d for n, d in definitions.items() if d.is_function and n not in others}
         for used in sorted(_reached([name], definitions, own) & own.keys()):
             cell, node, _ = own[used]
-            if node and (found := slips.find(node)):
+            if node and (found := code_faults.find(node)):
                 return found[0], cell.split("\n")[found[1].lineno - 1].strip()[:200]
         return None
 
@@ -137,27 +137,27 @@ class CellsRun:
         if found and found.error:
             return [_syntax_error(name), *_where(found.error)]
         if found and found.follows_placeholder and self.in_jupyter:
-            return [hints.LEFTOVER_RAISE]
+            return [diagnoses.LEFTOVER_RAISE]
         if found:
             return [f"The code that should define `{name}` stopped before it had done so."]
         for near in (n for n in definitions if n not in others and _is_alike(n, name)):
             return [f"`{name}` is not defined, but `{near}` is. Keep the name as it was given."]
         mentions = [cell for cell in self.cells if name in cell and "checks." not in cell]
         if not self.in_jupyter or (mentions and _is_blank(mentions[-1])):
-            return [hints.NOT_ANSWERED]
+            return [diagnoses.NOT_ANSWERED]
         return [f"`{name}` is not defined. Run the cell that defines it, and keep that name."]
 
     def why_not_implemented(self, name: str) -> str:
         definitions = self.definitions()
         if name not in definitions or definitions[name].is_stub:
-            return hints.NOT_ANSWERED
+            return diagnoses.NOT_ANSWERED
         if definitions[name].error:  # so the stub from an earlier run is still in place
             return _syntax_error(name)
         for other in sorted(self.functions_used([name])):
             if definitions[other].is_stub:
                 return f"It calls `{other}`, which is not answered yet."
         if any(map(_is_placeholder, definitions[name].parts(ast.Raise))):
-            return hints.LEFTOVER_RAISE
+            return diagnoses.LEFTOVER_RAISE
         return "A function that it calls still has the line `raise NotImplementedError()`."
 
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from checks import cases, hints
+from checks import cases, diagnoses
 from checks.calls import Call, Raised, same
 from checks.cases import Draw
 from checks.cells_run import CellsRun
@@ -115,7 +115,9 @@ class Check:
                 call.condition = ""
                 got = Own(labelled("Got", f"argument {number} changed to {show(now)}"))
                 expected = "Expected: no change to an argument"
-                self.fail(hints.CHANGED_ARGUMENT, call, got, expected, kind=Kind.CHANGED_ARGUMENT)
+                self.fail(
+                    diagnoses.CHANGED_ARGUMENT, call, got, expected, kind=Kind.CHANGED_ARGUMENT
+                )
         return Result(self, value, call)
 
     def require_no_error(self) -> None:
@@ -166,7 +168,9 @@ class Check:
             return None
         slip = self.cells_run.slip_in(name, OUTCOMES.keys() - {self.exercise})
         # A loop that typical inputs get through is meant to end at once.
-        return None if slip and self._typical_passed and slip[0] == hints.RETURN_IN_LOOP else slip
+        return (
+            None if slip and self._typical_passed and slip[0] == diagnoses.RETURN_IN_LOOP else slip
+        )
 
     def _earlier_fault(self, diagnosis: str) -> list[str]:
         """Name an exercise that this one uses, if it fails typical inputs or this criterion."""
@@ -176,7 +180,7 @@ class Check:
         for name, outcomes in OUTCOMES.items():
             failed = {key for key, outcome in outcomes.items() if not outcome.passed}
             if name in used and failed & {"values", self._name}:
-                return [] if f"`{name}`" in diagnosis else [hints.USES_FAILING.format(name)]
+                return [] if f"`{name}`" in diagnosis else [diagnoses.USES_FAILING.format(name)]
         return []
 
     def _explain(self, error: BaseException, call: Call) -> Raised:
@@ -197,6 +201,6 @@ class Check:
         elif earlier:
             diagnosis = f"It calls `{earlier[0]}`, an earlier exercise that is not defined."
         else:
-            diagnosis = f"{diagnosis} {hints.about_error(text)}".strip()
-        kind = Kind.NOT_ANSWERED if diagnosis == hints.NOT_ANSWERED else Kind.RAISED
+            diagnosis = f"{diagnosis} {diagnoses.about_error(text)}".strip()
+        kind = Kind.NOT_ANSWERED if diagnosis == diagnoses.NOT_ANSWERED else Kind.RAISED
         return Raised(diagnosis, f"an error, {name}: {text}".removesuffix(": "), code, kind)

@@ -13,9 +13,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from checks.layout import Step
 from checks.release import Release
 from checks.saved import FOLDER, CannotCheck
-from checks.steps import Step
 
 CRASHED = "It ended Python itself, as by running out of memory."
 

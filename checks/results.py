@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from checks import hints
+from checks import diagnoses
 from checks.calls import Call
 from checks.failure import CheckFailed, Kind, Own
 from checks.showing import describe, is_table, labelled, show
@@ -48,7 +48,7 @@ class Result:
         if not raised and _is_equal(self._value, expected, or_shape, same_types):
             return
         if self._check.quick:
-            diagnosis, kind = hints.WRONG_VALUES, raised.kind if raised else Kind.WRONG_VALUE
+            diagnosis, kind = diagnoses.WRONG_VALUES, raised.kind if raised else Kind.WRONG_VALUE
             failure = CheckFailed([f"✗ {self._check.title}", diagnosis], diagnosis, kind)
             failure.got, failure.expected = self._value, expected
             raise failure
@@ -57,7 +57,7 @@ class Result:
             hint, place = self._about_numbers(expected, or_shape)
         else:
             hint, place = self._about_structure(expected, same_types)
-        if otherwise and hint in (hints.WRONG_VALUES, hints.NEARLY):
+        if otherwise and hint in (diagnoses.WRONG_VALUES, diagnoses.NEARLY):
             hint = otherwise
         fitting = [
             known
@@ -80,14 +80,14 @@ class Result:
 
     def has_shape(self, *shape: int) -> np.ndarray:
         """Require finite numbers in this shape (none for one number), and return them."""
-        got = hints.as_numbers(self._value)
+        got = diagnoses.as_numbers(self._value)
         wanted = f"shape {shape}" if shape else "one number"
         if got is None:
-            self._fail(self._about_none() if self._value is None else hints.NOT_NUMBERS, wanted)
+            self._fail(self._about_none() if self._value is None else diagnoses.NOT_NUMBERS, wanted)
         if got.shape != shape and (shape or got.size != 1):
-            self._fail(hints.WRONG_SHAPE, wanted)
+            self._fail(diagnoses.WRONG_SHAPE, wanted)
         if not np.isfinite(got).all():
-            self._fail(hints.NOT_FINITE, "finite numbers")
+            self._fail(diagnoses.NOT_FINITE, "finite numbers")
         return got.reshape(shape)
 
     def is_between(self, low: float, high: float, hint: str = "") -> None:
@@ -97,7 +97,7 @@ class Result:
     def is_multiple_of(self, unit: float, hint: str) -> None:
         """Require a whole number of units, such as a count of samples over their total."""
         got = self.has_shape()
-        if not hints.matches(got, np.round(got / unit) * unit):
+        if not diagnoses.matches(got, np.round(got / unit) * unit):
             self._fail(hint, "a whole number" if unit == 1 else f"a multiple of {unit:.8g}")
 
     def parts(self, *names: str) -> list[Result]:
@@ -108,9 +108,9 @@ class Result:
         is_sequence = isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
         is_one_array = isinstance(value, np.ndarray) and value.dtype != object and is_sequence
         if not is_sequence or (is_one_array and len(value) != len(names)):
-            self._fail(hints.ONE_ARRAY if is_one_array else hints.ONE_VALUE, wanted)
+            self._fail(diagnoses.ONE_ARRAY if is_one_array else diagnoses.ONE_VALUE, wanted)
         if len(value) != len(names):
-            self._fail(hints.WRONG_COUNT, wanted, got=_items(len(value)))
+            self._fail(diagnoses.WRONG_COUNT, wanted, got=_items(len(value)))
         items = [Result(self._check, item, self._origin, name) for name, item in zip(names, value)]
         for item in items:
             item._whole = (self, wanted) if is_one_array else None
@@ -141,35 +141,35 @@ class Result:
 
     def _about_numbers(self, expected: Any, or_shape: tuple[int, ...] | None) -> tuple[str, str]:
         """Return a hint, and the place of the first difference if it is hard to see."""
-        call, got, want = self._call, hints.as_numbers(self._value), np.asarray(expected)
+        call, got, want = self._call, diagnoses.as_numbers(self._value), np.asarray(expected)
         if self._value is None:
             return self._about_none(), ""
         if got is None:
             found = difference(self._value, expected)
-            return hints.NOT_NUMBERS, str(found) if found and found.place else ""
+            return diagnoses.NOT_NUMBERS, str(found) if found and found.place else ""
         if got.shape == or_shape:
             want = want.reshape(got.shape)
         if self._whole and got.shape != want.shape:
-            self._whole[0]._fail(hints.ONE_ARRAY, self._whole[1])
-        hint = hints.diagnose(self._value, want, call.arguments if call else ())
-        if hint == hints.WRONG_VALUES and call and not self._part and not call.condition:
-            hint = hint if hints.diagnose(call.with_floats(), want) else hints.ONLY_FLOATS
-        return hint or hints.WRONG_VALUES, _first_difference(got, want)
+            self._whole[0]._fail(diagnoses.ONE_ARRAY, self._whole[1])
+        hint = diagnoses.diagnose(self._value, want, call.arguments if call else ())
+        if hint == diagnoses.WRONG_VALUES and call and not self._part and not call.condition:
+            hint = hint if diagnoses.diagnose(call.with_floats(), want) else diagnoses.ONLY_FLOATS
+        return hint or diagnoses.WRONG_VALUES, _first_difference(got, want)
 
     def _about_structure(self, expected: Any, same_types: bool) -> tuple[str, str]:
         if self._value is None:
             return self._about_none(), ""
         found = difference(self._value, expected, same_types)
         if not found:
-            return hints.WRONG_VALUES, ""
+            return diagnoses.WRONG_VALUES, ""
         is_plain_to_see = not found.place and not isinstance(expected, (dict, set, frozenset))
         return found.hint, "" if is_plain_to_see else str(found)
 
     def _about_none(self) -> str:
         if self._part or not self._call:
-            return hints.IS_NONE
+            return diagnoses.IS_NONE
         has_return = self._check.cells_run.has_return(self._call.name)
-        return hints.RETURN_GAVE_NONE if has_return else hints.RETURNED_NONE
+        return diagnoses.RETURN_GAVE_NONE if has_return else diagnoses.RETURNED_NONE
 
     def _fail(self, diagnosis: str, expected: str, *more: str, got: str = "") -> NoReturn:
         call, code, kind = self._call, "", Kind.WRONG_VALUE
@@ -190,7 +190,7 @@ def _items(count: int) -> str:
 
 
 def _is_numeric(value: Any) -> bool:
-    return not is_table(value) and hints.as_numbers(value) is not None
+    return not is_table(value) and diagnoses.as_numbers(value) is not None
 
 
 def _holds_tuples(value: Any) -> bool:
@@ -200,20 +200,20 @@ def _holds_tuples(value: Any) -> bool:
 def _is_equal(
     value: Any, expected: Any, or_shape: tuple[int, ...] | None = None, same_types: bool = False
 ) -> bool:
-    want = None if same_types or is_table(expected) else hints.as_numbers(expected)
+    want = None if same_types or is_table(expected) else diagnoses.as_numbers(expected)
     if want is None:
         return not difference(value, expected, same_types)
-    got = hints.as_numbers(value)
+    got = diagnoses.as_numbers(value)
     if got is not None and got.shape == or_shape and got.size == want.size:
         want = want.reshape(got.shape)
-    return hints.matches(got, want)
+    return diagnoses.matches(got, want)
 
 
 def _first_difference(got: np.ndarray, expected: np.ndarray) -> str:
     """Point to a wrong entry, where there are too many to compare by eye."""
     if got.shape != expected.shape or got.size <= 8:
         return ""
-    wrong = ~np.isclose(got, expected, hints.TOLERANCE, hints.TOLERANCE)
+    wrong = ~np.isclose(got, expected, diagnoses.TOLERANCE, diagnoses.TOLERANCE)
     at = tuple(np.argwhere(wrong)[0].tolist())
     return f"first at {list(at)}, with {show(got[at])} for {show(expected[at])}"
 
@@ -228,7 +228,7 @@ def _progress_problem(found: list[tuple[str, ...]], values: Sequence[float], due
     for step, out_of, number in (line for line in found if int(line[0]) in due):
         rounding = float(Decimal(5).scaleb(int(Decimal(number).as_tuple().exponent) - 1))
         before, after = (
-            np.isclose(float(number), value, hints.TOLERANCE, hints.TOLERANCE + rounding)
+            np.isclose(float(number), value, diagnoses.TOLERANCE, diagnoses.TOLERANCE + rounding)
             for value in values[int(step) - 1 : int(step) + 1]
         )
         if int(out_of) != total:

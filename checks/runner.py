@@ -21,11 +21,11 @@ import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from checks import hints
+from checks import diagnoses
 from checks.cells_run import CellsRun
 from checks.failure import CheckFailed
 from checks.fresh_run import Report
-from checks.steps import Step
+from checks.layout import Step
 
 # These magics only wrap code, and would hide its errors and the names that it defines.
 WRAPPERS = re.compile(r"\A\s*%%(?:time|capture)\b.*|^%time +", re.MULTILINE)
@@ -95,7 +95,7 @@ class Runner:
     def _earlier_fault(self, step: Step) -> list[str]:
         used = CellsRun(self._given).functions_used([step.exercise]) - {step.exercise}
         alike = [other for other in self._failed if other.criterion in ("values", step.criterion)]
-        return [hints.USES_FAILING.format(s.exercise) for s in alike if s.exercise in used][:1]
+        return [diagnoses.USES_FAILING.format(s.exercise) for s in alike if s.exercise in used][:1]
 
     def _call(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         try:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from checks import hints
+from checks import diagnoses
 
 
 def labelled(label: str, text: str) -> str:
@@ -73,6 +73,6 @@ def show(value: Any, depth: int = 0) -> str:
 
 
 def describe(value: Any, with_shape: bool = True) -> str:
-    numbers, text = hints.as_numbers(value) if with_shape else None, show(value)
+    numbers, text = diagnoses.as_numbers(value) if with_shape else None, show(value)
     shape = f", shape {numbers.shape}" if numbers is not None and numbers.ndim else ""
     return (text if len(text) <= 600 else text[:600].rpartition(" ")[0] + " ...") + shape

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from checks import hints
+from checks import diagnoses
 from checks.showing import is_table, show
 
 WRONG_TEXT = "The text differs from the expected one."
@@ -75,7 +75,7 @@ def difference(got: Any, want: Any, same_types: bool = False) -> Difference | No
         return _in_text(got, want)
     if _close(got, want) if kind == "a number" else got == want:
         return None
-    return Difference(hints.WRONG_VALUES, f"with {show(got)} for {show(want)}")
+    return Difference(diagnoses.WRONG_VALUES, f"with {show(got)} for {show(want)}")
 
 
 def _plain(value: Any) -> Any:
@@ -95,7 +95,7 @@ def _close(got: Any, want: Any) -> bool:
         return False
     if not cmath.isfinite(want):
         return cmath.isnan(got) and cmath.isnan(want)
-    return bool(abs(got - want) <= hints.TOLERANCE * (1 + abs(want)))
+    return bool(abs(got - want) <= diagnoses.TOLERANCE * (1 + abs(want)))
 
 
 def _inside(key: Any, found: Difference) -> Difference:

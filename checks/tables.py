@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from checks import hints
+from checks import diagnoses
 from checks.showing import is_table
 
 NOT_A_FRAME = "The result is not a DataFrame."
@@ -97,9 +97,9 @@ def _equal(got: Any, want: Any) -> bool:
     if any(are_sequences):
         return all(are_sequences) and _same(got, want)
     if isinstance(want, float) and isinstance(got, (int, float, np.number)) and np.isfinite(want):
-        return bool(abs(got - want) <= hints.TOLERANCE * (1 + abs(want)))
+        return bool(abs(got - want) <= diagnoses.TOLERANCE * (1 + abs(want)))
     if isinstance(want, int) and isinstance(got, float):
-        return abs(got - want) <= hints.TOLERANCE
+        return abs(got - want) <= diagnoses.TOLERANCE
     return bool(got == want)
 
 

@@ -39,7 +39,7 @@ def warm_examiners():
 @pytest.fixture
 def barred(monkeypatch):
     """`checks` as the build fills it in for this course."""
-    monkeypatch.setattr("checks.rules.BARRED", ("scipy", "sklearn"))
+    monkeypatch.setattr("checks.libraries.BARRED", ("scipy", "sklearn"))
 
 
 @pytest.fixture

@@ -48,12 +48,12 @@ def test_release_1s_courseworks_stay_examined_with_their_digests(tmp_path):
     digest = old.coursework.digest
     old.configure("c.CourseDirectory.ignore = ['*.csv']\nc.Examiner.barred_packages = ['torch']")
     assert old.coursework.digest == digest and len(old.results()) == 8
-    assert b" = ('torch',)\n" in old.coursework.files["checks/rules.py"]
+    assert b" = ('torch',)\n" in old.coursework.files["checks/libraries.py"]
 
 
 def test_barred_packages_alone_decides_the_rule_on_libraries(tiny):
     def is_blamed():
-        exec(tiny.coursework.files["checks/rules.py"], names := {})
+        exec(tiny.coursework.files["checks/libraries.py"], names := {})
         return names["hands_over"](["f"], ["from scipy.special import expit as f"], [])
 
     assert is_blamed()

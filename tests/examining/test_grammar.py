@@ -68,7 +68,7 @@ def test_edits_change_the_code_and_say_what_they_changed():
 def test_the_checks_can_explain_each_answer(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "source")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    rules, cells_run = map(importlib.import_module, ("checks.rules", "checks.cells_run"))
+    rules, cells_run = map(importlib.import_module, ("checks.libraries", "checks.cells_run"))
     for source in PROGRAMS:
         assert not rules.hands_over(["double"], ["import scipy as unused", source], ())
         cells = cells_run.CellsRun({"In": ["", source]})

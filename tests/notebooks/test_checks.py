@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import checks
-from checks import hints, rules
+from checks import diagnoses, libraries
 from checks.calls import same
 
 X = np.array([[1, 2, 7], [3, 5, 4], [9, 6, 2], [8, 1, 3]])
@@ -63,48 +63,52 @@ def integer_buffer_then_more(x):
 @pytest.mark.parametrize(
     ("function", "expected", "hint"),
     [
-        (unanswered, X, hints.NOT_ANSWERED),
-        (lambda x: None, X, hints.RETURNED_NONE),
-        (lambda x: [[1], [1, 2]], X, hints.NOT_NUMBERS),
-        (lambda x: "1", 1, hints.NOT_NUMBERS),
-        (lambda x: x.T, X, hints.TRANSPOSED),
-        (lambda x: x[:3].T, X[:3], hints.TRANSPOSED),
-        (lambda x: x[:, :1], X[:, 0], hints.EXTRA_AXIS),
-        (lambda x: x[:2], X, hints.WRONG_SHAPE),
-        (lambda x: x[1:, 0], X[:, 0], hints.FIRST_MISSING),
-        (lambda x: x.max(axis=0), X.max(axis=1), hints.WRONG_AXIS),
-        (lambda x: x / x.sum(axis=0), shares(X), hints.WRONG_AXIS),
-        (lambda x: x.sum(axis=0), X.mean(axis=0), hints.SUM_FOR_MEAN),
-        (lambda x: shares(x).max(axis=1).mean(), shares(X).max(axis=1).sum(), hints.MEAN_FOR_SUM),
-        (lambda x: 1.7 * x, X, hints.CONSTANT_FACTOR),
-        (lambda x: -x, X, hints.WRONG_SIGN),
-        (lambda x: 60, 0.6, hints.PERCENTAGE),
-        (lambda x: 0.4, 0.6, hints.ONE_MINUS),
-        (lambda x: np.exp(1000.0 * x), X, hints.NOT_FINITE),
-        (integer_buffer, X / 2, hints.TRUNCATED),
-        (integer_buffer_then_more, X / 2 + 0.25, hints.ONLY_FLOATS),
-        (in_place, shares(X), hints.CHANGED_ARGUMENT),
-        (lambda x: x[:-1, 0], X[:, 0], hints.LAST_MISSING),
-        (lambda x: [0, *x[:, 0]], X[:, 0], hints.ONE_TOO_MANY),
-        (lambda x: x / 7, X.sum() / 7, hints.NOT_SUMMED),
-        (lambda x: x / 7, X.mean() / 7, hints.NOT_AVERAGED),
-        (lambda x: x**2, X, hints.SQUARED),
-        (lambda x: x, X**2, hints.ROOTED),
-        (lambda x: x[::-1], X, hints.REVERSED),
-        (lambda x: np.roll(x, 1), X, hints.REORDERED),
-        (lambda x: shares(x).round(3), shares(X), hints.ROUNDED),
-        (lambda x: shares(x) + 1e-5, shares(X), hints.NEARLY),
-        (lambda x: x + 1, X, hints.ONE_TOO_HIGH),
-        (lambda x: x - 2.5, X, hints.CONSTANT_OFFSET),
-        (lambda x: x.clip(2, 7), X, hints.CLIPPED),
+        (unanswered, X, diagnoses.NOT_ANSWERED),
+        (lambda x: None, X, diagnoses.RETURNED_NONE),
+        (lambda x: [[1], [1, 2]], X, diagnoses.NOT_NUMBERS),
+        (lambda x: "1", 1, diagnoses.NOT_NUMBERS),
+        (lambda x: x.T, X, diagnoses.TRANSPOSED),
+        (lambda x: x[:3].T, X[:3], diagnoses.TRANSPOSED),
+        (lambda x: x[:, :1], X[:, 0], diagnoses.EXTRA_AXIS),
+        (lambda x: x[:2], X, diagnoses.WRONG_SHAPE),
+        (lambda x: x[1:, 0], X[:, 0], diagnoses.FIRST_MISSING),
+        (lambda x: x.max(axis=0), X.max(axis=1), diagnoses.WRONG_AXIS),
+        (lambda x: x / x.sum(axis=0), shares(X), diagnoses.WRONG_AXIS),
+        (lambda x: x.sum(axis=0), X.mean(axis=0), diagnoses.SUM_FOR_MEAN),
+        (
+            lambda x: shares(x).max(axis=1).mean(),
+            shares(X).max(axis=1).sum(),
+            diagnoses.MEAN_FOR_SUM,
+        ),
+        (lambda x: 1.7 * x, X, diagnoses.CONSTANT_FACTOR),
+        (lambda x: -x, X, diagnoses.WRONG_SIGN),
+        (lambda x: 60, 0.6, diagnoses.PERCENTAGE),
+        (lambda x: 0.4, 0.6, diagnoses.ONE_MINUS),
+        (lambda x: np.exp(1000.0 * x), X, diagnoses.NOT_FINITE),
+        (integer_buffer, X / 2, diagnoses.TRUNCATED),
+        (integer_buffer_then_more, X / 2 + 0.25, diagnoses.ONLY_FLOATS),
+        (in_place, shares(X), diagnoses.CHANGED_ARGUMENT),
+        (lambda x: x[:-1, 0], X[:, 0], diagnoses.LAST_MISSING),
+        (lambda x: [0, *x[:, 0]], X[:, 0], diagnoses.ONE_TOO_MANY),
+        (lambda x: x / 7, X.sum() / 7, diagnoses.NOT_SUMMED),
+        (lambda x: x / 7, X.mean() / 7, diagnoses.NOT_AVERAGED),
+        (lambda x: x**2, X, diagnoses.SQUARED),
+        (lambda x: x, X**2, diagnoses.ROOTED),
+        (lambda x: x[::-1], X, diagnoses.REVERSED),
+        (lambda x: np.roll(x, 1), X, diagnoses.REORDERED),
+        (lambda x: shares(x).round(3), shares(X), diagnoses.ROUNDED),
+        (lambda x: shares(x) + 1e-5, shares(X), diagnoses.NEARLY),
+        (lambda x: x + 1, X, diagnoses.ONE_TOO_HIGH),
+        (lambda x: x - 2.5, X, diagnoses.CONSTANT_OFFSET),
+        (lambda x: x.clip(2, 7), X, diagnoses.CLIPPED),
         (lambda x: shares(x) * [0, 1, 1], shares(X), "Only the first column is wrong."),
         # These fit a pattern only by chance, so must get no hint.
-        (lambda x: 0.9, 0.3, hints.WRONG_VALUES),
-        (lambda x: 4, 1, hints.WRONG_VALUES),
-        (lambda x: 4, 2, hints.WRONG_VALUES),
-        (lambda x: [0, 1, 2], [2, 1, 0], hints.WRONG_VALUES),
-        (lambda x: [2, 0, 2], [1, 0, 1], hints.WRONG_VALUES),
-        (lambda x: 0 * x, shares(X) / 2, hints.WRONG_VALUES),
+        (lambda x: 0.9, 0.3, diagnoses.WRONG_VALUES),
+        (lambda x: 4, 1, diagnoses.WRONG_VALUES),
+        (lambda x: 4, 2, diagnoses.WRONG_VALUES),
+        (lambda x: [0, 1, 2], [2, 1, 0], diagnoses.WRONG_VALUES),
+        (lambda x: [2, 0, 2], [1, 0, 1], diagnoses.WRONG_VALUES),
+        (lambda x: 0 * x, shares(X) / 2, diagnoses.WRONG_VALUES),
     ],
 )
 def test_each_fault_gets_its_own_hint(function, expected, hint):
@@ -115,7 +119,7 @@ def test_each_fault_gets_its_own_hint(function, expected, hint):
 @given(st.integers(0, 2**31), st.integers(1, 5), st.integers(1, 5))
 def test_unrelated_numbers_get_no_hint(seed, rows, columns):
     got, expected, argument = np.random.RandomState(seed).randn(3, rows, columns)
-    assert hints.diagnose(got, expected, [argument]) == hints.WRONG_VALUES
+    assert diagnoses.diagnose(got, expected, [argument]) == diagnoses.WRONG_VALUES
 
 
 @pytest.mark.parametrize(
@@ -123,11 +127,11 @@ def test_unrelated_numbers_get_no_hint(seed, rows, columns):
     [((1, 0), [1, 0]), ([True, False], [1.0, 0]), (np.array([[2.0]]), 2), (1000.001, 1000)],
 )
 def test_harmless_differences_pass(value, expected):
-    assert hints.diagnose(value, expected) is None
+    assert diagnoses.diagnose(value, expected) is None
 
 
 def test_the_tolerance_is_the_stated_one():
-    assert hints.diagnose(1 + 1.9e-6, 1) is None and hints.diagnose(1 + 2.1e-6, 1)
+    assert diagnoses.diagnose(1 + 1.9e-6, 1) is None and diagnoses.diagnose(1 + 2.1e-6, 1)
 
 
 @pytest.mark.parametrize("hidden", [False, True])
@@ -143,7 +147,7 @@ def test_a_failure_shows_the_call_and_what_was_printed(hidden):
         "  Got:      [-31.5, -2], shape (2,)",
         "  Expected: [31.5, 2], shape (2,)",
         "  Printed:  here 2",
-        f"  {hints.WRONG_SIGN}",
+        f"  {diagnoses.WRONG_SIGN}",
     ]
     assert str(failed).splitlines() == failed.detail.splitlines() == lines
     assert failed.guarded.splitlines() == [lines[n] for n in (0, 1, 3, 5)]
@@ -221,10 +225,10 @@ def test_a_changed_argument_is_charged_once_and_not_to_typical_inputs():
 
     checks.criterion("f", ordinary=True)(test)  # as version 2 named it
     checks.criterion("f", typical=True)(test)
-    assert failing(test, "special cases").diagnosis == hints.CHANGED_ARGUMENT
+    assert failing(test, "special cases").diagnosis == diagnoses.CHANGED_ARGUMENT
     checks.criterion("f", "large scores")(test)
     checks.criterion("f", "special cases")(lambda check: None)
-    assert failing(test, "large scores").diagnosis == hints.CHANGED_ARGUMENT
+    assert failing(test, "large scores").diagnosis == diagnoses.CHANGED_ARGUMENT
 
 
 def test_a_known_mistake_is_named_only_if_it_alone_fits():
@@ -232,7 +236,7 @@ def test_a_known_mistake_is_named_only_if_it_alone_fits():
         return failing(lambda check: check.value("x", 4).equals(1, mistakes=mistakes)).diagnosis
 
     assert diagnosis(position=4, value=3) == "position"
-    assert diagnosis(position=4, value=4) == diagnosis(value=3) == hints.WRONG_VALUES
+    assert diagnosis(position=4, value=4) == diagnosis(value=3) == diagnoses.WRONG_VALUES
 
 
 @pytest.mark.parametrize("rows", [2, 3])
@@ -240,7 +244,7 @@ def test_one_array_is_not_counted_as_several_items(rows):
     def test(check):
         check.call(lambda: np.ones((rows, 2))).parts("a", "b", "c")[0].equals(np.ones((rows, 2)))
 
-    assert failing(test).diagnosis == hints.ONE_ARRAY
+    assert failing(test).diagnosis == diagnoses.ONE_ARRAY
 
 
 def test_a_data_frame_is_accepted_for_an_array(capsys):
@@ -312,7 +316,7 @@ def test_a_pass_says_what_is_to_come_and_a_summary_takes_counts(capsys):
     ],
 )
 def test_the_rule_on_libraries(barred, code, hands_over):
-    assert rules.hands_over(["f"], [code], others={"earlier"}) == hands_over
+    assert libraries.hands_over(["f"], [code], others={"earlier"}) == hands_over
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import checks
-from checks import hints, saved
+from checks import diagnoses, saved
 from tests.tiny import ROOT, cell, graded
 
 IMPORTS = "import checks\nimport numpy as np"
@@ -49,7 +49,7 @@ def run(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("cells", "verdict"),
     [
-        ([STUB.format("double")], hints.NOT_ANSWERED),
+        ([STUB.format("double")], diagnoses.NOT_ANSWERED),
         (["def double(x)\n    return 2 * x"], "has a syntax error"),
         ([STUB.format("double"), "def double(x):\n    y = x\n  return y"], "has a syntax error"),
         (["def Double(x):\n    return 2 * x"], "but `Double` is"),
@@ -57,23 +57,26 @@ def run(tmp_path, monkeypatch, capsys):
         ([STUB.format("add"), USES_HELP], "It calls `add`, which is not answered yet"),
         ([CHECK.format("add"), USES_HELP], "It calls `add`, an earlier exercise"),
         (["def add(x):\n    return x", CHECK.format("add"), USES_HELP], "`add`, whose own check"),
-        (["def double(x):\n    y = 2 * x\n    raise NotImplementedError()"], hints.LEFTOVER_RAISE),
-        (["def double(x):\n    2 * x"], hints.RETURNED_NONE),
-        (["def double(x):\n    return print(2 * x)"], hints.RETURN_GAVE_NONE),
+        (
+            ["def double(x):\n    y = 2 * x\n    raise NotImplementedError()"],
+            diagnoses.LEFTOVER_RAISE,
+        ),
+        (["def double(x):\n    2 * x"], diagnoses.RETURNED_NONE),
+        (["def double(x):\n    return print(2 * x)"], diagnoses.RETURN_GAVE_NONE),
         (["def double(x):\n    return x[7]"], "Your line: return x[7]"),
     ],
 )
 def test_the_verdict_on_a_function_is_true(run, cells, verdict):
     shown = run(IMPORTS, *cells, CHECK_DOUBLE)
     assert verdict in shown and "Traceback" not in shown
-    assert (hints.NOT_ANSWERED in shown) == (verdict == hints.NOT_ANSWERED)
+    assert (diagnoses.NOT_ANSWERED in shown) == (verdict == diagnoses.NOT_ANSWERED)
 
 
 @pytest.mark.parametrize(
     ("answer", "verdict"),
     [
-        ("# Compute total.\nraise NotImplementedError()", hints.NOT_ANSWERED),
-        ("raise NotImplementedError()\ntotal = 1", hints.LEFTOVER_RAISE),
+        ("# Compute total.\nraise NotImplementedError()", diagnoses.NOT_ANSWERED),
+        ("raise NotImplementedError()\ntotal = 1", diagnoses.LEFTOVER_RAISE),
         ("total = 1 / 0", "stopped before"),
         ("total = 1 / 0\nraise NotImplementedError()", "stopped before"),
         ("total = (1", "has a syntax error"),
@@ -107,15 +110,15 @@ def test_an_old_result_is_not_judged_after_a_syntax_error(run):
 @pytest.mark.parametrize(
     ("body", "hint", "line"),
     [
-        ("return x^2", hints.CARET, "return x^2"),
-        ("return (x / 2) ^ 2", hints.CARET, "return (x / 2) ^ 2"),
-        ("return 1.5 ^ 2", hints.CARET, "return 1.5 ^ 2"),
-        ("return add(x)", hints.CARET, "return x ^ 2 * 1"),
-        ("y = []\nfor v in x:\n  y += [2 * v]\n  return y", hints.RETURN_IN_LOOP, "return y"),
-        ("while x[0]:\n  if x[1]: return x\n  else: return -x", hints.RETURN_IN_LOOP, "else:"),
-        ("for v in x:\n  if v > 1: return x", hints.WRONG_VALUES, ""),
-        ("for v in x:\n  if v < 2: continue\n  return x", hints.WRONG_VALUES, ""),
-        ("return x ^ x[::-1]", hints.WRONG_VALUES, ""),
+        ("return x^2", diagnoses.CARET, "return x^2"),
+        ("return (x / 2) ^ 2", diagnoses.CARET, "return (x / 2) ^ 2"),
+        ("return 1.5 ^ 2", diagnoses.CARET, "return 1.5 ^ 2"),
+        ("return add(x)", diagnoses.CARET, "return x ^ 2 * 1"),
+        ("y = []\nfor v in x:\n  y += [2 * v]\n  return y", diagnoses.RETURN_IN_LOOP, "return y"),
+        ("while x[0]:\n  if x[1]: return x\n  else: return -x", diagnoses.RETURN_IN_LOOP, "else:"),
+        ("for v in x:\n  if v > 1: return x", diagnoses.WRONG_VALUES, ""),
+        ("for v in x:\n  if v < 2: continue\n  return x", diagnoses.WRONG_VALUES, ""),
+        ("return x ^ x[::-1]", diagnoses.WRONG_VALUES, ""),
     ],
 )
 def test_a_slip_in_the_code_is_named(run, body, hint, line):
@@ -128,7 +131,7 @@ def test_a_slip_in_an_earlier_exercise_is_left_to_it(run):
     shown = run(
         IMPORTS, "def add(x):\n  return x ^ 2", CHECK.format("add"), USES_HELP, CHECK_DOUBLE
     )
-    assert hints.CARET not in shown and "`add`, whose own check" in shown
+    assert diagnoses.CARET not in shown and "`add`, whose own check" in shown
 
 
 def test_an_answers_own_name_error_under_a_plain_assert(run):
@@ -216,11 +219,11 @@ def test_the_cell_for_colab_takes_several_zips_and_spares_notebooks(tmp_path, mo
     (tmp_path / "coursework9.ipynb").write_text("mine")
     for archive, name in [("9", "9"), ("9 (1)", "9"), ("10", "10")]:
         with zipfile.ZipFile(f"coursework{archive}.zip", "w") as made:
-            for path in ("checks/rules.py", f"data/{name}.csv", f"coursework{name}.ipynb"):
+            for path in ("checks/libraries.py", f"data/{name}.csv", f"coursework{name}.ipynb"):
                 made.writestr(f"coursework{name}/{path}", "theirs")
     notes = (ROOT / "source" / "START-HERE.md").read_text(encoding="utf-8")
     exec(re.search(r"(?s)```python\n(.*?)```", notes)[1], {})
     assert all(
-        (tmp_path / path).exists() for path in ("checks/rules.py", "data/9.csv", "data/10.csv")
+        (tmp_path / path).exists() for path in ("checks/libraries.py", "data/9.csv", "data/10.csv")
     )
     assert (tmp_path / "coursework9.ipynb").read_text() == "mine"

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import checks
-from checks import hints, structures
+from checks import diagnoses, structures
 from courseware.sandbox.codec import decode, encode
 from tests.notebooks.test_checks import failing, failure, no_earlier_checks  # noqa: F401
 
@@ -36,21 +36,26 @@ def passes(value, expected, **options):
         ("ab", ["a", "b"], "There is text where a list is expected.", ""),
         ({"a": 1}, {"a": 1, "b": 2}, structures.KEY_MISSING, "the key 'b' is missing"),
         ({"a": 1, 2: 2}, {"a": 1}, structures.KEY_EXTRA, "the key 2 should not be there"),
-        ({"a": [1, 2]}, {"a": [1, 3]}, hints.WRONG_VALUES, "first at ['a'][1], with 2 for 3"),
+        ({"a": [1, 2]}, {"a": [1, 3]}, diagnoses.WRONG_VALUES, "first at ['a'][1], with 2 for 3"),
         ({1}, {1, 2}, structures.ITEM_MISSING, "the item 2 is missing"),
         ([{1, 2}], [{1}], structures.ITEM_EXTRA, "first at [0], the item 2 should not be there"),
         ([1], {1}, "There is a list where a set is expected.", "with [1] for {1}"),
         ([[1], [2]], [[1], [2, 3]], structures.TOO_FEW, "first at [1][1], with nothing for 3"),
-        ([[1], [2, 3]], [[1], [2]], hints.NOT_NUMBERS, "first at [1][1], with 3 for nothing"),
-        ([(1, 2), (3, 5)], [(1, 2), (3, 4)], hints.WRONG_VALUES, "first at [1][1], with 5 for 4"),
+        ([[1], [2, 3]], [[1], [2]], diagnoses.NOT_NUMBERS, "first at [1][1], with 3 for nothing"),
+        (
+            [(1, 2), (3, 5)],
+            [(1, 2), (3, 4)],
+            diagnoses.WRONG_VALUES,
+            "first at [1][1], with 5 for 4",
+        ),
         (PEOPLE * 2, PEOPLE, structures.TOO_MANY, "first at [2], with ('Ann', 31) for nothing"),
         (PEOPLE[::-1], PEOPLE, structures.WRONG_ORDER, "first at [0][0][0:], with 'Bo' for 'Ann'"),
         ([("a", "1")], [("a", 1)], "There is text where a number is expected.", "first at [0][1]"),
-        ({1: 10**9 + 1}, {1: 10**9}, hints.WRONG_VALUES, "first at [1]"),
-        (10**400 + 1, 10**400, hints.WRONG_VALUES, ""),
-        ({1: 5}, {1: np.inf}, hints.WRONG_VALUES, "first at [1]"),
+        ({1: 10**9 + 1}, {1: 10**9}, diagnoses.WRONG_VALUES, "first at [1]"),
+        (10**400 + 1, 10**400, diagnoses.WRONG_VALUES, ""),
+        ({1: 5}, {1: np.inf}, diagnoses.WRONG_VALUES, "first at [1]"),
         (0, None, "There is a number where None is expected.", ""),
-        (None, "a", hints.RETURNED_NONE, ""),
+        (None, "a", diagnoses.RETURNED_NONE, ""),
     ],
 )
 def test_the_first_difference_is_named(value, expected, hint, place):

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from checks import fresh_run, saved
 from checks.fresh_run import Report
+from checks.layout import Layout, Step
 from checks.release import Exercise, Release, releases
 from checks.saved import CannotCheck, Saved
-from checks.steps import Layout, Step
 
 OWN_ERROR = "A cell of your own has an error, which fails nothing by itself."
 ERROR_IN = {"answer": "Its cell has an error.", "given": "A given cell above has an error."}

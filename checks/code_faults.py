@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from checks import hints
+from checks import diagnoses
 
 LOOPS = (ast.For, ast.While)
 
@@ -14,10 +14,10 @@ def find(function: ast.AST) -> tuple[str, ast.expr | ast.stmt] | None:
     nodes = list(ast.walk(function))
     for node in nodes:
         if isinstance(node, (ast.BinOp, ast.AugAssign)) and _is_caret_for_a_power(node):
-            return hints.CARET, node
+            return diagnoses.CARET, node
     for loop in (node for node in nodes if isinstance(node, LOOPS)):
         if not _continues(loop.body) and (ending := _sure_return(loop.body)):
-            return hints.RETURN_IN_LOOP, ending
+            return diagnoses.RETURN_IN_LOOP, ending
     return None
 
 
