@@ -10,13 +10,12 @@ from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError, Unmarkable
-from courseware.keeping import people
 from courseware.lms import classes, filling, storing
 from courseware.lms.canvas import users_of
 from courseware.lms.downloads import CANVAS_NUMBERED, MOODLE_TEAMLESS, parse_entry
 from courseware.lms.roster import ALIKE, Roster, folder_for
 from courseware.lms.storing import Entries, Stored
-from courseware.marks import sittings
+from courseware.marks import people, sittings
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.lateness import late_table
 from courseware.marks.lateness.late_table import LATE, Entry, Status

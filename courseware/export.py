@@ -8,14 +8,13 @@ from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.keeping import people
 from courseware.lms import feedback_files, filling, history, late_lists, returning
 from courseware.lms.canvas import canvas
 from courseware.lms.filling import Filled
 from courseware.lms.moodle import moodle
 from courseware.lms.roster import Roster
 from courseware.lms.table import plain
-from courseware.marks import attention, lateness, sittings
+from courseware.marks import attention, lateness, people, sittings
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.lateness import late_table
 from courseware.marks.results import Result, State, result_of

@@ -38,7 +38,7 @@ def forget(course: Course, student: str, yes: bool = False) -> bool:
         if stopped := years.under_way(books[""]):
             raise CourseError(f"First finish archiving, with `courseware archive {stopped}`.")
         exports = {place: exports_of(book, course.root) for place, book in books.items()}
-        everyone = [h for place in books for h in holdings_in(books[place], place, exports[place])]
+        everyone = [h for place in books for h in holdings_in(books[place], place)]
         theirs = matching.person(student, everyone)
         others = [holding for holding in everyone if holding not in theirs]
         erasures = {place: Erasure(book, theirs, others) for place, book in books.items()}

@@ -38,12 +38,18 @@ class Course:
         self.feedback = self.root / self.directory.feedback_directory
         self.solutions = self.root / "solutions"
         self.reports = self.root / "reports"
+        self.backups = self.root / "gradebook-backup"
         if config is None and not (self.root / CONFIG_FILE).is_file() and not self.names:
             raise CourseError(
                 f"This folder is not a course: it has no {CONFIG_FILE}. "
                 "Change to the course's folder, or make one with `courseware init DIR`."
             )
         self._loaded: dict[str, Coursework] = {}
+        if history.needs_migration(self.db_url):
+            # The one import against the flow: nothing may read a gradebook of an earlier format.
+            from courseware.marks.migration import migrate
+
+            migrate(self)
 
     @property
     def db_url(self) -> str:

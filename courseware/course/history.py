@@ -1,16 +1,18 @@
-"""What earlier builds settled about a coursework. It is kept in the gradebook, and read here."""
+"""What must be read from the gradebook before any source: its format, and past builds."""
 
 import json
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nbgrader import api
 from sqlalchemy import Connection, NullPool, column, create_engine, inspect, select, table
 from sqlalchemy.exc import SQLAlchemyError
 
-from courseware.errors import MachineFault
+from courseware.errors import CourseError, MachineFault
 from courseware.model.coursework import Json, Way
-from courseware.model.stored import BUILT, HISTORY, Key
+from courseware.model.stored import FORMAT, HISTORY, NUMBER, UNRENEWED, Key, Value
 
 RECORDS = table("courseware_record", column("key"), column("value"))
 LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a fault
@@ -19,14 +21,10 @@ LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a
 @dataclass(frozen=True)
 class PastBuilds:
     way: Way | None = None
-    from_release_1: bool = False  # built by version 1, so newer refusals are only warnings
     autotests: dict[str, list[str]] = field(default_factory=dict)  # cells, by what made them
     generated: bool = False  # by us or by nbgrader
     failing_tests: list[str] = field(default_factory=list)
-    # What stands for the digest of the files beside the notebooks. None before version 3.
-    files: dict[str, str] | None = None
     withheld: list[str] = field(default_factory=list)  # files that only hidden tests read
-    digest: str = ""  # of the coursework, as it was last built
 
 
 def key(name: str) -> Key[Json]:
@@ -34,40 +32,51 @@ def key(name: str) -> Key[Json]:
 
 
 def read(db_url: str, name: str) -> PastBuilds:
+    with _connect(db_url) as connection:
+        if not connection:
+            return PastBuilds()
+        if fields := _get(connection, key(name)):
+            fields["way"] = Way(fields["way"])
+            return PastBuilds(**fields)
+        notebooks = select(api.Notebook.id).join(api.Assignment).where(api.Assignment.name == name)
+        return PastBuilds(generated=bool(connection.scalar(notebooks)))
+
+
+def needs_migration(db_url: str) -> bool:
+    with _connect(db_url) as connection:
+        if not (connection and inspect(connection).has_table(RECORDS.name)):
+            return False
+        if not (stored := _get(connection, FORMAT)):
+            return bool(connection.scalar(select(RECORDS.c.key).limit(1)))
+        if stored["number"] > NUMBER:
+            raise CourseError(
+                f"{connection.engine.url.database} is in format {stored['number']}, and this "
+                f"courseware reads only up to format {NUMBER}. Install the newer courseware that "
+                "wrote it. Nothing has been changed."
+            )
+        return stored["number"] < NUMBER or bool(_get(connection, UNRENEWED))
+
+
+@contextmanager
+def _connect(db_url: str) -> Iterator[Connection | None]:
+    """None where there is no gradebook yet. This makes none."""
     try:
         engine = create_engine(db_url, poolclass=NullPool)
         if engine.name == "sqlite":
             if not Path(engine.url.database or "").is_file():
-                return PastBuilds()
-            engine = create_engine(
-                db_url, poolclass=NullPool, connect_args={"timeout": LOCK_SECONDS}
-            )
+                yield None
+                return
+            waiting = {"timeout": LOCK_SECONDS}
+            engine = create_engine(db_url, poolclass=NullPool, connect_args=waiting)
         with engine.connect() as connection:
-            past = _read(connection, name)
-            built = past.way and _value(connection, BUILT.of(name))
-            return replace(past, digest=json.loads(built)["digest"] if built else "")
+            yield connection if inspect(connection).has_table("notebook") else None
     except SQLAlchemyError as error:
         cause = str(getattr(error, "orig", error)).split("\n")[0]
         raise MachineFault(f"The gradebook cannot be used: {cause}.") from None
 
 
-def _value(connection: Connection, record: str) -> str | None:
-    return connection.scalar(select(RECORDS.c.value).where(RECORDS.c.key == record))
-
-
-def _read(connection: Connection, name: str) -> PastBuilds:
-    tables = inspect(connection).get_table_names()
-    if RECORDS.name in tables and (stored := _value(connection, key(name))):
-        fields = json.loads(stored)
-        return PastBuilds(**fields | {"way": Way(fields["way"])})
-    if "notebook" not in tables:
-        return PastBuilds()
-    notebooks = select(api.Notebook.id).join(api.Assignment).where(api.Assignment.name == name)
-    if RECORDS.name in tables:
-        # Version 1 also examined what only nbgrader had generated. Its records have no version.
-        submitted = api.SubmittedNotebook
-        keys = select("marked/" + submitted.id).where(submitted.notebook_id.in_(notebooks))
-        marked = connection.scalar(select(RECORDS.c.value).where(RECORDS.c.key.in_(keys)).limit(1))
-        if _value(connection, f"built/{name}") or (marked and "version" not in json.loads(marked)):
-            return PastBuilds(Way.EXAMINED, from_release_1=True, generated=True)
-    return PastBuilds(generated=bool(connection.scalar(notebooks)))
+def _get(connection: Connection, record: Key[Value]) -> Value | None:
+    if not inspect(connection).has_table(RECORDS.name):
+        return None
+    text = connection.scalar(select(RECORDS.c.value).where(RECORDS.c.key == record))
+    return json.loads(text) if text else None

@@ -13,7 +13,6 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.nbgraderformat import MetadataValidator, SchemaTooOldError
 from traitlets.config import Config
 
-from courseware import files
 from courseware.course import checks_package, rules
 from courseware.course.autotests import Autotests
 from courseware.course.beside import Beside
@@ -90,27 +89,13 @@ class Source:
             coursework = replace(coursework, harmless=ignoring.pattern if ignoring.enabled else "")
         history = replace(past, way=way, autotests=autotests.written, generated=True)
         if not outline:
-            own_digest = digest_data(stored)
-            coursework = self._settle_files(replace(coursework, files_digest=own_digest), past)
-            history = replace(history, files={own_digest: coursework.files_digest})
+            coursework = replace(coursework, files_digest=digest_data(stored))
         warnings = [
             f"{self._shown(path)} is left out of the release: {why}."
             for path, why in left_out.items()
         ]
         problems = self._problems + rules.problems(coursework)
         return Draft(coursework, notebooks, history, problems, warnings)
-
-    def _settle_files(self, coursework: Coursework, past: PastBuilds) -> Coursework:
-        """Versions 1 and 2 counted other files. Their digest stands until one of ours changes."""
-        own = coursework.files_digest
-        if past.files is not None:
-            return replace(coursework, files_digest=past.files.get(own, own))
-        if not past.generated or coursework.digest == past.digest:
-            return coursework
-        is_examined = coursework.way is Way.EXAMINED
-        counted = files.read_all(self._folder) if is_examined else coursework.files
-        counted = {path: data for path, data in counted.items() if not path.endswith(".ipynb")}
-        return replace(coursework, files_digest=digest_data(counted))
 
     def _ends(self) -> list[list[NotebookNode]]:
         ends = preprocessors.IncludeHeaderFooter(config=self._config)

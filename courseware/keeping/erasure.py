@@ -40,7 +40,11 @@ class Erasure:
         self._ids = {holding.student for holding in self._own} - used
         whole = [root / s for s in sorted(self._ids) for root in roots_of(self.course)]
         parts = [path for h in self._own if h.student not in self._ids for path in h.paths]
-        self._paths = [path for path in [*whole, *parts] if path.exists() or path.is_symlink()]
+        # A backup of the gradebook is of an earlier format, so they cannot be taken out of it.
+        backups = [self.course.backups] if self._here else []
+        self._paths = [
+            path for path in [*whole, *parts, *backups] if path.exists() or path.is_symlink()
+        ]
         self.codes: list[str] = []  # under which a pack shows them
         self._tables = dict(self._without_their_rows())
         self._paths += [page for page in self._reports("html") if self._is_about_them(page)]

@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +12,10 @@ from nbgrader import api
 from sqlalchemy import select
 
 from courseware.course import Course
-from courseware.errors import CourseError
-from courseware.keeping import people
-from courseware.keeping.people import NOBODY
+from courseware.marks import people
 from courseware.marks.gradebook import RECORDS, Gradebook
 from courseware.marks.lateness import late_table
+from courseware.marks.people import NOBODY
 from courseware.model.stored import Identity
 from courseware.submissions.submission import read_receipt
 from courseware.text.words import words_of
@@ -79,12 +77,11 @@ def exports_of(gradebook: Gradebook, live: Path) -> dict[str, list[Path]]:
     return found
 
 
-def holdings_in(gradebook: Gradebook, place: str, exports: dict[str, list[Path]]) -> list[Holding]:
-    """`exports` are by coursework. They have the addresses that version 2 did not keep."""
+def holdings_in(gradebook: Gradebook, place: str) -> list[Holding]:
     course, paths = gradebook.course, _paths(gradebook.course)
     marked = select(api.Assignment.name, api.SubmittedAssignment.student_id).join(api.Assignment)
     held = {*paths, *map(tuple, gradebook.db.execute(marked))}
-    known = _identities(gradebook, {name for name, _ in held}, exports)
+    known = _identities(gradebook, {name for name, _ in held})
     listed = people.in_nbgrader(gradebook)
     held |= {("", student) for student in listed.keys() - {s for _, s in held}}
     found = []
@@ -110,9 +107,7 @@ def holdings_in(gradebook: Gradebook, place: str, exports: dict[str, list[Path]]
     return found
 
 
-def _identities(
-    gradebook: Gradebook, names: set[str], exports: dict[str, list[Path]]
-) -> dict[tuple[str, str], Identity]:
+def _identities(gradebook: Gradebook, names: set[str]) -> dict[tuple[str, str], Identity]:
     """By coursework and student, with those who handed nothing in."""
     course, known = gradebook.course, {}
     tables = (p.name.removesuffix("-lateness.csv") for p in course.root.glob("*-lateness.csv"))
@@ -124,9 +119,6 @@ def _identities(
     }:
         for entry in late_table.read(course, name).values():
             known[name, entry.student] = NOBODY | {"name": entry.name}
-        for path in exports.get(name, []):
-            with suppress(CourseError):  # it is no worksheet
-                known |= {(name, s): who for s, who in people.read(path).items()}
         known |= {(name, s): who for s, who in people.recall(gradebook, name).items()}
     return known
 

@@ -11,7 +11,6 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import asdict
 from datetime import date
 from json import dumps
 from pathlib import Path
@@ -30,7 +29,7 @@ from courseware.pages.explanation import Explainer
 from courseware.submissions.submission import Submission
 
 NOTICE, UNFINISHED = "ARCHIVED.txt", ".unfinished"
-OF_THE_COURSE = ("built", "history", "rubric")  # the records that are not about a class
+OF_THE_COURSE = ("format", "built", "history", "rubric")  # the records about no class
 OF_THE_CLASS = ("grade", "comment", "submitted_notebook", "submitted_assignment", "student")
 
 
@@ -83,10 +82,6 @@ def begin(gradebook: Gradebook, label: str) -> list[str]:
     copy_materials(course, staging)
     notice = f"{label}, archived on {date.today()}. For an appeal, run `courseware explain` here.\n"
     files.write(staging / NOTICE, notice.encode())
-    for name in course.names:  # version 1 told how a coursework is marked only by its marks
-        if (past := history.read(course.db_url, name)).way:
-            gradebook.put(history.key(name), asdict(past))
-            gradebook.commit()
     _hand_over(database, staging / "gradebook.db", label)
     return outdated
 
@@ -106,7 +101,8 @@ def _of_the_year(course: Course) -> dict[str, Path]:
     """By their names in the archive, which has nbgrader's usual layout."""
     folders = ("submitted", "autograded", "feedback", "reports")
     tables = {path.name: path for path in course.root.glob("*-lateness.csv")}
-    return {name: getattr(course, name) for name in folders} | tables
+    backups = {course.backups.name: course.backups}
+    return {name: getattr(course, name) for name in folders} | tables | backups
 
 
 def _explain_all(gradebook: Gradebook, name: str, staging: Path) -> Iterator[str]:

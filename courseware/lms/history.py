@@ -48,7 +48,10 @@ class ExportLog:
         export: Export = {
             "when": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
             "students": students,
-            "rows": {key: [g.modified, g.mark, g.shown] for key, g in filled.given.items()},
+            "rows": {
+                key: {"modified": given.modified, "mark": given.mark, "shown": given.shown}
+                for key, given in filled.given.items()
+            },
             "files": {os.path.relpath(path.resolve(), self.root): _hash(path) for path in written},
         }
         self.gradebook.put(EXPORT.of(len(self.exports), self.name), export)
@@ -80,7 +83,7 @@ class ExportLog:
     def marks_sent(self, key: str, result: Result, maximum: float) -> list[str]:
         """Every grade that this participant may have had from us, and last the present one."""
         student, points = result.submission.student, result.submission.coursework.points
-        marks = [export["rows"][key][1] for export in self.exports if key in export["rows"]]
+        marks = [export["rows"][key]["mark"] for export in self.exports if key in export["rows"]]
         sent = [e["students"][student] for e in self.exports if student in e["students"]]
         marks += [rescaled(one["total"], one.get("points", points), maximum) for one in sent]
         return [*marks, rescaled(result.total, points, maximum)]
@@ -101,9 +104,10 @@ class ExportLog:
         held, page = None, None  # what Moodle has, as far as can be told
         is_since = is_touched = is_other = False
         for export in (export for export in exports if key in export["rows"]):
-            modified, mark, *shown = export["rows"][key]  # version 2 did not keep what it showed
+            row = export["rows"][key]
+            modified, mark, shown = row["modified"], row["mark"], row["shown"]
             sent = one["page"] if (one := export["students"].get(given.student)) else None
-            if not is_since and modified == given.modified and shown in ([], [given.shown]):
+            if not is_since and modified == given.modified and shown in (None, given.shown):
                 is_since, held = True, given.shown or held
             if is_since:
                 is_touched |= number_in(mark) != number_in(held or "") or page not in (None, sent)

@@ -20,7 +20,7 @@ from courseware.course import Course, history
 from courseware.errors import CourseError, MachineFault
 from courseware.model.coursework import Coursework
 from courseware.model.record import Record
-from courseware.model.stored import BUILT, MARKED, Key, Keys, Value
+from courseware.model.stored import BUILT, FORMAT, MARKED, NUMBER, Key, Keys, Value
 from courseware.submissions.submission import Submission
 
 BATCH = 200  # records read at once
@@ -88,7 +88,11 @@ def open_gradebook(course: Course) -> Iterator["Gradebook"]:
     try:
         with api.Gradebook(url, course.directory.course_id or "default_course") as book:
             RECORDS.create(book.engine, checkfirst=True)
-            yield Gradebook(course, book)
+            gradebook = Gradebook(course, book)
+            if not book.db.scalar(select(RECORDS.c.key).limit(1)):
+                gradebook.put(FORMAT, {"number": NUMBER})
+                gradebook.commit()
+            yield gradebook
     except (SQLAlchemyError, api.InvalidEntry) as error:
         cause = str(getattr(error, "orig", error)).split("\n")[0]
         raise MachineFault(f"The gradebook cannot be used: {cause}.") from None
@@ -128,6 +132,10 @@ class Gradebook:
         notebooks = api.SubmittedNotebook.__table__
         query = select(SUBMITTED.c.student_id).join(notebooks).where(notebooks.c.id == notebook_id)
         return self.db.scalar(query)
+
+    def assignment_of(self, notebook_id: str) -> str:
+        query = select(api.Assignment.name).join(api.Notebook).join(api.SubmittedNotebook)
+        return str(self.db.scalar(query.where(api.SubmittedNotebook.id == notebook_id)))
 
     def grades(self, submission: Submission) -> dict[str, api.Grade]:
         """By `Cell.name`."""
@@ -188,8 +196,15 @@ class Gradebook:
         self.db.execute(table.update().where(table.c.name == coursework.name).values(id=table.c.id))
         self.db.expire_all()
 
-    def put(self, key: Key[Value], value: Value) -> None:
+    def lock_records(self) -> None:
+        """Keep other writers out of our whole table until the next commit."""
+        self.db.execute(RECORDS.update().values(key=RECORDS.c.key))
+
+    def remove(self, key: Key[Any]) -> None:
         self.db.execute(RECORDS.delete().where(RECORDS.c.key == key))
+
+    def put(self, key: Key[Value], value: Value) -> None:
+        self.remove(key)
         self.db.execute(RECORDS.insert().values(key=key, value=json.dumps(value)))
 
     def add_indexes(self) -> None:

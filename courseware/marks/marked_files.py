@@ -61,7 +61,7 @@ def has_marked(submission: Submission) -> bool:
         made_from = {part["metadata"]["courseware"]["fingerprint"] for part in _parts(submission)}
     except (FileNotFoundError, ValueError, KeyError):
         return False
-    return made_from <= submission.fingerprints
+    return made_from == {submission.fingerprint}
 
 
 def _parts(submission: Submission) -> list[Json]:

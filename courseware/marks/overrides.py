@@ -12,7 +12,7 @@ class Override:
     mark: float
     automatic: float | None  # None where the tests gave no mark
     is_whole: bool  # one mark for the exercise, so its spread over the tests means nothing
-    reason: str  # the student reads it; formgrader and version 2 did not insist on one
+    reason: str  # the student reads it; formgrader does not insist on one
     who: str
     when: str  # empty where that was not recorded
 

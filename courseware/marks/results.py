@@ -117,7 +117,7 @@ def result_of(submission: Submission, gradebook: Gradebook, as_stored: bool = Fa
     if not sheet or not (record := sheet.record):
         return Result(submission, State.STALE)
     if not (
-        as_stored or record["fingerprint"] in submission.fingerprints and has_marked(submission)
+        as_stored or record["fingerprint"] == submission.fingerprint and has_marked(submission)
     ):
         state = State.STALE
     elif sheet.awaiting:

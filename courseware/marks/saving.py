@@ -63,8 +63,6 @@ def _save_exercise(sheet: MarkSheet, exercise: Exercise, record: Record) -> None
     changed, was = _answer_changed(sheet, exercise, record), sheet.kind_of_doubt(exercise)
     if was is Concern.REFERRED:
         del sheet.doubts[exercise.id]  # and raised again below, if it still holds
-    elif sheet.record and "version" not in sheet.record and (held := sheet.awaiting & set(given)):
-        sheet.doubt(exercise, was or Concern.CHANGED, sorted(held))  # version 1 kept only the flag
     retested = _set_scores(sheet, exercise, now)
     if comment := sheet.comments.get(exercise.id):
         comment.auto_comment = "No response." if now and now["blank"] and not referral else None

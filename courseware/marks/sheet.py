@@ -133,7 +133,7 @@ class MarkSheet:
         outcome = self.record["exercises"].get(exercise.id)
         if not waiting or not outcome or self.entry(exercise):
             return None
-        # Version 1 kept no ledger, so the rows must say why it asked for a person.
+        # With no doubt in the ledger, the rows must say why they ask for a person.
         if any(self.grades[cell.name].manual_score is not None for cell in waiting):
             return Matter(Concern.CHANGED, exercise.id)
         if {cell.name for cell in waiting} <= decisions.left_to_the_class(outcome):

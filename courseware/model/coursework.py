@@ -107,7 +107,7 @@ class Coursework:
     metadata: Json
     files: dict[str, bytes]  # by path beside the notebook
     way: Way = Way.EXAMINED
-    files_digest: str = ""  # stands for `files`; see `Source._settle_files`
+    files_digest: str = ""  # of the course's own files, and so not of our `checks`
     harmless: str = ""  # a pattern for what an ordinary test may write to stderr
     right_answers: dict[str, list[str]] = field(default_factory=dict)  # that mends may borrow from
     failing_tests: frozenset[str] = frozenset()  # by name: the model answers fail these

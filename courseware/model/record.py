@@ -1,7 +1,7 @@
 """The marking record: all that marking one submission found, as plain JSON.
 
-It is stored in the gradebook and in the marked notebook. Format 1 had only the required keys, so
-every reader must do without the others. Only what says "for the student" may reach one.
+It is stored in the gradebook and in the marked notebook. Every reader must do without the keys
+that are not required. Only what says "for the student" may reach one.
 """
 
 from enum import StrEnum
@@ -35,19 +35,14 @@ class Judgement(TypedDict):
     message: str  # for the student: a title line, then indented details
     diagnosis: str  # for the student, and free of values, so that a report can count it
     detail: NotRequired[str]  # the failure in full, where the message holds something back
-    kind: NotRequired[str]  # see `kind_of`
+    kind: NotRequired[str]  # a `Kind`
     cause: NotRequired[str]  # the diagnosis less the inputs on which it fails, where that differs
     call: NotRequired[bool]  # the message shows a call that can be pasted
     model_fails: NotRequired[bool]  # so the test was built in spite of it, and awaits a person
 
 
 def kind_of(judgement: Judgement) -> Kind:
-    """Records of versions 1 and 2 have no kind, and tell only these three apart."""
-    if "kind" in judgement:
-        return Kind(judgement["kind"])
-    if judgement["passed"]:
-        return Kind.PASSED
-    return Kind.TEST_CRASHED if judgement["diagnosis"] == TEST_CRASHED else Kind.WRONG_VALUE
+    return Kind(judgement["kind"])
 
 
 class Slip(TypedDict):

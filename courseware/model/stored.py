@@ -75,10 +75,18 @@ class Sent(TypedDict):
     grounds: NotRequired[list[str]]
 
 
+class SentRow(TypedDict):
+    """One row of a worksheet that was exported."""
+
+    modified: str  # when, by that row, the platform's record had last changed
+    mark: str
+    shown: str | None  # the grade that the row came with, if that is known
+
+
 class Export(TypedDict):
     when: str
     students: dict[str, Sent]
-    rows: dict[str, list[str]]  # by participant: Moodle's date, our mark, the grade that it showed
+    rows: dict[str, SentRow]  # by participant
     files: dict[str, str]  # digests, by path
 
 
@@ -138,6 +146,9 @@ class Identity(TypedDict):
     team: str
 
 
+NUMBER = 4  # of today's format; `marks.migration` has a step from each earlier one
+FORMAT = Key[dict[str, int]]("format")
+UNRENEWED = Key[dict[str, dict[str, str]]]("unrenewed")  # the courseworks that migration has left
 # By coursework.
 HISTORY = Keys[Json]("history")  # the fields of `PastBuilds`
 BUILT = Keys[dict[str, str]]("built")  # its digest

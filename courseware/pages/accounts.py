@@ -41,8 +41,7 @@ class CriterionMark:
 
     @property
     def has_a_call(self) -> bool:
-        """Records of versions 1 and 2 do not say."""
-        return bool(self.failure and self.failure.get("call", "Called:" in self.details))
+        return bool(self.failure and self.failure.get("call"))
 
 
 @dataclass(frozen=True)

@@ -62,8 +62,6 @@ class Submission:
             self.digest = digest([str(problem), self.receipt and self.receipt.digest])
         limits = asdict(course.limits(coursework))
         del limits["turn_seconds"]  # no mark depends on it
-        if not limits["readable_folders"]:  # so that earlier versions' marks still stand
-            del limits["readable_folders"]
         self._editable = course.config.Autograde.get("exclude_overwriting", {}).get(
             coursework.name, []
         )
@@ -72,8 +70,6 @@ class Submission:
         # If this is unchanged, marking again would give the same result.
         self.fingerprint = digest([self.digest, coursework.marking_digest, limits])
         self.fingerprints = {self.fingerprint}
-        if not limits.pop("slip_share"):  # then marks made by version 1 still stand
-            self.fingerprints.add(digest([self.digest, coursework.digest, limits, "1.0.0"]))
 
     @property
     def doubt(self) -> str:

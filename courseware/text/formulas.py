@@ -93,7 +93,7 @@ def for_jupyter(page: str) -> str:
     """Put each formula of a page back as LaTeX, for a reader that has no MathML."""
 
     def latex(maths: re.Match[str]) -> str:
-        if not maths[1]:  # marked by version 1
+        if not maths[1]:  # it was stored without its LaTeX
             return "[a formula: see the submitted notebook]"
         # Markdown would have halved the backslashes of a bracket that opens or closes it.
         return html.escape(re.sub(r"^\\(?=\\)|\\(?=\\[)\]]$)", "", html.unescape(maths[1])))

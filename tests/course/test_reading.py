@@ -1,21 +1,16 @@
 """Reading a course: its configuration, its files and the way that each coursework is marked."""
 
 import json
-import zipfile
-from dataclasses import asdict
 
 import pytest
 
 from courseware import files
 from courseware.authoring import solutions
 from courseware.build import make_release
-from courseware.course import Course, history
+from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.marks.gradebook import open_gradebook
-from courseware.model.coursework import Way
-from tests import tiny as tiny_course
 from tests.course import ordinary
-from tests.tiny import ROOT, cell, graded, solution, source_cells, write_source
+from tests.tiny import cell, graded, solution, source_cells, write_source
 
 
 def test_each_cell_with_points_is_in_one_exercise(tmp_path):
@@ -39,16 +34,6 @@ def test_each_cell_with_points_is_in_one_exercise(tmp_path):
         ("Essay", ["task"], True),
     ]
     assert exercises[4].scheme.name == "how" and not (tmp_path / "gradebook.db").exists()
-
-
-def test_release_1s_courseworks_stay_examined_with_their_digests(tmp_path):
-    zipfile.ZipFile(ROOT / "tests/promises/release-1.zip").extractall(tmp_path)
-    old = tiny_course.Tiny(tmp_path / "course")
-    assert old.course.coursework("other").way is Way.EXAMINED  # it does not import checks
-    digest = old.coursework.digest
-    old.configure("c.CourseDirectory.ignore = ['*.csv']\nc.Examiner.barred_packages = ['torch']")
-    assert old.coursework.digest == digest and len(old.results()) == 8
-    assert b" = ('torch',)\n" in old.coursework.files["checks/libraries.py"]
 
 
 def test_barred_packages_alone_decides_the_rule_on_libraries(tiny):
@@ -158,28 +143,13 @@ def test_a_notebook_in_a_subfolder_is_released_unless_it_may_hold_answers(tmp_pa
     ]
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_an_ignored_file_leaves_stored_marks_standing(tmp_path, version):
-    zipfile.ZipFile(ROOT / f"tests/promises/release-{version}.zip").extractall(tmp_path)
-    old = tiny_course.Tiny(tmp_path / "course")
-    before = old.coursework.digest, old.coursework.marking_digest
-    old.configure("c.CourseDirectory.ignore = ['*.key']")
-    (old.root / "source/tiny/notes.key").write_text("private")
-    assert (old.coursework.digest, old.coursework.marking_digest) == before
-    (old.root / "source/tiny/notes.txt").write_text("public")
-    assert old.coursework.marking_digest != before[1]
-
-
-def test_an_ignored_file_that_version_2_counted_may_change_after_a_build(tmp_path):
-    zipfile.ZipFile(ROOT / "tests/promises/release-2.zip").extractall(tmp_path)
-    old = tiny_course.Tiny(tmp_path / "course")
-    before = old.coursework.marking_digest
-    old.configure("c.CourseDirectory.ignore = ['*.csv']")
-    with open_gradebook(old.course) as gradebook:  # as a build does
-        gradebook.put(history.key("tiny"), asdict(old.course.draft("tiny").history))
-        gradebook.commit()
-    (old.root / "source/tiny/numbers.csv").unlink()
-    assert old.coursework.marking_digest == before
+def test_only_a_file_that_is_not_ignored_changes_the_digest(tiny):
+    before = tiny.coursework.marking_digest
+    tiny.configure("c.CourseDirectory.ignore = ['*.key']")
+    (tiny.root / "source/tiny/notes.key").write_text("private")
+    assert tiny.coursework.marking_digest == before
+    (tiny.root / "source/tiny/notes.txt").write_text("public")
+    assert tiny.coursework.marking_digest != before
 
 
 @pytest.mark.parametrize("folder", ["{root}", "{root}/lib", "{root}/..", "lib", "~", "/proc/1"])

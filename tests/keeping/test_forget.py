@@ -8,7 +8,7 @@ from courseware.archive import archive
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.forget import forget
-from courseware.keeping import people
+from courseware.marks import people
 from courseware.marks.gradebook import RECORDS, open_gradebook
 from courseware.marks.results import cohort
 from courseware.report import report
@@ -121,9 +121,6 @@ def test_a_members_own_copy_goes_but_a_team_called_after_them_stays(tiny):
     assert not own.exists() and shared.exists()
 
 
-def test_a_course_of_version_2_is_matched_by_its_exports_with_the_folder_deleted(tiny):
-    with open_gradebook(tiny.course) as gradebook:
-        gradebook.db.execute(RECORDS.delete().where(RECORDS.c.key == "people/tiny"))
-        gradebook.commit()
+def test_marks_whose_folder_has_been_deleted_are_erased(tiny):
     shutil.rmtree(tiny.root / "submitted/moodle-71/tiny")
     assert forget(tiny.course, "moodle-83", yes=True) and not traces(tiny.root)

@@ -117,7 +117,7 @@ def run(tiny, arguments, before=""):
 
 
 def hidden(tiny):
-    return [path.name for path in tiny.root.rglob(".*") if path.name != ".courseware-lock"]
+    return [path.name for path in tiny.root.rglob(f"{files.PARTIAL}*")]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the next run tidies up")

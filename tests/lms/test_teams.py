@@ -11,10 +11,10 @@ from courseware import files
 from courseware.collect import collect
 from courseware.errors import CourseError
 from courseware.export import export
-from courseware.keeping import people
 from courseware.lms.downloads import parse_entry
 from courseware.lms.roster import Roster
 from courseware.lms.storing import receipt_of
+from courseware.marks import people
 from courseware.marks.gradebook import open_gradebook
 from courseware.text.spreadsheet import Spreadsheet
 from demo.samples import encode

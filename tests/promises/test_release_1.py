@@ -26,6 +26,7 @@ def test_the_stored_course_keeps_its_totals_and_comments(tmp_path, monkeypatch):
     tiny, expected = Tiny(root), rows(STORED.read("course/upload/grades.csv"))
     comments = {"moodle-1": "Clear and complete.", "moodle-2": "Consider $x = 0$."}
     comments |= {"moodle-4": "Nothing was written here.", "moodle-5": "Marked from the PDF."}
+    Course(root)  # which migrates it
     gradebook = (root / "gradebook.db").read_bytes()
     assert cli.main(["report", "tiny"]) == cli.main(["feedback", "tiny"]) == 0
     assert (root / "gradebook.db").read_bytes() == gradebook, "reading marks wrote something"

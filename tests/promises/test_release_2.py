@@ -28,8 +28,13 @@ def root(tmp_path, monkeypatch):
     return tmp_path / "course"
 
 
+def unmended(totals):
+    return {student: total for student, total in totals.items() if student != "moodle-2"}
+
+
 def test_the_stored_course_keeps_its_totals_ticks_links_and_slips(root, capsys):
     tiny, expected = Tiny(root), rows(STORED.read("course/upload/grades.csv"))
+    Course(root)  # which migrates it
     gradebook = (root / "gradebook.db").read_bytes()
     assert cli.main(["report", "tiny"]) == cli.main(["feedback", "tiny"]) == 0
     assert (root / "gradebook.db").read_bytes() == gradebook, "reading marks wrote something"
@@ -39,13 +44,16 @@ def test_the_stored_course_keeps_its_totals_ticks_links_and_slips(root, capsys):
         capsys.readouterr()
         assert cli.main("export tiny --worksheet grades.csv --out again".split()) == 0
         assert "not exported before" not in capsys.readouterr().out
-        assert rows((root / "again/grades.csv").read_bytes()) == expected, words
-        results = tiny.results()
-        assert {student: result.total for student, result in results.items()} == TOTALS
+        results, exported = tiny.results(), rows((root / "again/grades.csv").read_bytes())
+        totals = {student: result.total for student, result in results.items()}
+        slip = results["moodle-2"].record["exercises"]["double"]["slip"]
+        if words.startswith("mark"):  # which prices a mend by today's rule
+            assert unmended(totals) == unmended(TOTALS) and slip["marks"] > 0
+        else:
+            assert (exported, totals, slip["marks"]) == (expected, TOTALS, 1.5)
         assert {result.state for result in results.values()} == {State.COMPLETE}
         assert [tick.earned for tick in results["moodle-3"].ticks["why"]] == [False, True]
-        slip = results["moodle-2"].record["exercises"]["double"]["slip"]
-        assert (slip["after"].strip(), slip["marks"]) == ("return 2 * x", 1.5)
+        assert slip["after"].strip() == "return 2 * x"
     with open_gradebook(tiny.course) as gradebook:
         assert Desk(gradebook, "tiny").links == json.loads(STORED.read("links.json"))
 
@@ -53,7 +61,7 @@ def test_the_stored_course_keeps_its_totals_ticks_links_and_slips(root, capsys):
 def test_a_program_written_against_it_still_runs(root):
     subprocess.run([sys.executable, Path(__file__).with_name("release_2_program.py")], check=True)
     totals = {student: float(total) for student, total in rows((root / "totals.csv").read_bytes())}
-    assert totals == TOTALS | {"moodle-4": 10}
+    assert unmended(totals) == unmended(TOTALS) | {"moodle-4": 10}
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ class _Case:
         """The gradebook's time stands in, unless it came from a file that has since gone."""
         if (arrived := delays.timestamp(self.submission)) or not self.submitted.timestamp:
             return arrived
-        from_file = self.records[0].get("from_file", bool(self.records[0]))
+        from_file = self.records[0].get("from_file", False)
         return None if from_file else self.submitted.timestamp
 
     def _decide(self) -> Standing:
@@ -217,8 +217,7 @@ class _Case:
         return " ".join(filter(None, words))
 
     def settle(self) -> None:
-        first = self.records[0]
-        from_file = first.get("from_file", bool(first))
+        from_file = self.records[0].get("from_file", False)
         with suppress(ValueError):  # which the standing reports
             self.submitted.timestamp = self._arrival()
             from_file = bool(delays.timestamp(self.submission))

@@ -1,0 +1,60 @@
+"""Who each worksheet said its rows were, since Moodle numbers a student anew in each assignment."""
+
+import re
+from pathlib import Path
+
+from nbgrader import api
+from sqlalchemy import select
+
+from courseware.marks.gradebook import Gradebook
+from courseware.model.stored import PEOPLE, Identity
+from courseware.text import spreadsheet
+from courseware.text.spreadsheet import Spreadsheet
+
+MOODLE = ("Identifier", "Full name", "Email address", "ID number", "Group")
+CANVAS = ("ID", "Student", "SIS Login ID", "SIS User ID", "Group")
+
+
+NOBODY = Identity(name="", address="", number="", team="")
+
+
+def remember(gradebook: Gradebook, name: str, sheet: Spreadsheet) -> None:
+    """A later worksheet that says less of somebody takes nothing away."""
+    known = recall(gradebook, name)
+    for student, identity in identities(sheet).items():
+        known[student] = identity if identity["name"] else known.get(student, identity)
+    gradebook.put(PEOPLE.of(name), known)
+    gradebook.commit()
+
+
+def recall(gradebook: Gradebook, name: str) -> dict[str, Identity]:
+    return gradebook.get(PEOPLE.of(name)) or {}
+
+
+def in_nbgrader(gradebook: Gradebook) -> dict[str, Identity]:
+    """Its own list of students, in which `mark` gives the id as the first name."""
+    columns = (api.Student.id, api.Student.first_name, api.Student.last_name, api.Student.email)
+    listed = {}
+    for student, first, last, address in gradebook.db.execute(select(*columns)):
+        called = " ".join(part for part in (first, last) if part and part != student)
+        listed[student] = NOBODY | {"name": called, "address": address or ""}
+    return listed
+
+
+def read(worksheet: Path) -> dict[str, Identity]:
+    return identities(spreadsheet.read(worksheet, [MOODLE[:1], CANVAS[:2]], "is no worksheet."))
+
+
+def identities(sheet: Spreadsheet) -> dict[str, Identity]:
+    """By id. A team's folder may have a member's number, so its members are not `moodle-`."""
+    if sheet.column("Identifier") is None:
+        headings, prefix = CANVAS, "canvas"
+    else:
+        headings, prefix = MOODLE, "moodle" if sheet.column("Group") is None else "member"
+    columns, found = list(map(sheet.column, headings)), {}
+    for cells in sheet.rows.values():
+        key, name, address, number, team = ("" if c is None else cells[c].strip() for c in columns)
+        if digits := re.search(r"\d+$", key.removesuffix(".0")):
+            identity = Identity(name=name, address=address, number=number, team=team)
+            found[f"{prefix}-{digits[0]}"] = identity
+    return found
