@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from checks import diagnoses, libraries, saved, standing
 from checks.calls import known_state
 from checks.cases import Draw, layers
+from checks.cells_run import is_at_home
 from checks.check import Check
 from checks.failure import CheckFailed, Kind
 from checks.pictures import Needs
@@ -79,6 +79,8 @@ def criterion(
             print(f"✓ {check.title}: this passes. It carries no marks.")
         elif check.hidden:
             print(f"✓ {check.title}: the visible and hidden cases pass.")
+        elif check.passed_words:
+            print(f"✓ {check.title}: {check.passed_words}")
         elif check.compared_values:
             print(f"✓ {check.title}: the visible cases pass. Hidden cases follow at marking.")
         else:
@@ -101,9 +103,7 @@ def last_step(notebook: str | Path | None = None) -> None:
     """Run the saved notebook from the top in a fresh process, and say how each exercise stands."""
     from checks import final_report  # only now, since marking imports this package too
 
-    # Neither marking nor the fresh process has a Jupyter kernel, though nbgrader's own has.
-    is_live = hasattr(saved.current_shell(), "kernel") and "NBGRADER_EXECUTION" not in os.environ
-    if not (notebook or is_live):
+    if not (notebook or is_at_home(saved.current_shell())):
         return
     try:
         final_report.report(Path(notebook) if notebook else None)

@@ -6,13 +6,14 @@ import contextlib
 import copy
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from checks.failure import Kind, Own
 from checks.showing import as_code, is_table, labelled
+from checks.time_limit import OutOfTime, within
 
 PRINTED_LINES = 12
 PLAIN = (int, float, str, bytes, type(None), np.number, np.bool_)
@@ -25,6 +26,7 @@ class Raised(NamedTuple):
     text: str = ""
     line: str = ""  # of the student's code
     kind: Kind = Kind.RAISED
+    within: str = ""  # the other function of the notebook's in which it arose, and its line
 
 
 @contextlib.contextmanager
@@ -36,6 +38,8 @@ def known_state() -> Iterator[None]:
 
 
 class Call:
+    """One call of an answer by a test."""
+
     def __init__(
         self,
         name: str,
@@ -48,6 +52,8 @@ class Call:
         self.arguments, self.keywords = arguments, keywords
         self.condition = self.printed = ""
         self.failure: Raised | None = None
+        self.seconds: float | None = None  # its limit, which marking sets by other means
+        self.is_hidden = self.is_wrong = False
         self._written = written
 
     def run(self, arguments: Sequence[Any]) -> tuple[Any, Sequence[Any]]:
@@ -57,7 +63,8 @@ class Call:
         try:
             with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(io.StringIO()):
                 with known_state():
-                    return self.function(*copies, **copy.deepcopy(self.keywords)), copies
+                    keywords = copy.deepcopy(self.keywords)
+                    return within(self.seconds, lambda: self.function(*copies, **keywords)), copies
         finally:
             self.printed = printed.getvalue()
 
@@ -66,14 +73,23 @@ class Call:
         integers = [isinstance(a, np.ndarray) and a.dtype.kind == "i" for a in self.arguments]
         if any(integers):
             floats = [a * 1.0 if i else a for a, i in zip(self.arguments, integers)]
-            with contextlib.suppress(Exception):
+            with contextlib.suppress(Exception, OutOfTime):
                 return copy.copy(self).run(floats)[0]
         return None
 
+    @property
+    def size(self) -> tuple[object, ...]:
+        """The shapes of its arguments or, if none has one, their values."""
+        values = [*self.arguments, *self.keywords.values()]
+        shapes = [getattr(v, "shape", None) or len(v) for v in values if _has_length(v)]
+        return tuple(shapes or (v for v in values if isinstance(v, PLAIN)))
+
     def printed_lines(self, label: str = "Printed") -> list[Own]:
-        lines = [line[:200] for line in self.printed.strip("\n").splitlines()]
+        text = self.printed.strip("\n")
+        lines = [line[:200] for line in text.split("\n", PRINTED_LINES)] if text else []
         if len(lines) > PRINTED_LINES:
-            lines[PRINTED_LINES:] = [f"(and {len(lines) - PRINTED_LINES} more lines)"]
+            more = text.count("\n") + 1 - PRINTED_LINES
+            lines[PRINTED_LINES] = f"(and {more} more lines)"
         return [Own(labelled(label, "\n".join(lines)))] if lines else []
 
     def __str__(self) -> str:
@@ -82,6 +98,10 @@ class Call:
 
         shown = [*map(code, self.arguments), *(f"{k}={code(v)}" for k, v in self.keywords.items())]
         return labelled("Called", f"{self.name}({', '.join(shown)})")
+
+
+def _has_length(value: Any) -> bool:
+    return isinstance(value, Sized) and getattr(value, "shape", None) != ()
 
 
 def same(before: Any, after: Any) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import difflib
+import os
 import re
 import warnings
 from collections.abc import Collection, Iterable
@@ -61,10 +62,18 @@ class Definition(NamedTuple):
         return all(map(_is_placeholder, body))
 
 
+def is_at_home(shell: Any) -> bool:
+    """Whether this is a student's own Jupyter. Marking has no such kernel, but nbgrader has."""
+    return hasattr(shell, "kernel") and "NBGRADER_EXECUTION" not in os.environ
+
+
 class CellsRun:
+    """A notebook's names, and the history of the cells that its kernel has run."""
+
     def __init__(self, notebook: dict[str, Any]) -> None:
         self.notebook, self.in_jupyter = notebook, "get_ipython" in notebook
         self.cells: list[str] = notebook.get("In", [])
+        self.at_home = self.in_jupyter and is_at_home(notebook["get_ipython"]())
 
     def definitions(self, until: int | None = None) -> dict[str, Definition]:
         """Return the latest definition of each name, among the first so many cells."""
@@ -114,8 +123,8 @@ class CellsRun:
                     return [_syntax_error(name), *_where(error)]
         return []
 
-    def slip_in(self, name: str, others: Collection[str]) -> tuple[str, str] | None:
-        """Return a hint and its line, for a slip seen in a function or in its own helpers."""
+    def fault_in(self, name: str, others: Collection[str]) -> tuple[str, str] | None:
+        """Return a diagnosis and its line, for a fault seen in a function or in its own helpers."""
         definitions = self.definitions()
         own = {n: d for n, d in definitions.items() if d.is_function and n not in others}
         for used in sorted(_reached([name], definitions, own) & own.keys()):

@@ -1,4 +1,4 @@
-"""Name a slip that can be seen in the code of a function whose result is wrong."""
+"""Name a fault that can be seen in the code of a function whose result is wrong."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ LOOPS = (ast.For, ast.While)
 
 
 def find(function: ast.AST) -> tuple[str, ast.expr | ast.stmt] | None:
-    """Return a hint, and the part of the code that earns it."""
+    """Return a diagnosis, and the part of the code that earns it."""
     nodes = list(ast.walk(function))
     for node in nodes:
         if isinstance(node, (ast.BinOp, ast.AugAssign)) and _is_caret_for_a_power(node):

@@ -15,6 +15,7 @@ class Kind(Enum):
     RAISED = "raised"
     CHANGED_ARGUMENT = "changed argument"
     WRONG_VALUE = "wrong value"
+    UNSURE = "unsure"  # a person must look
 
 
 class Own(str):

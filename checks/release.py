@@ -6,6 +6,7 @@ import hashlib
 import json
 import sys
 from dataclasses import dataclass
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
@@ -81,6 +82,12 @@ class Release:
 def releases() -> list[Release]:
     """There are several where courseworks were unzipped into one folder, as in Colab."""
     return [Release(path) for path in sorted((FOLDER / "checks").glob("*.json"))]
+
+
+@cache
+def release_with(exercise: str) -> Release | None:
+    """Return the release that sets this exercise. A lecturer's own folder has none."""
+    return next((r for r in releases() if any(e.id == exercise for e in r.exercises)), None)
 
 
 def words_of(text: str) -> str:

@@ -5,18 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
-from checks import diagnoses
+from checks import diagnoses, patterns
 from checks.calls import Call
+from checks.evidence import Comparison
 from checks.failure import CheckFailed, Kind, Own
+from checks.reporting import Reporter
 from checks.showing import describe, is_table, labelled, show
 from checks.structures import difference
-
-if TYPE_CHECKING:
-    from checks.check import Check
 
 PROGRESS = re.compile(
     r"iteration\s+(\d{1,9})\s*/\s*(\d{1,9})\s*,\s*objective\s*=\s*"
@@ -25,7 +24,9 @@ PROGRESS = re.compile(
 
 
 class Result:
-    def __init__(self, check: Check, value: Any, origin: Call | str, part: str = "") -> None:
+    """What a call gave, one item of that, or the value of a variable."""
+
+    def __init__(self, check: Reporter, value: Any, origin: Call | str, part: str = "") -> None:
         self._check, self._value, self._origin, self._part = check, value, origin, part
         self._call = origin if isinstance(origin, Call) else None
         self._whole: tuple[Result, str] | None = None  # the one array that this is a row of
@@ -40,34 +41,48 @@ class Result:
     ) -> None:
         """Require these values.
 
-        `mistakes` has, for each hint, the wrong values that earn it. `otherwise` is said of wrong
-        values that show no pattern. With `same_types`, a tuple or an array will not do for a list.
+        `mistakes` has, for each diagnosis, the wrong values that earn it. `otherwise` is said of
+        wrong values that show no pattern. With `same_types`, a tuple or an array is not a list.
         """
         self._check.compared_values = True
         raised = self._call.failure if self._call else None
-        if not raised and _is_equal(self._value, expected, or_shape, same_types):
+        is_equal = not raised and _is_equal(self._value, expected, or_shape, same_types)
+        if is_equal and not self._check.surveying:
             return
         if self._check.quick:
             diagnosis, kind = diagnoses.WRONG_VALUES, raised.kind if raised else Kind.WRONG_VALUE
             failure = CheckFailed([f"✗ {self._check.title}", diagnosis], diagnosis, kind)
             failure.got, failure.expected = self._value, expected
             raise failure
+        fits = {
+            words: _is_equal(self._value, wrong, or_shape, same_types)
+            for words, wrong in (mistakes or {}).items()
+        }
+        comparison = None
+        if self._call:
+            want = _in_its_shape(self._value, expected, or_shape)
+            comparison = Comparison(self._call, self._part, self._value, want, is_equal, fits)
+        if survey := self._check.surveying:
+            if comparison and comparison.call in survey.calls:
+                comparison.call.is_wrong |= not is_equal
+                survey.comparisons.append(comparison)
+            return
         is_numeric = not same_types and _is_numeric(expected) and not _holds_tuples(expected)
         if is_numeric:
-            hint, place = self._about_numbers(expected, or_shape)
+            diagnosis, place = self._about_numbers(expected, or_shape)
         else:
-            hint, place = self._about_structure(expected, same_types)
-        if otherwise and hint in (diagnoses.WRONG_VALUES, diagnoses.NEARLY):
-            hint = otherwise
-        fitting = [
-            known
-            for known, wrong in (mistakes or {}).items()
-            if _is_equal(self._value, wrong, or_shape, same_types)
-        ]
+            diagnosis, place = self._about_structure(expected, same_types)
+        if not raised:
+            cause = self._named_mistake(comparison, fits)
+            if comparison and is_numeric and not cause:
+                cause = self._cause_in_numbers(comparison)
+            diagnosis = cause or diagnosis
+        if otherwise and diagnosis in (diagnoses.WRONG_VALUES, diagnoses.NEARLY):
+            diagnosis = otherwise
         # The place of a difference would give away part of a hidden result.
         is_shown = place and not raised and (self._call or not self._check.hidden)
         self._fail(
-            fitting[0] if len(fitting) == 1 else hint,
+            diagnosis,
             describe(expected, is_numeric),
             *([Own(labelled("Differs", place))] if is_shown else []),
             got=describe(self._value, is_numeric),
@@ -75,7 +90,7 @@ class Result:
 
     def ran(self) -> None:
         """Require only that the call raised no error."""
-        if self._call and self._call.failure:
+        if self._call and self._call.failure and not self._check.surveying:
             self._fail("", "no error")
 
     def has_shape(self, *shape: int) -> np.ndarray:
@@ -103,6 +118,8 @@ class Result:
     def parts(self, *names: str) -> list[Result]:
         """Require a sequence with one item for each name, and return the items."""
         value, wanted = self._value, f"{_items(len(names))}: {', '.join(names)}"
+        if value is None and self._check.surveying:
+            value = [None] * len(names)  # so that the cases after an error are reached
         if value is None:
             self._fail(self._about_none(), wanted)
         is_sequence = isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
@@ -121,7 +138,11 @@ class Result:
         self._check.compared_values = True
         is_sequence = isinstance(self._value, Sequence) or getattr(self._value, "ndim", 0) > 0
         items = self._value if is_sequence else []
-        if not any(_is_equal(item, expected) for item in items):
+        if any(_is_equal(item, expected) for item in items):
+            return
+        if self._call and self._check.surveying:
+            self._call.is_wrong = True
+        else:
             hint = self._about_none() if self._value is None else f"No item is the right {name}."
             self._fail(hint, f"among its items, {name} = {describe(expected)}")
 
@@ -139,22 +160,39 @@ class Result:
             expected = labelled("Expected", "\n".join(lines) or "no progress line")
             self._check.fail(problem, call, *got, expected)
 
+    def _named_mistake(self, comparison: Comparison | None, fits: Mapping[str, bool]) -> str:
+        """Return the one mistake of the author's that fits, as far as the cases bear it out."""
+        fitting = [words for words in fits if fits[words]]
+        if comparison and fitting:  # a variable has no other case
+            survey = self._check.survey(comparison.call)
+            fitting = [said for words in fitting if (said := survey.about_mistake(words))]
+        return fitting[0] if len(fitting) == 1 else ""
+
+    def _cause_in_numbers(self, failed: Comparison) -> str:
+        """Return a pattern in every case's numbers, or what a call with floats shows."""
+        if not self._check.typical_passed:  # or it does not hold on those
+            if cause := patterns.cause(
+                failed, lambda: self._check.survey(failed.call).like(failed)
+            ):
+                return cause
+        if not self._part and _is_equal(failed.call.with_floats(), failed.expected):
+            is_cut = _is_equal(failed.got, np.trunc(np.asarray(failed.expected, float)))
+            return diagnoses.TRUNCATED if is_cut else diagnoses.ONLY_FLOATS
+        return ""
+
     def _about_numbers(self, expected: Any, or_shape: tuple[int, ...] | None) -> tuple[str, str]:
-        """Return a hint, and the place of the first difference if it is hard to see."""
-        call, got, want = self._call, diagnoses.as_numbers(self._value), np.asarray(expected)
+        """Return the facts, and the place of the first difference if it is hard to see."""
+        got = diagnoses.as_numbers(self._value)
         if self._value is None:
             return self._about_none(), ""
         if got is None:
             found = difference(self._value, expected)
             return diagnoses.NOT_NUMBERS, str(found) if found and found.place else ""
-        if got.shape == or_shape:
-            want = want.reshape(got.shape)
+        want = np.asarray(_in_its_shape(got, expected, or_shape), float)
         if self._whole and got.shape != want.shape:
-            self._whole[0]._fail(diagnoses.ONE_ARRAY, self._whole[1])
-        hint = diagnoses.diagnose(self._value, want, call.arguments if call else ())
-        if hint == diagnoses.WRONG_VALUES and call and not self._part and not call.condition:
-            hint = hint if diagnoses.diagnose(call.with_floats(), want) else diagnoses.ONLY_FLOATS
-        return hint or diagnoses.WRONG_VALUES, _first_difference(got, want)
+            whole, wanted = self._whole
+            whole._fail(diagnoses.ONE_ARRAY, wanted)
+        return diagnoses.about_numbers(got, want), _first_difference(got, want)
 
     def _about_structure(self, expected: Any, same_types: bool) -> tuple[str, str]:
         if self._value is None:
@@ -174,9 +212,11 @@ class Result:
     def _fail(self, diagnosis: str, expected: str, *more: str, got: str = "") -> NoReturn:
         call, code, kind = self._call, "", Kind.WRONG_VALUE
         if call and call.failure:
-            diagnosis, got, code, kind = call.failure
-        elif call and self._value is not None and (slip := self._check.slip_in(call.name)):
-            diagnosis, code = slip
+            diagnosis, got, code, kind, _ = call.failure
+        elif call and self._value is not None and (fault := self._check.fault_in(call.name)):
+            diagnosis, code = fault
+        if call:
+            call.is_wrong = True
         part = [labelled("Item", self._part)] if self._part else []
         got = Own(labelled("Got", got or describe(self._value)))
         details = [*part, got, labelled("Expected", expected), *more]
@@ -186,7 +226,7 @@ class Result:
 
 
 def _items(count: int) -> str:
-    return f"{count} item{'s' * (count != 1)}"
+    return "1 item" if count == 1 else f"{count} items"
 
 
 def _is_numeric(value: Any) -> bool:
@@ -203,10 +243,15 @@ def _is_equal(
     want = None if same_types or is_table(expected) else diagnoses.as_numbers(expected)
     if want is None:
         return not difference(value, expected, same_types)
-    got = diagnoses.as_numbers(value)
-    if got is not None and got.shape == or_shape and got.size == want.size:
-        want = want.reshape(got.shape)
-    return diagnoses.matches(got, want)
+    return diagnoses.matches(diagnoses.as_numbers(value), _in_its_shape(value, want, or_shape))
+
+
+def _in_its_shape(value: Any, expected: Any, or_shape: tuple[int, ...] | None) -> Any:
+    """Return what is expected, in the second shape that will do if the value has that."""
+    got = diagnoses.as_numbers(value) if or_shape else None
+    if got is not None and got.shape == or_shape and got.size == np.size(expected):
+        return np.reshape(expected, got.shape)
+    return expected
 
 
 def _first_difference(got: np.ndarray, expected: np.ndarray) -> str:
@@ -225,6 +270,7 @@ def _progress_problem(found: list[tuple[str, ...]], values: Sequence[float], due
     # An opening or a closing line is a harmless extra print.
     if not set(due) <= steps <= {0, *due, total}:
         return "Progress is printed at the wrong steps. It is due at multiples of `print_output`."
+    is_right, is_late = [], []
     for step, out_of, number in (line for line in found if int(line[0]) in due):
         rounding = float(Decimal(5).scaleb(int(Decimal(number).as_tuple().exponent) - 1))
         before, after = (
@@ -233,8 +279,10 @@ def _progress_problem(found: list[tuple[str, ...]], values: Sequence[float], due
         )
         if int(out_of) != total:
             return "The number after the slash should be the total number of steps."
-        if before and not after:
-            return "The printed objective lags by one: it is the value before that step."
-        if not after:
-            return "The printed objective is not its value after that step."
-    return ""
+        is_right.append(after)
+        is_late.append(before)
+    if all(is_right):
+        return ""
+    if all(is_late) and len(is_late) > 1:
+        return "The printed objective lags by one: it is the value before that step."
+    return "The printed objective is not its value after that step."

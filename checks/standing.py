@@ -20,6 +20,12 @@ class Outcome:
     cells_run: CellsRun
     passed: bool = False
 
+    @property
+    def is_current(self) -> bool:
+        """Whether the code that it checked is still the kernel's."""
+        run = self.cells_run
+        return not (run.in_jupyter and run.has_changed(self.names, self.cells_before))
+
 
 OUTCOMES: dict[str, dict[str, Outcome]] = {}  # by exercise and criterion
 

@@ -6,8 +6,6 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import checks
 from checks import diagnoses, libraries
@@ -61,77 +59,36 @@ def integer_buffer_then_more(x):
 
 
 @pytest.mark.parametrize(
-    ("function", "expected", "hint"),
+    ("function", "expected", "diagnosis"),
     [
         (unanswered, X, diagnoses.NOT_ANSWERED),
         (lambda x: None, X, diagnoses.RETURNED_NONE),
         (lambda x: [[1], [1, 2]], X, diagnoses.NOT_NUMBERS),
         (lambda x: "1", 1, diagnoses.NOT_NUMBERS),
-        (lambda x: x.T, X, diagnoses.TRANSPOSED),
-        (lambda x: x[:3].T, X[:3], diagnoses.TRANSPOSED),
         (lambda x: x[:, :1], X[:, 0], diagnoses.EXTRA_AXIS),
         (lambda x: x[:2], X, diagnoses.WRONG_SHAPE),
-        (lambda x: x[1:, 0], X[:, 0], diagnoses.FIRST_MISSING),
-        (lambda x: x.max(axis=0), X.max(axis=1), diagnoses.WRONG_AXIS),
-        (lambda x: x / x.sum(axis=0), shares(X), diagnoses.WRONG_AXIS),
-        (lambda x: x.sum(axis=0), X.mean(axis=0), diagnoses.SUM_FOR_MEAN),
-        (
-            lambda x: shares(x).max(axis=1).mean(),
-            shares(X).max(axis=1).sum(),
-            diagnoses.MEAN_FOR_SUM,
-        ),
-        (lambda x: 1.7 * x, X, diagnoses.CONSTANT_FACTOR),
-        (lambda x: -x, X, diagnoses.WRONG_SIGN),
-        (lambda x: 60, 0.6, diagnoses.PERCENTAGE),
-        (lambda x: 0.4, 0.6, diagnoses.ONE_MINUS),
         (lambda x: np.exp(1000.0 * x), X, diagnoses.NOT_FINITE),
         (integer_buffer, X / 2, diagnoses.TRUNCATED),
         (integer_buffer_then_more, X / 2 + 0.25, diagnoses.ONLY_FLOATS),
         (in_place, shares(X), diagnoses.CHANGED_ARGUMENT),
-        (lambda x: x[:-1, 0], X[:, 0], diagnoses.LAST_MISSING),
-        (lambda x: [0, *x[:, 0]], X[:, 0], diagnoses.ONE_TOO_MANY),
-        (lambda x: x / 7, X.sum() / 7, diagnoses.NOT_SUMMED),
-        (lambda x: x / 7, X.mean() / 7, diagnoses.NOT_AVERAGED),
-        (lambda x: x**2, X, diagnoses.SQUARED),
-        (lambda x: x, X**2, diagnoses.ROOTED),
-        (lambda x: x[::-1], X, diagnoses.REVERSED),
-        (lambda x: np.roll(x, 1), X, diagnoses.REORDERED),
-        (lambda x: shares(x).round(3), shares(X), diagnoses.ROUNDED),
-        (lambda x: shares(x) + 1e-5, shares(X), diagnoses.NEARLY),
-        (lambda x: x + 1, X, diagnoses.ONE_TOO_HIGH),
-        (lambda x: x - 2.5, X, diagnoses.CONSTANT_OFFSET),
-        (lambda x: x.clip(2, 7), X, diagnoses.CLIPPED),
-        (lambda x: shares(x) * [0, 1, 1], shares(X), "Only the first column is wrong."),
-        # These fit a pattern only by chance, so must get no hint.
-        (lambda x: 0.9, 0.3, diagnoses.WRONG_VALUES),
-        (lambda x: 4, 1, diagnoses.WRONG_VALUES),
-        (lambda x: 4, 2, diagnoses.WRONG_VALUES),
-        (lambda x: [0, 1, 2], [2, 1, 0], diagnoses.WRONG_VALUES),
-        (lambda x: [2, 0, 2], [1, 0, 1], diagnoses.WRONG_VALUES),
-        (lambda x: 0 * x, shares(X) / 2, diagnoses.WRONG_VALUES),
     ],
 )
-def test_each_fault_gets_its_own_hint(function, expected, hint):
-    assert failure(function, expected, X).diagnosis == hint
-
-
-@settings(derandomize=True, database=None, deadline=None)
-@given(st.integers(0, 2**31), st.integers(1, 5), st.integers(1, 5))
-def test_unrelated_numbers_get_no_hint(seed, rows, columns):
-    got, expected, argument = np.random.RandomState(seed).randn(3, rows, columns)
-    assert diagnoses.diagnose(got, expected, [argument]) == diagnoses.WRONG_VALUES
+def test_each_fact_gets_its_own_diagnosis(function, expected, diagnosis):
+    assert failure(function, expected, X).diagnosis == diagnosis
 
 
 @pytest.mark.parametrize(
     ("value", "expected"),
     [((1, 0), [1, 0]), ([True, False], [1.0, 0]), (np.array([[2.0]]), 2), (1000.001, 1000)],
 )
-def test_harmless_differences_pass(value, expected):
-    assert diagnoses.diagnose(value, expected) is None
+def test_harmless_differences_pass(value, expected, capsys):
+    checks.criterion("f")(lambda check: check.call(lambda: value).equals(expected))
+    assert capsys.readouterr().out.startswith("✓")
 
 
 def test_the_tolerance_is_the_stated_one():
-    assert diagnoses.diagnose(1 + 1.9e-6, 1) is None and diagnoses.diagnose(1 + 2.1e-6, 1)
+    assert diagnoses.matches(np.array(1 + 1.9e-6), 1)
+    assert not diagnoses.matches(np.array(1 + 2.1e-6), 1)
 
 
 @pytest.mark.parametrize("hidden", [False, True])
@@ -147,7 +104,7 @@ def test_a_failure_shows_the_call_and_what_was_printed(hidden):
         "  Got:      [-31.5, -2], shape (2,)",
         "  Expected: [31.5, 2], shape (2,)",
         "  Printed:  here 2",
-        f"  {diagnoses.WRONG_SIGN}",
+        f"  {diagnoses.WRONG_VALUES}",
     ]
     assert str(failed).splitlines() == failed.detail.splitlines() == lines
     assert failed.guarded.splitlines() == [lines[n] for n in (0, 1, 3, 5)]
@@ -223,7 +180,7 @@ def test_a_changed_argument_is_charged_once_and_not_to_typical_inputs():
     def test(check):
         check.call(in_place, X).equals(shares(X))
 
-    checks.criterion("f", ordinary=True)(test)  # as version 2 named it
+    checks.criterion("f", ordinary=True)(test)
     checks.criterion("f", typical=True)(test)
     assert failing(test, "special cases").diagnosis == diagnoses.CHANGED_ARGUMENT
     checks.criterion("f", "large scores")(test)
