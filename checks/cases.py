@@ -42,13 +42,25 @@ class Draw:
     def __init__(self, random: np.random.RandomState, integers: float, scale: float) -> None:
         self.random, self._integers, self.scale = random, integers, scale
 
-    def __call__(self, *shape: int, scale: float | None = None) -> np.ndarray:
-        return self._numbers(shape, scale or self.scale, self.random.rand() < self._integers)
+    def __call__(
+        self, *shape: int, scale: float | None = None, between: tuple[float, float] | None = None
+    ) -> np.ndarray:
+        """Return values strictly `between` two limits, or else within ±2 × scale."""
+        reach = 2 * (scale or self.scale)
+        low, high = between or (-reach, reach)
+        if not self._next_is_whole():
+            return self._floats(low, high, shape)
+        if not between:
+            return self.random.randint(-math.ceil(reach), math.ceil(reach) + 1, shape)
+        if math.floor(low) + 1 >= math.ceil(high):  # no whole number lies inside
+            return self._floats(low, high, shape)
+        return self.random.randint(math.floor(low) + 1, math.ceil(high), shape)
 
-    def _numbers(self, shape: Sequence[int], scale: float, whole: bool) -> np.ndarray:
-        if whole:
-            return self.random.randint(-math.ceil(2 * scale), math.ceil(2 * scale) + 1, shape)
-        return self.random.uniform(-2 * scale, 2 * scale, shape)
+    def _next_is_whole(self) -> bool:
+        return bool(self.random.rand() < self._integers)
+
+    def _floats(self, low: float, high: float, shape: Sequence[int]) -> np.ndarray:
+        return self.random.uniform(low, high, shape)
 
     def labels(self, classes: int, *shape: int) -> np.ndarray:
         return self.random.randint(0, classes, shape)
@@ -85,10 +97,16 @@ class ShortDraw(Draw):
         super().__init__(random, types[0] is int, scale)
         self._types = itertools.cycle(types)
 
-    def __call__(self, *shape: int, scale: float | None = None) -> np.ndarray:
-        scale = scale or self.scale
-        decimals = 2 - min(math.floor(math.log10(scale)), 0)
-        return self._numbers(shape, scale, next(self._types) is int).round(decimals)
+    def _next_is_whole(self) -> bool:
+        return next(self._types) is int
+
+    def _floats(self, low: float, high: float, shape: Sequence[int]) -> np.ndarray:
+        decimals = 2 - min(math.floor(math.log10((high - low) / 4)), 0)
+        values = super()._floats(low, high, shape).round(decimals)
+        if low == -high:
+            return values
+        step = 10.0**-decimals  # rounding must not reach a limit, such as 0 for a logarithm
+        return values.clip(low + step, high - step).round(decimals + 6)
 
     def large_weights(self, rows: int, columns: int) -> np.ndarray:
         return super().large_weights(rows, columns).round(2)
