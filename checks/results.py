@@ -9,12 +9,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from checks import diagnoses, patterns
+from checks import diagnoses, leeway, patterns
 from checks.calls import Call
 from checks.evidence import Comparison
-from checks.failure import CheckFailed, Kind, Own
+from checks.failure import CheckFailed, Kind, Own, Secret
 from checks.reporting import Reporter
-from checks.showing import describe, is_table, labelled, show
+from checks.showing import describe, holds_table, is_table, labelled, outline, show
 from checks.structures import difference
 
 PROGRESS = re.compile(
@@ -38,6 +38,10 @@ class Result:
         mistakes: Mapping[str, Any] | None = None,
         otherwise: str = "",
         same_types: bool = False,
+        within: float = 0,
+        any_order: bool = False,
+        or_row: bool = False,
+        equal_nan: bool = False,
     ) -> None:
         """Require these values.
 
@@ -46,7 +50,12 @@ class Result:
         """
         self._check.compared_values = True
         raised = self._call.failure if self._call else None
-        is_equal = not raised and _is_equal(self._value, expected, or_shape, same_types)
+        if within or any_order or or_row:
+            expected = leeway.fitted(self._value, expected, within, any_order, or_row)
+        is_equal = not raised and (
+            _is_equal(self._value, expected, or_shape, same_types)
+            or (equal_nan and not difference(self._value, expected))
+        )
         if is_equal and not self._check.surveying:
             return
         if self._check.quick:
@@ -67,6 +76,10 @@ class Result:
                 comparison.call.is_wrong |= not is_equal
                 survey.comparisons.append(comparison)
             return
+        if holds_table(expected):
+            self._fail_on_tables(expected, fits, comparison, otherwise)
+        if not raised and leeway.both_hold_nan(self._value, expected):
+            self._fail(leeway.EXPECTS_NAN, describe(expected))
         is_numeric = not same_types and _is_numeric(expected) and not _holds_tuples(expected)
         if is_numeric:
             diagnosis, place = self._about_numbers(expected, or_shape)
@@ -202,6 +215,19 @@ class Result:
             return diagnoses.WRONG_VALUES, ""
         is_plain_to_see = not found.place and not isinstance(expected, (dict, set, frozenset))
         return found.hint, "" if is_plain_to_see else str(found)
+
+    def _fail_on_tables(
+        self, expected: Any, fits: dict[str, bool], comparison: Comparison | None, otherwise: str
+    ) -> NoReturn:
+        """Students see expected rows only for a visible case."""
+        found = difference(self._value, expected) if self._value is not None else None
+        diagnosis = self._named_mistake(comparison, fits) or otherwise
+        diagnosis = diagnosis or (found.hint if found else self._about_none())
+        guard = Secret if self._check.hidden else Own
+        if found and found.rows:
+            details = Own(labelled("Differs", str(found))), guard(labelled("Rows", found.rows))
+            self._fail(diagnosis, outline(expected), *details, got=outline(self._value))
+        self._fail(diagnosis, outline(expected), guard(labelled("Rows", show(expected))))
 
     def _about_none(self) -> str:
         if self._part or not self._call:

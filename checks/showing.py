@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import MappingView
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,27 @@ def is_table(value: Any) -> bool:
     return bool(kinds & {("pandas", "DataFrame"), ("pandas", "Series")})
 
 
+def holds_table(value: Any) -> bool:
+    if isinstance(value, (dict, list, tuple)):
+        return any(map(holds_table, value.values() if isinstance(value, dict) else value))
+    return is_table(value)
+
+
+def outline(value: Any) -> str:
+    """Describe a table, or a collection of them, with none of its values."""
+    if is_table(value):
+        return f"a {'DataFrame' if value.ndim == 2 else 'Series'} of shape {value.shape}"
+    return f"a {type(value).__name__} of length {len(value)}"
+
+
 def as_code(value: Any) -> str:
     """Write an argument in full, as Python that makes it again."""
     if isinstance(value, np.ndarray) and value.dtype == object:
+        if all(map(np.isscalar, value.flat)):
+            return f"np.array({as_code(value.tolist())}, object)"
         return f"checks.layers({', '.join(as_code(np.asarray(item).tolist()) for item in value)})"
+    if isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind in "mM":
+        return f"np.array({as_code(value.astype(int).tolist())}, {str(value.dtype)!r})"
     if isinstance(value, np.ndarray):
         usual = value.size and value.dtype == np.array(value.tolist()).dtype
         exactly = "" if usual else f".astype({str(value.dtype)!r}).reshape({value.shape})"
@@ -35,13 +53,19 @@ def as_code(value: Any) -> str:
         return f"({', '.join(map(as_code, value))}{',' * (len(value) == 1)})"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{as_code(k)}: {as_code(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, set) and value:
+    if isinstance(value, (set, frozenset)) and value:
         return "{" + ", ".join(sorted(map(as_code, value))) + "}"
     if isinstance(value, float) and not np.isfinite(value):
         return f"float('{value}')"
     if is_table(value):
-        data = value.to_dict("list") if value.ndim == 2 else value.tolist()
-        return f"pd.{type(value).__name__}({as_code(data)}, index={as_code(value.index.tolist())})"
+        from checks import tables  # pandas is slow to import
+
+        return tables.table_as_code(value)
+    package = type(value).__module__.split(".")[0]
+    if isinstance(value, MappingView) or (package == "pandas" and hasattr(value, "tolist")):
+        return as_code(list(value))
+    if package in ("pandas", "decimal", "fractions"):
+        return f"{'pd' if package == 'pandas' else package}.{repr(value).strip('<>')}"
     return str(getattr(value, "__name__", "a function")) if callable(value) else repr(value)
 
 

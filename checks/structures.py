@@ -5,7 +5,7 @@ from __future__ import annotations
 import cmath
 import numbers
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MappingView, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +42,7 @@ class Difference(NamedTuple):
     hint: str
     what: str
     place: str = ""  # as Python would index it, such as [2]['name']
+    rows: str = ""  # a few of two tables, side by side
 
     def __str__(self) -> str:
         return f"first at {self.place}, {self.what}" if self.place else self.what
@@ -52,9 +53,13 @@ def difference(got: Any, want: Any, same_types: bool = False) -> Difference | No
     if is_table(want):
         from checks import tables  # pandas is slow to import
 
-        hint = tables.diagnose(got, want)
-        return Difference(hint, "in the table") if hint else None
-    got, want = _plain(got), _plain(want)
+        if not (hint := tables.diagnose(got, want)):
+            return None
+        if not is_table(got) or got.ndim != want.ndim:
+            return Difference(hint, "in the table")
+        what, rows = tables.locate(got, want)
+        return Difference(hint, what, rows=rows)
+    got, want = plain(got), plain(want)
     kind = _kind(want)
     if not same_types:
         if kind == "a number" and _kind(got) == "an array" and got.size == 1:
@@ -78,7 +83,11 @@ def difference(got: Any, want: Any, same_types: bool = False) -> Difference | No
     return Difference(diagnoses.WRONG_VALUES, f"with {show(got)} for {show(want)}")
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """A NumPy number as Python's, and an index or a dict's keys as a list."""
+    is_pandas = type(value).__module__.startswith("pandas") and not is_table(value)
+    if isinstance(value, MappingView) or (is_pandas and hasattr(value, "tolist")):
+        return list(value)
     return value.item() if isinstance(value, (np.generic, np.ndarray)) and not value.ndim else value
 
 

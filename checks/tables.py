@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from checks import diagnoses
-from checks.showing import is_table
+from checks import diagnoses, leeway
+from checks.showing import as_code, is_table, show
 
 NOT_A_FRAME = "The result is not a DataFrame."
 NOT_A_SERIES = "The result is not a Series."
@@ -45,6 +46,86 @@ def diagnose(value: Any, expected: pd.DataFrame | pd.Series) -> str | None:
     if not isinstance(value, pd.DataFrame):
         return SERIES_FOR_FRAME if is_table(value) else NOT_A_FRAME
     return _column_hint(value, expected) or _row_hint(value, expected)
+
+
+def locate(value: Any, expected: Any) -> tuple[str, str]:
+    """Say where two tables first differ, and set a few of their rows there side by side."""
+    got, want = pd.DataFrame(value), pd.DataFrame(expected)
+    if value.ndim == 1:
+        got.columns = want.columns = pd.Index([""])
+    if not _same(got.columns, want.columns):
+        return _about_columns(got.columns, want.columns), _side_by_side(got, want, 0, 0)
+    pairs = zip(got.itertuples(name=None), want.itertuples(name=None))
+    for row, (have, need) in enumerate(pairs):
+        if wrong := [n for n, pair in enumerate(zip(have, need)) if not _equal(*pair)]:
+            column = max(wrong[0] - 1, 0)  # a row starts with its label
+            part = "the index" if wrong[0] == 0 else f"column {show(got.columns[column])}"
+            part = "the values" if wrong[0] and value.ndim == 1 else part
+            place = f"first in {part}, at your row {show(have[0])}"
+            return place, _side_by_side(got, want, row, column)
+    end = min(len(got), len(want))
+    return f"first after {end} rows, where one table ends", _side_by_side(got, want, end, 0)
+
+
+def _about_columns(got: pd.Index, want: pd.Index) -> str:
+    missing = ", ".join(show(name) for name in want if name not in got)
+    extra = ", ".join(show(name) for name in got if name not in want)
+    parts = [f"{how}: {names}" for how, names in [("missing", missing), ("extra", extra)] if names]
+    return "in its columns; " + ("; ".join(parts) or f"they should be {show(want.tolist())}")
+
+
+def _side_by_side(got: pd.DataFrame, want: pd.DataFrame, row: int, column: int) -> str:
+    top, left = max(row - 1, 0), max(column - 3, 0)
+    yours, theirs = (
+        [title, *table.iloc[top : top + 3, left : left + 4].to_string(max_colwidth=20).split("\n")]
+        for title, table in [("Yours", got), ("Expected", want)]
+    )
+    width = max(map(len, yours))
+    return "\n".join(f"{a:{width}}  |  {b}" for a, b in zip_longest(yours, theirs, fillvalue=""))
+
+
+def fitted(value: Any, expected: Any, within: float, any_order: bool) -> Any:
+    """As `leeway.fitted`. In any order, an index that only numbers the rows does not count."""
+    if not is_table(value) or value.shape != expected.shape:
+        return expected
+    if any_order:
+        if value.ndim == 2 and _tally(value.columns) == _tally(expected.columns):
+            expected = expected[value.columns]
+        is_labelled = expected.index.dtype.kind not in "iu" or expected.index.name is not None
+        rows = [[*pd.DataFrame(one).itertuples(is_labelled, None)] for one in (value, expected)]
+        expected = expected.iloc[leeway.matching_order(rows[0], rows[1], within)]
+        expected = expected if is_labelled else expected.set_axis(value.index)
+    if within:
+        have, need = value.to_numpy(object), expected.to_numpy(object)
+        near = np.frompyfunc(lambda a, b: _is_within(a, b, within), 2, 1)(have, need).astype(bool)
+        expected = expected.astype(object).mask(near, have).infer_objects()
+    return expected
+
+
+def _is_within(got: Any, want: Any, within: float) -> bool:
+    are_numbers = all(isinstance(item, (int, float)) for item in (got, want))
+    return are_numbers and abs(got - want) <= within
+
+
+def table_as_code(table: Any) -> str:
+    if table.ndim == 2:
+        pairs = (f"{as_code(name)}: {_column_as_code(column)}" for name, column in table.items())
+        parts = ["{" + ", ".join(pairs) + "}"]
+    else:
+        parts = [_column_as_code(table)]
+    if table.index.name is not None or not table.index.equals(pd.RangeIndex(len(table))):
+        names = tuple(table.index.names) if table.index.nlevels > 1 else table.index.name
+        parts.append(f"index=pd.Index({_column_as_code(table.index)}, name={as_code(names)})")
+    if table.ndim == 1 and table.name is not None:
+        parts.append(f"name={as_code(table.name)}")
+    return f"pd.{'DataFrame' if table.ndim == 2 else 'Series'}({', '.join(parts)})"
+
+
+def _column_as_code(column: Any) -> str:
+    values, kind = as_code(column.tolist()), column.dtype
+    if isinstance(kind, pd.CategoricalDtype):
+        return f"pd.Categorical({values}, {as_code(kind.categories.tolist())}, {kind.ordered})"
+    return f"pd.array({values}, {kind.name!r})" if getattr(kind, "na_value", 0) is pd.NA else values
 
 
 def _column_hint(got: pd.DataFrame, want: pd.DataFrame) -> str | None:
