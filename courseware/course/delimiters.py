@@ -21,6 +21,19 @@ class Delimiters:
             for name, right in zip(names, self._pairs[-1]):
                 self._spellings |= {right: right, step.class_traits()[name].default(): right}
 
+    @property
+    def of_hidden_tests(self) -> list[str]:
+        return self._pairs[list(STEPS).index(ClearHiddenTests)]
+
+    def hidden_lines(self, source: str) -> set[int]:
+        """The numbers of the lines that are hidden tests, counted from 1."""
+        (begin, end), found, is_inside = self.of_hidden_tests, set(), False
+        for number, line in enumerate(source.split("\n"), start=1):
+            is_inside = begin in line or (is_inside and end not in line)
+            if is_inside:
+                found.add(number)
+        return found
+
     def are_in(self, text: str) -> bool:
         return any(delimiter in text for pair in self._pairs for delimiter in pair)
 

@@ -1,0 +1,111 @@
+"""Tell whether a result turns on a tie or on rounding, where right answers may differ.
+
+Each probe disturbs the arguments in a way that breaks ties differently. A probe counts only if the
+example's own result stands up to it, so an example with a tie in it asks for ties.
+"""
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from courseware.model_run.variations import Arguments, is_number
+
+NUDGE = 1e-10
+
+
+@dataclass(frozen=True)
+class Disturbed:
+    arguments: Arguments
+    undo: Callable[[Any], Any] = lambda result: result  # for a result that holds new labels
+
+
+Probe = Callable[[Arguments], Disturbed]
+
+
+def probes(example: Arguments) -> Iterator[Probe]:
+    lengths = {}
+    for key, value in example.items():
+        items = _items(value)
+        numbers = [item for item in items if is_number(item)]
+        whole = sum(number == round(number) for number in numbers)
+        for sign in (1, -1):
+            if whole:
+                yield partial(_nudged, key, sign, True)
+            if whole < len(numbers):
+                yield partial(_nudged, key, sign, False)
+        if isinstance(value, list | tuple | str | np.ndarray | pd.DataFrame | pd.Series):
+            if len(items) > 1 or isinstance(value, str):
+                lengths[len(value)] = key
+                yield partial(_relabelled, key)
+    for key in lengths.values():
+        yield partial(_reversed, key)
+
+
+def _nudged(key: int | str, sign: int, whole_too: bool, arguments: Arguments) -> Disturbed:
+    noise = random.Random(0)
+
+    def nudge(item: Any) -> Any:
+        if is_number(item) and (whole_too or isinstance(item, float)):
+            return item + sign * NUDGE * (1 + abs(item)) * noise.uniform(-1, 1)
+        return item
+
+    return Disturbed(arguments | {key: _each(arguments[key], nudge)})
+
+
+def _reversed(key: int | str, arguments: Arguments) -> Disturbed:
+    """Every argument that is as long as this one, backwards."""
+    length = len(arguments[key])
+    backwards = {}
+    for name, value in arguments.items():
+        if isinstance(value, list | tuple | str | np.ndarray) and len(value) == length:
+            backwards[name] = value[::-1]
+        elif isinstance(value, pd.DataFrame | pd.Series) and len(value) == length:
+            backwards[name] = value.iloc[::-1]
+    return Disturbed(arguments | backwards)
+
+
+def _relabelled(key: int | str, arguments: Arguments) -> Disturbed:
+    """The first label and the last change places, and so on."""
+    items = _items(arguments[key])
+    labels = sorted({item for item in items if isinstance(item, str)})
+    labels = labels or sorted({item for item in items if is_number(item)})
+    opposite = dict(zip(labels, reversed(labels)))
+
+    def swap(value: Any) -> Any:
+        if isinstance(value, pd.DataFrame | pd.Series) and value.index.dtype.kind == "O":
+            value = value.rename(index=opposite)
+        return _each(value, lambda item: opposite.get(item, item))
+
+    return Disturbed(arguments | {key: swap(arguments[key])}, swap)
+
+
+def _items(value: Any) -> list[Any]:
+    found: list[Any] = []
+    _each(value, found.append)
+    return found
+
+
+def _each(value: Any, change: Callable[[Any], Any]) -> Any:
+    """The value, with a change to every single item in it."""
+    if isinstance(value, pd.Series):
+        return pd.Series(_each(value.tolist(), change), value.index, name=value.name)
+    if isinstance(value, pd.DataFrame):
+        return value.apply(_each, args=(change,))
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return np.fromiter(_each(list(value.flat), change), object).reshape(value.shape)
+    if isinstance(value, np.ndarray):
+        return np.array(_each(value.tolist(), change))
+    if type(value) in (list, tuple):
+        return type(value)(_each(item, change) for item in value)
+    if isinstance(value, dict):
+        return {key: _each(item, change) for key, item in value.items()}
+    return change(value) if pd.api.types.is_scalar(value) else value
+
+
+def holds(value: Any, test: Callable[[Any], bool]) -> bool:
+    return any(isinstance(item, float) and test(item) for item in _items(value))
