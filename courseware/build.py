@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from courseware import files
-from courseware.authoring import generated, solutions
+from courseware.authoring import generated, release_gate, solutions
 from courseware.authoring.linking import link_shared
 from courseware.authoring.release import make_release, make_zip
 from courseware.authoring.trial import Trial
@@ -64,7 +64,8 @@ def build(course: Course, names: list[str] | None = None, allow_failing: bool = 
 
 def _write(course: Course, coursework: Coursework, release: Files, worked: Files | None) -> None:
     name = coursework.name
-    last = generated.last_release(course, name)
+    # nbgrader, or an earlier build, may have released a file that is now withheld.
+    last = coursework.withheld | generated.last_release(course, name)
     if worked:
         generated.rewrite(course.solutions / name, worked, last)
     strangers = generated.rewrite(course.release / name, release, last)
@@ -129,12 +130,18 @@ def _trial(course: Course, name: str, executor: Executor, allow_failing: bool) -
     if "+" in name:
         raise CourseError(f"Rename source/{name}: nbgrader allows no + in an assignment's name.")
     draft = course.draft(name)
+    objections = release_gate.objections(course, draft)
+    if stops := [one for one in objections if one.reason in release_gate.STOPPING]:
+        raise CourseError("\n\n".join([*(f"In {name}, {one}" for one in stops), *draft.problems]))
+    for objection in objections:
+        say(f"In {name}, {objection}")
+    draft = release_gate.heeding(draft, objections)
     # A new coursework of a course that is set up for the examiner is examined if it can be.
     steps = course.config.Autograde.get("sanitize_preprocessors", [])
     is_open = name not in course.ways and not history.read(course.db_url, name).generated
     if is_open and "Examine" in repr(steps) and draft.coursework.way is Way.ORDINARY:
         with suppress(CourseError):
-            examined = course.draft(name, Way.EXAMINED)
+            examined = release_gate.heeding(course.draft(name, Way.EXAMINED), objections)
             has_tests = any(exercise.tests for exercise in examined.coursework.exercises)
             if has_tests and not examined.problems and len(draft.notebooks) == 1:
                 trial = Trial(course, examined, executor, allow_failing)
