@@ -10,6 +10,7 @@ from courseware.errors import CourseError
 from courseware.keeping import people
 from courseware.marks import moderation
 from courseware.marks.gradebook import open_gradebook
+from courseware.marks.moderation import sample
 from courseware.marks.results import Result, State, cohort, no_marks
 from courseware.pages.pack import TITLE, Pack
 from courseware.pages.tallies import Spread, is_final, topics_of
@@ -34,6 +35,7 @@ def report(course: Course, name: str, pack: Path | None = None) -> bool:
         topics=topics,
         attention=[r for r in results if r.state in (State.STALE, State.UNREADABLE) or r.matters],
     )
+    files.private_folder(course.reports)
     files.write(path := course.reports / f"{name}.html", page)
     doubts = [
         f"{t.exercise.id} ({c.name}): {c.doubt}" for t in topics for c in t.criteria if c.doubt
@@ -48,15 +50,18 @@ def _write_pack(course: Course, name: str, results: list[Result], folder: Path) 
     if key.resolve().is_relative_to(folder.resolve()):
         raise CourseError(f"The key to the codes would be in {folder}. Choose another folder.")
     is_ours = index.is_file() and f"<title>{TITLE}: {name}<".encode() in index.read_bytes()
-    if folder.is_file() or not is_ours and any(folder.glob("*")):
+    if folder.is_file() or not is_ours and any(folder.glob("[!.]*")):
         raise CourseError(f"{folder} holds something other than this pack. Choose a new folder.")
     with open_gradebook(course) as gradebook:
         record = moderation.read(gradebook, course.coursework(name))
-        pack = Pack(results, record, people.known_as(gradebook, name, results))
+        coverage = sample.coverage(gradebook, course.coursework(name)) if record else None
+        pack = Pack(results, record, coverage, people.known_as(gradebook, name, results))
     rows = [
         (pack.codes[s], s, r.label) for r in results if (s := r.submission.student) in pack.codes
     ]
     cells = [list(map(spreadsheet.as_text, row)) for row in sorted(rows)]
+    files.private_folder(course.reports)
+    files.private_folder(folder)
     files.write(key, spreadsheet.encode([["Code", "Student", "Name"], *cells]))
     old = set(folder.glob("work/S*.html"))
     for path, page in pack.pages():

@@ -23,9 +23,11 @@ from courseware.errors import CourseError
 from courseware.marks import people
 from courseware.marks.gradebook import RECORDS, Gradebook, by_a_person, open_gradebook
 from courseware.marks.lateness import late_table
+from courseware.marks.moderation import second_marks
+from courseware.marks.sheet import MarkSheet, read_all
 from courseware.model.coursework import Coursework, Json, Role, Way, digest, digest_data
 from courseware.model.record import TEST_CRASHED, Kind, Record
-from courseware.model.stored import BUILT, FORMAT, MARKED, NUMBER, UNRENEWED, Key
+from courseware.model.stored import BUILT, FORMAT, MARKED, NUMBER, SITTINGS, UNRENEWED, Key
 from courseware.submissions.submission import Submission
 
 Records = dict[str, Json]  # the whole of our table, by key
@@ -161,6 +163,11 @@ def _from_format_3(records: Records, gradebook: Gradebook) -> None:
     for export in _of_kind(records, "export").values():
         for key, (modified, mark, shown) in export["rows"].items():
             export["rows"][key] = {"modified": modified, "mark": mark, "shown": shown}
+    for sample in _of_kind(records, "sample").values():  # its rule was worded as true for ever
+        rule = sample["rule"].replace("The sample is", "The drawing took")
+        sample["rule"] = rule.replace("It also has", "It also took")
+    for key, marks in _of_kind(records, "second").items():  # see `_rewrite_second_marks`
+        records[f"second/{key}"] = {"first_marks": {}, "drafts": {}, "marks": {}, "old": marks}
 
 
 STEPS: list[Callable[[Records, Gradebook], None]] = [_from_format_1, _from_format_2, _from_format_3]
@@ -173,6 +180,8 @@ def _renew(gradebook: Gradebook, coursework: Coursework) -> None:
     """
     course, name = gradebook.course, coursework.name
     gradebook.lock(coursework)
+    for _, sheet in list(read_all(coursework, gradebook)):
+        _rewrite_second_marks(gradebook, coursework, sheet)
     unrenewed = gradebook.get(UNRENEWED) or {}
     old = OldReckoning(course, coursework, unrenewed.get(name, {}))
     built = gradebook.get(BUILT.of(name))
@@ -191,6 +200,43 @@ def _renew(gradebook: Gradebook, coursework: Coursework) -> None:
         unrenewed.pop(name, None)
         gradebook.put(UNRENEWED, unrenewed)
     gradebook.commit()
+
+
+def _rewrite_second_marks(gradebook: Gradebook, coursework: Coursework, sheet: MarkSheet) -> None:
+    """Format 3 kept one for each exercise, without its sitting, title, points or automatic mark."""
+    key, exercises = Key[Json](f"second/{sheet.key}"), {e.id: e for e in coursework.exercises}
+    if "old" not in (record := gradebook.get(key) or {}):
+        return
+    bases = second_marks.due(sheet.record, coursework).bases
+    ended = (gradebook.get(SITTINGS.of(sheet.key)) or {"earlier": []})["earlier"]
+    for name, old in record.pop("old").items():
+        exercise, is_current = exercises.get(name), old["basis"] == bases.get(name)
+        # A sitting's time is that of its last export, to the minute.
+        sitting = 1 + sum(one["when"][:16] < old["when"][:16] for one in ended)
+        if ended and not is_current:
+            sitting = min(sitting, len(ended))
+        subject = {"sitting": sitting, "basis": old["basis"], "items": old["items"]}
+        mark = {part: old[part] for part in ("entry", "objects", "comment", "who")}
+        mark["subject"] = subject
+        if old["first"]:
+            record["first_marks"][name] = {"subject": subject, "entry": old["first"]}
+        if not (old["is_finished"] or "settlement" in old):
+            record["drafts"][name] = mark
+            continue
+        first = old["first"] or {"who": "", "score": None}
+        if exercise and is_current and not old["entry"]:
+            first["score"] = sheet.automatic(exercise)
+        given = [entry["score"] or 0 for entry in (first, old["entry"]) if entry]
+        mark |= {
+            "when": old["when"],
+            "title": exercise.title if exercise else name,
+            "points": exercise.points if exercise else max(given),
+            "marker": first["who"],
+            "first": first["score"],
+            "settlements": [old["settlement"]] if "settlement" in old else [],
+        }
+        record["marks"][name] = [mark]
+    gradebook.put(key, record)
 
 
 def _renew_notebooks(submission: Submission, was: str, record: Record) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from itertools import count
 
@@ -10,7 +11,9 @@ from markupsafe import Markup
 from courseware import pages
 from courseware.marks.lateness.policy import policy_of
 from courseware.marks.marked_files import read_marked
-from courseware.marks.moderation import Comparison, Moderation
+from courseware.marks.moderation import Moderation
+from courseware.marks.moderation.comparing import Comparison
+from courseware.marks.moderation.sample import Coverage
 from courseware.marks.results import Result, State
 from courseware.model.coursework import Cell, Json, digest
 from courseware.pages import feedback_page
@@ -29,10 +32,12 @@ class Pack:
         self,
         results: list[Result],
         moderation: Moderation | None,
+        coverage: Coverage | None,
         known_as: Mapping[str, list[str]],
     ) -> None:
         """`known_as` has each student's names, addresses and numbers, or their team members'."""
         self._results, self._moderation, self._known_as = results, moderation, known_as
+        self._coverage = coverage
         self._course = results[0].submission.course
         self._coursework = results[0].submission.coursework
         self._everyone = [name for names in known_as.values() for name in names]
@@ -40,8 +45,7 @@ class Pack:
         marked = (result for result in results if result.state is not State.STALE)
         self._marked = sorted(marked, key=lambda r: (-r.total, self.codes[r.submission.student]))
         if moderation:
-            members = {member.student for member in moderation.members}
-            self.sample = [r for r in self._marked if r.submission.student in members]
+            self.sample = [r for r in self._marked if r.submission.student in moderation.members]
         else:
             places = {n * (len(self._marked) - 1) // (UNSAMPLED - 1) for n in range(UNSAMPLED)}
             self.sample = [self._marked[place] for place in sorted(places)]
@@ -61,6 +65,7 @@ class Pack:
             "limits": self._course.limits(coursework),
             "policy": policy_of(self._course),
             "moderation": self._moderation and self._without_names(self._moderation),
+            "coverage": self._coverage,
             "hide": lambda student, text: self._hider(student).text(text),
             "is_final": is_final,
             "model": _model,
@@ -88,14 +93,17 @@ class Pack:
 
     def _without_names(self, moderation: Moderation) -> Moderation:
         def hidden(one: Comparison) -> Comparison:
-            hide, settled = self._hider(one.student).text, one.settlement
-            settled = settled and settled | {"reason": hide(settled["reason"])}
-            return replace(one, comment=hide(one.comment), settlement=settled)
+            hide, marks = self._hider(one.student).text, deepcopy(one.marks)
+            for mark in marks:
+                mark["comment"] = hide(mark["comment"])
+                for settlement in mark["settlements"]:
+                    settlement["reason"] = hide(settlement["reason"])
+            return replace(one, marks=marks)
 
         hide = NameHider(self._coursework, self._everyone).text
         return replace(
             moderation,
-            comparisons=[hidden(one) if one.differs else one for one in moderation.comparisons],
+            comparisons=list(map(hidden, moderation.comparisons)),
             returns=[back | {"reason": hide(back["reason"])} for back in moderation.returns],
         )
 

@@ -4,7 +4,8 @@ from collections import Counter
 
 from courseware.errors import CourseError
 from courseware.marks import moderation
-from courseware.marks.moderation import Comparison, Moderation, sample, second_marks, settling
+from courseware.marks.moderation import Moderation, sample, second_marks, settling
+from courseware.marks.moderation.comparing import Comparison
 from courseware.marks.sheet import MarkSheet, read_all
 from courseware.model.coursework import Exercise, Json, digest
 from courseware.reviewing import answers
@@ -30,24 +31,23 @@ def record_of(desk: Desk) -> Moderation:
 
 def overview(desk: Desk) -> Json:
     finished = Counter(
-        (exercise, settling.marked_by(sheet, exercise))
+        (exercise.id, settling.marked_by(sheet, exercise))
         for student, sheet in read_all(desk.coursework, desk.gradebook)
         if desk.has_folder(student)
         for exercise in desk.coursework.exercises
     )
-    return {"moderation": record_of(desk), "finished": finished}
+    coverage = sample.coverage(desk.gradebook, desk.coursework)
+    return {"moderation": record_of(desk), "coverage": coverage, "finished": finished}
 
 
 def difference(desk: Desk, student: str, exercise: Exercise) -> Json:
     comparison, (submission, sheet) = _comparison(desk, student, exercise), desk.find(student)
     return answers.shown(desk, sheet, exercise, answers.cells_of(submission)) | {
+        "exercise": exercise,
         "comparison": comparison,
         "account": answers.tested(submission, sheet, exercise),
         "scheme": desk.items(exercise),
-        "entries": [
-            sheet.entry(exercise),
-            second_marks.stored(desk.gradebook, sheet.key)[exercise.id]["entry"],
-        ],
+        "entries": [sheet.entry(exercise), comparison.marks[-1]["entry"]],
         "comment": sheet.comment(exercise.answer),
         "version": _version(desk, sheet, exercise),
     }
@@ -88,17 +88,18 @@ def add_to_sample(desk: Desk, student: str | None = None) -> Json:
     elif (sheet := desk.find(student)[1]).awaiting:
         raise Refusal("This student is not fully marked yet.")
     else:
-        sample.add(desk.gradebook, desk.coursework, sheet.key)
+        sample.add(desk.gradebook, desk.coursework, sheet)
     return {"news": f"Students added to the sample: {len(record_of(desk).members) - before}."}
 
 
 def _comparison(desk: Desk, student: str, exercise: Exercise) -> Comparison:
     for comparison in record_of(desk).comparisons:
-        if (comparison.student, comparison.exercise) == (student, exercise):
+        is_asked = comparison.student == student and comparison.exercise.id == exercise.id
+        if is_asked and comparison.now is not None:
             return comparison
-    raise Refusal("The moderator has not marked this answer as it now stands.")
+    raise Refusal("The moderator has not marked this answer in this sitting.")
 
 
 def _version(desk: Desk, sheet: MarkSheet, exercise: Exercise) -> str:
-    second = second_marks.stored(desk.gradebook, sheet.key).get(exercise.id)
+    second = second_marks.read(desk.gradebook, sheet.key).history(exercise.id)
     return digest([desk.version(sheet, exercise), second])

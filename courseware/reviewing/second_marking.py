@@ -4,18 +4,19 @@ import json
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from markupsafe import Markup
 
 from courseware.marks import entering
 from courseware.marks.moderation import sample, second_marks
 from courseware.marks.moderation.second_marks import Due, SecondMarks
-from courseware.marks.sheet import MarkSheet, now
+from courseware.marks.sheet import MarkSheet
 from courseware.model.coursework import Coursework, Exercise, Json, digest
-from courseware.model.second_marks import SECOND, SecondMark
+from courseware.model.second_marks import Draft, Subject
 from courseware.model.stored import MARKED
 from courseware.pages.names import NameHider, signatures
 from courseware.reviewing import answers
@@ -25,7 +26,32 @@ from courseware.submissions.submission import Submission
 
 CODE = "/code"  # no exercise can have this id
 
-Current = dict[str, SecondMark | None]  # for each exercise that a queue takes from one student
+
+@dataclass(frozen=True)
+class Task:
+    """What one queue asks of the moderator for one student."""
+
+    marks: SecondMarks
+    subjects: dict[str, Subject]  # by exercise
+
+    @property
+    def entered(self) -> dict[str, Draft | None]:
+        return {name: self.marks.entered(name, subject) for name, subject in self.subjects.items()}
+
+    @property
+    def comment(self) -> str:
+        comments = (draft["comment"] for draft in self.entered.values() if draft)
+        return next(filter(None, comments), "")
+
+    @property
+    def is_done(self) -> bool:
+        return all(self.marks.is_done(name, subject) for name, subject in self.subjects.items())
+
+    @property
+    def settled(self) -> list[str]:
+        """The exercises on which the lecturer has settled a difference."""
+        histories = {name: self.marks.history(name) for name in self.subjects}
+        return [name for name, marks in histories.items() if any(m["settlements"] for m in marks)]
 
 
 class Sampled:
@@ -37,9 +63,9 @@ class Sampled:
 
     @cached_property
     def work(self) -> dict[str, tuple[Due, SecondMarks]]:
-        marks = dict(self.desk.gradebook.get_many(SECOND, self.keys))
+        marks = second_marks.read_many(self.desk.gradebook, self.keys)
         records = sorted(self.desk.gradebook.texts(MARKED, self.keys))
-        return {k: (_due(text, self.desk.coursework), marks.get(k, {})) for k, text in records}
+        return {k: (_due(text, self.desk.coursework), marks[k]) for k, text in records}
 
 
 class SecondQueue(Queue):
@@ -50,58 +76,53 @@ class SecondQueue(Queue):
     def _bases(self, due: Due) -> dict[str, str]: ...
 
     @abstractmethod
-    def _score(self, current: Current) -> float | None: ...
+    def _score(self, task: Task) -> float | None: ...
 
     @abstractmethod
     def _work(self, submission: Submission, sheet: MarkSheet, cells: list[Json]) -> Json: ...
 
     @abstractmethod
-    def _changes(self, old: Current, comment: str, change: Json) -> dict[str, Json]:
-        """By exercise, the parts of its second mark to replace."""
+    def _enter(self, task: Task, comment: str, change: Json) -> bool:
+        """Keep the change as drafts, and say whether they are complete enough to finish."""
 
     def comments(self) -> list[str]:
-        counts = Counter(filter(None, map(_comment, self._class.values())))
+        counts = Counter(task.comment for task in self._tasks.values() if task.comment)
         return [comment for comment, _ in counts.most_common(MOST_COMMENTS)]
 
     @cached_property
-    def _class(self) -> dict[str, Current]:
-        return {
-            key: second_marks.current(marks, bases)
-            for key, (due, marks) in self.sampled.work.items()
-            if (bases := self._bases(due))
-        }
+    def _tasks(self) -> dict[str, Task]:
+        tasks = {key: self._task(due, marks) for key, (due, marks) in self.sampled.work.items()}
+        return {key: task for key, task in tasks.items() if task.subjects}
+
+    def _task(self, due: Due, marks: SecondMarks) -> Task:
+        bases = self._bases(due).items()
+        return Task(marks, {name: marks.subject(basis, self.items) for name, basis in bases})
 
     def _read_marks(self) -> Marks:
-        return {key: (self._score(c), not self._is_done(c)) for key, c in self._class.items()}
+        return {key: (self._score(task), not task.is_done) for key, task in self._tasks.items()}
 
-    def _is_done(self, current: Current) -> bool:
-        return all(second_marks.is_done(mark, self.items) for mark in current.values())
-
-    def _find(self, key: str) -> tuple[Submission, MarkSheet, dict[str, str]]:
+    def _find(self, key: str) -> tuple[Submission, MarkSheet, Task]:
         if key in self.sampled.keys:
             submission, sheet = self.desk.find(self._student(key))
-            if bases := self._bases(second_marks.due(sheet.record, self.desk.coursework)):
-                return submission, sheet, bases
+            due = second_marks.due(sheet.record, self.desk.coursework)
+            if (task := self._task(due, second_marks.read(self.gradebook, key))).subjects:
+                return submission, sheet, task
         raise Refusal("There is no such answer.")
 
-    def _standing(self, bases: dict[str, str], current: Current) -> Json:
-        version = digest([bases, current, repr(self.items)])
-        return {
-            "version": version,
-            "score": self._score(current),
-            "finished": self._is_done(current),
-        }
+    def _standing(self, task: Task) -> Json:
+        version = digest([task.subjects, task.entered, task.settled, repr(self.items)])
+        return {"version": version, "score": self._score(task), "finished": task.is_done}
 
     def shown(self, key: str) -> Json:
-        submission, sheet, bases = self._find(key)
-        current = second_marks.current(second_marks.stored(self.gradebook, key), bases)
+        submission, sheet, task = self._find(key)
         cells = answers.cells_of(submission)
         shown = {
-            "marks": current,
-            "comment": _comment(current),
+            "marks": task.entered,
+            "comment": task.comment,
+            "settled": task.settled,
             "hide": self._hider(submission, cells),
         }
-        return shown | self._standing(bases, current) | self._work(submission, sheet, cells)
+        return shown | self._standing(task) | self._work(submission, sheet, cells)
 
     def _hider(self, submission: Submission, cells: list[Json]) -> Callable[[str], Markup]:
         signed = signatures({"cells": cells}, submission.coursework)
@@ -110,28 +131,24 @@ class SecondQueue(Queue):
 
     def _save(self, key: str, version: str | None, **change: Any) -> Json:
         self.gradebook.lock(self.desk.coursework)
-        _, sheet, bases = self._find(key)
-        old = second_marks.current(marks := second_marks.stored(self.gradebook, key), bases)
-        if version not in (None, self._standing(bases, old)["version"]):
+        _, sheet, task = self._find(key)
+        if version not in (None, self._standing(task)["version"]):
             raise Conflict(CHANGED)
-        comment = entering.within_limit(change["comment"])
-        for name, new in self._changes(old, comment, change).items():
-            mark = old[name] or second_marks.begin(
-                sheet, self.desk.exercise(name), bases[name], self.who
-            )
-            if any(mark.get(part) != new[part] for part in new.keys() & {"entry", "objects"}):
-                mark.pop("settlement", None)  # the moderator has thought again
-                mark["who"] = self.who
-            marks[name] = cast(SecondMark, mark | new | {"when": now()})
-        second_marks.store(self.gradebook, key, marks)
-        return self._standing(bases, second_marks.current(marks, bases))
+        is_complete = self._enter(task, entering.within_limit(change["comment"]), change)
+        if is_complete and change["finish"]:
+            for name in task.subjects:
+                task.marks.finish(sheet, self.desk.exercise(name), self.items)
+        task.marks.store(self.gradebook)
+        return self._standing(task)
 
 
 class SecondQuestion(SecondQueue):
     """A question that was marked by hand, as every one is in a submission that has no notebook."""
 
     def __init__(self, desk: Desk, exercise: Exercise, who: str, sampled: Sampled) -> None:
-        title = exercise.title + ", where it was marked from files" * bool(exercise.tests)
+        title = exercise.title
+        if exercise.tests:
+            title += ", where it was marked from files"
         super().__init__(desk, [exercise], who, exercise.id, title)
         self.exercise, self.sampled = exercise, sampled
 
@@ -142,8 +159,8 @@ class SecondQuestion(SecondQueue):
     def _bases(self, due: Due) -> dict[str, str]:
         return {self.id: due.by_hand[self.id]} if self.id in due.by_hand else {}
 
-    def _score(self, current: Current) -> float | None:
-        entry = mark["entry"] if (mark := current[self.id]) else None
+    def _score(self, task: Task) -> float | None:
+        entry = draft["entry"] if (draft := task.entered[self.id]) else None
         return second_marks.score(entry, self.exercise, self.items) if entry else None
 
     def shown(self, key: str) -> Json:
@@ -154,16 +171,16 @@ class SecondQuestion(SecondQueue):
         work = answers.unmarked(self.desk.coursework, sheet.record, self.exercise, cells, True)
         return work | {"files": list(_files(submission)) if sheet.record["problem"] else None}
 
-    def _changes(self, old: Current, comment: str, change: Json) -> dict[str, Json]:
-        entry = mark["entry"] if (mark := old[self.id]) else None
-        if (ticks := change.get("ticks")) is not None:
-            entry = entering.entry_of(
-                self.exercise, self.items, self.who, ticks, change["adjustment"]
-            )
-        is_explained = entry and (comment or not (self.items and entry["adjustment"]))
-        is_finished = bool(is_explained and (change["finish"] or self._is_done(old)))
-        new = {"entry": entry, "comment": comment, "is_finished": is_finished}
-        return {self.id: new | {"items": [item.id for item in self.items]}}
+    def _enter(self, task: Task, comment: str, change: Json) -> bool:
+        entry = old["entry"] if (old := task.entered[self.id]) else None
+        # An old entry is scored again, since the scheme may have been reweighted.
+        if given := change if change.get("ticks") is not None else entry:
+            ticks, adjustment = given["ticks"], given["adjustment"]
+            entry = entering.entry_of(self.exercise, self.items, self.who, ticks, adjustment)
+        subject = task.subjects[self.id]
+        draft = Draft(subject=subject, entry=entry, objects=False, comment=comment, who=self.who)
+        task.marks.enter(self.id, draft)
+        return bool(entry and (comment or not (self.items and entry["adjustment"])))
 
 
 class CodeCheck(SecondQueue):
@@ -179,9 +196,9 @@ class CodeCheck(SecondQueue):
     def _bases(self, due: Due) -> dict[str, str]:
         return due.automatic
 
-    def _score(self, current: Current) -> int | None:
-        agreed = sum(not mark["objects"] for mark in current.values() if mark)
-        return agreed if agreed or self._is_done(current) else None
+    def _score(self, task: Task) -> int | None:
+        agreed = sum(not draft["objects"] for draft in task.entered.values() if draft)
+        return agreed if agreed or task.is_done else None
 
     def _work(self, submission: Submission, sheet: MarkSheet, cells: list[Json]) -> Json:
         tested = [e for e in self.exercises if e.id in sheet.record["exercises"]]
@@ -190,23 +207,20 @@ class CodeCheck(SecondQueue):
             "work_of": lambda e: answers.unmarked(self.desk.coursework, sheet.record, e, cells),
         }
 
-    def _changes(self, old: Current, comment: str, change: Json) -> dict[str, Json]:
+    def _enter(self, task: Task, comment: str, change: Json) -> bool:
         """The ticks are the places of the exercises, from 1."""
         ticks, is_given = change.get("ticks"), True
         if ticks is None:
-            ticks = [n for n, mark in enumerate(old.values(), 1) if mark and not mark["objects"]]
-            is_given = bool(ticks) or self._is_done(old)
-        objected = [name for n, name in enumerate(old, start=1) if n not in ticks]
-        is_explained = is_given and bool(comment or not objected)
-        is_finished = is_explained and (change["finish"] or self._is_done(old))
-        return {
-            name: {
-                "objects": name in objected,
-                "comment": comment if name in objected or not objected else "",
-                "is_finished": is_finished,
-            }
-            for name in old
-        }
+            entered = enumerate(task.entered.values(), start=1)
+            ticks = [place for place, draft in entered if draft and not draft["objects"]]
+            is_given = bool(ticks) or task.is_done
+        objected = [name for place, name in enumerate(task.subjects, start=1) if place not in ticks]
+        for name, subject in task.subjects.items():
+            objects = name in objected
+            said = comment if objects or not objected else ""
+            draft = Draft(subject=subject, entry=None, objects=objects, comment=said, who=self.who)
+            task.marks.enter(name, draft)
+        return is_given and bool(comment or not objected)
 
 
 def queues(desk: Desk, who: str) -> list[SecondQueue]:
@@ -231,7 +245,3 @@ def _files(submission: Submission) -> dict[str, Path]:
     """Under numbers, since students put their names in those of their files."""
     paths = answers.files(submission).values()
     return {f"file-{number}{path.suffix[:6]}": path for number, path in enumerate(paths, start=1)}
-
-
-def _comment(current: Current) -> str:
-    return next((mark["comment"] for mark in current.values() if mark and mark["comment"]), "")

@@ -9,10 +9,11 @@ from courseware.collect import collect
 from courseware.export import export
 from courseware.mark import mark
 from courseware.marks.gradebook import open_gradebook
-from courseware.marks.moderation import sample, second_marks
+from courseware.marks.moderation import sample
 from courseware.report import report
 from demo import samples
 from tests.lms.platform_files import person, write_rows
+from tests.reviewing.moderating import second_mark
 from tests.tiny import Tiny, zipped
 
 FIRST, SECOND = "Quïll O'Forget", "Stays Behind"
@@ -43,8 +44,7 @@ def year(built, tmp_path_factory):
     export(tiny.course, "tiny", tiny.root.parent / "upload", worksheet)
     with open_gradebook(tiny.course) as gradebook:
         sample.draw(gradebook, tiny.coursework)
-        second = {"basis": "", "comment": "OWN SECOND MARK"}
-        second_marks.store(gradebook, tiny.results()["moodle-71"].key, {"why": second})
+        second_mark(gradebook, tiny.results()["moodle-71"], "why", "OWN SECOND MARK")
         gradebook.commit()
     resit = json.loads(json.dumps(hers).replace("OWN WORK", "OWN RESIT"))
     hand_in(tiny, "tiny", notebooks | {(FIRST, 71): resit})

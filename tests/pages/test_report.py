@@ -10,7 +10,7 @@ import pytest
 from courseware.errors import CourseError
 from courseware.feedback import feedback
 from courseware.marks.gradebook import open_gradebook
-from courseware.marks.moderation import sample, second_marks
+from courseware.marks.moderation import sample
 from courseware.pages.tallies import topics_of
 from courseware.report import report
 from tests.lms.platform_files import edit_table, read_rows
@@ -24,6 +24,7 @@ from tests.pages.cohort import (
     tick_the_first_item,
     words,
 )
+from tests.reviewing.moderating import second_mark
 from tests.tiny import Tiny
 
 pytestmark = pytest.mark.slow
@@ -95,19 +96,16 @@ def test_the_pack_has_the_evidence_and_nothing_that_names_a_student(tiny, tmp_pa
     edit_table(tiny, ABS, late_by="2 days", penalty="waived", note="In hospital")
     edit_table(tiny, SLIP, penalty="cap 40%")
     with open_gradebook(tiny.course) as gradebook:
-        sample.draw(gradebook, coursework := tiny.coursework)
-        result = tiny.results()[ABS]
-        basis = second_marks.due(result.record, coursework).automatic["double"]
-        objection = dict(basis=basis, items=[], objects=True)
-        objection |= dict(entry=None, first=None, is_finished=True, who="Marker B", when="2026")
-        second_marks.store(gradebook, result.key, {"double": objection | {"comment": "Abbot?"}})
+        sample.draw(gradebook, tiny.coursework)
+        second_mark(gradebook, tiny.results()[ABS], "double", "Abbot?")
         gradebook.commit()
     before, pack = (tiny.root / "gradebook.db").read_bytes(), tmp_path / "pack"
     assert report(tiny.course, "tiny", pack)
     assert (tiny.root / "gradebook.db").read_bytes() == before
 
     codes = {row["Student"]: row["Code"] for row in read_rows(tiny.root / "reports/tiny-key.csv")}
-    pages = {path: path.read_text("utf-8") for path in pack.rglob("*") if path.is_file()}
+    pages = {path: path.read_text("utf-8") for path in pack.rglob("*.html")}
+    assert (pack / ".gitignore").exists()
     assert {p.stem for p in pages if p.parent != pack} == {codes[s] for s in (ABS, SLIP, BLANK)}
     for path, page in pages.items():
         secrets = r"(?i)zo[eë]\b|abbot|\bsam\b|moodle-|2600101|example\.inv|flat 9|hospital"

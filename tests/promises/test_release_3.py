@@ -7,6 +7,7 @@ import pytest
 from courseware import cli
 from courseware.marks import moderation, sittings
 from courseware.marks.gradebook import open_gradebook
+from courseware.marks.moderation.comparing import Lapse
 from courseware.marks.results import State, cohort
 from courseware.reviewing.desk import Desk
 from tests.promises.test_release_1 import rows
@@ -57,8 +58,16 @@ def test_its_ticks_second_marks_sittings_and_links_are_whole(tiny):
         assert links == json.loads(STORED.read("links.json"))
         record = moderation.read(gradebook, desk.coursework)
         (first_sitting,) = sittings.earlier(results["moodle-4"].submission, gradebook)
-    (settled,) = [c for c in record.differences if c.student == "moodle-2"]
-    assert (settled.first, settled.second, settled.settlement["reason"]) == (2, 4, "It is there.")
+    differences = {comparison.student: comparison for comparison in record.differences}
+    (mark,), resat = differences["moodle-2"].marks, differences["moodle-4"]
+    assert (mark["first"], mark["entry"]["score"], mark["points"]) == (2, 4, 5)
+    assert differences["moodle-2"].settlement["reason"] == "It is there."
+    assert (resat.lapse, resat.settlement["reason"]) == (
+        Lapse.RESAT,
+        "The first sitting's settlement.",
+    )
+    assert len(record.comparisons) == 6 and record.due - record.waiting == 5
+    assert "It also took every fail" in record.rule
     assert first_sitting["total"] == 11.5 and not record.unsettled
 
 

@@ -238,15 +238,6 @@ def test_an_upgrade_opens_nothing_but_moved_points_do(release_1, capsys):
     assert after["moodle-1"] == before["moodle-1"]
 
 
-def test_a_mark_that_release_1_flagged_stays_on_the_list(release_1):
-    with open_gradebook(release_1.course) as book:
-        book.book.find_grade("why", "tiny", "tiny", "moodle-2").needs_manual_grade = True
-        book.commit()
-    assert kinds(release_1.results()["moodle-2"]) == {"why": Concern.CHANGED}
-    for _ in range(2):
-        assert kinds(remark(release_1, "moodle-2", "why")) == {"why": Concern.CHANGED}
-
-
 def test_a_late_penalty_follows_a_new_mark_into_formgrader(release_1):
     with open_gradebook(release_1.course) as book:
         desk = Desk(book, "tiny")

@@ -8,14 +8,19 @@ from playwright.sync_api import expect
 
 from courseware.errors import CourseError
 from courseware.explain import explain
+from courseware.export import export
 from courseware.marks import moderation
 from courseware.marks.gradebook import open_gradebook
+from courseware.marks.moderation.agreement import Agreement
+from courseware.marks.moderation.comparing import Lapse
 from courseware.marks.results import State
+from courseware.report import report
 from courseware.review import enter, review
 from courseware.reviewing.desk import Desk
 from courseware.reviewing.differences import appoint
 from courseware.reviewing.second_marking import CODE
 from courseware.submissions.submission import Submission
+from tests.pages.cohort import words
 from tests.reviewing.conftest import edit, go_on, key_of, remark, team_of
 from tests.tiny import Tiny, automatic
 
@@ -48,6 +53,15 @@ def marked(sampled_class, tmp_path, monkeypatch):
 def record(marked):
     with open_gradebook(course := marked.course) as gradebook:
         return moderation.read(gradebook, course.coursework("tiny"))
+
+
+def given(comparison):
+    return [(mark["first"], mark["entry"] and mark["entry"]["score"]) for mark in comparison.marks]
+
+
+def in_the_pack(marked):
+    report(marked.course, "tiny", marked.root / "pack")
+    return words((marked.root / "pack/moderation.html").read_text("utf-8"))
 
 
 def disputed(marked, student):
@@ -112,12 +126,12 @@ def test_a_difference_is_a_dispute_until_it_is_settled(marked, team, capsys):
     assert not second_mark(marked, moderator, "s1", [2, 3], CODE)["finished"]
     second_mark(marked, moderator, "s1", [2, 3], CODE, comment="Harsh.")
     found = record(marked)
-    assert [(c.exercise.id, c.first, c.second) for c in found.unsettled] == [
-        ("double", 0, None),
-        ("why", 2, 4),
+    assert [(c.exercise.id, given(c)) for c in found.unsettled] == [
+        ("double", [(0, None)]),
+        ("why", [(2, 4)]),
     ]
     assert (disputed(marked, "s1"), disputed(marked, "annabel")) == (["double", "why"], [])
-    assert found.by_marker["First"] == moderation.Agreement(2, 1, 0.75)
+    assert found.agreement.by_marker == {"First": Agreement(2, 1, gap=1.25, lean=0.75)}
     assert "unfair to the rest" in lecturer.read("moderation")
 
     assert settle(lecturer, "s1", "why", mark=4, reason=" ") == 400
@@ -133,27 +147,117 @@ def test_a_difference_is_a_dispute_until_it_is_settled(marked, team, capsys):
         2,
     )
     assert [tick.earned for tick in result.ticks["why"]] == [True, True, False]
-    assert (found.unsettled, found.by_marker["First"].agreed) == ([], 1)
+    assert (found.unsettled, found.agreement.by_marker["First"].agreed) == ([], 1)
     assert disputed(marked, "s1") == []
     explain(marked.course, "tiny", "s1")
     said = capsys.readouterr().out
     assert "Third objected, and wrote: Harsh." in said
     assert "First gave 2 of 5. Third gave 4, and wrote: It has a <b>formula</b>." in said
 
-    second_mark(marked, moderator, "s1", [])
-    assert [(c.second, c.settlement) for c in record(marked).unsettled] == [(0, None)]
+
+@pytest.fixture
+def settled(marked, team):
+    """First gave 2 and the moderator 4, who also objected to the code. Both are settled."""
+    lecturer, _, _, moderator = team
+    second_mark(marked, moderator, "s1", [1, 2])
+    second_mark(marked, moderator, "s1", [2, 3], CODE, comment="Harsh.")
+    assert settle(lecturer, "s1", "why", mark=4, reason="It is there.") == 200
+    assert settle(lecturer, "s1", "double", mark=2, reason="Fair.", comment="For method.") == 200
+    return marked
 
 
-def test_second_marks_follow_the_scheme_and_the_answer(marked, team):
+def test_a_moderator_who_reopens_a_settled_answer_erases_nothing(settled, team):
+    moderator, before = team[3], record(settled)
+    answer = moderator.open(key=key_of(settled, "s1"))
+    assert "has settled a difference" in answer["page"]
+    assert (
+        "has settled a difference over Exercise 1"
+        in moderator.open(CODE, key=answer["key"])["page"]
+    )
+    moderator.save(answer, [1], finish=False)
+    assert record(settled).comparisons == before.comparisons and not answer["finished"]
+    moderator.save(answer, [1, 2], finish=False)
+    assert record(settled) == before and answer["finished"]
+    moderator.save(answer, [1, 2], comment="As I said.")
+    assert disputed(settled, "s1") == []
+    moderator.save(answer, [])
+    assert [given(c) for c in record(settled).unsettled] == [[(2, 4), (2, 4), (2, 0)]]
+    assert vars(record(settled).agreement) == vars(before.agreement)
+    assert "(superseded). Settled at 4: It is there." in in_the_pack(settled)
+
+
+@pytest.mark.parametrize("change", ["item", "points", "answer"])
+def test_a_settlement_outlasts_a_change_of_the_scheme_or_the_answer(settled, change):
+    before = record(settled)
+    if change == "item":
+        edit(settled, "- **1:** is brief", r"- **0.5:** has an example.\n- **1:** is brief")
+    elif change == "points":
+        remark(settled, "s1", "double", scores={"test_double": 0, "test_double-negative": 1})
+    else:
+        remark(settled, "s1", "why", answer="another")
+    after, pack = record(settled), in_the_pack(settled)
+    assert after.waiting == before.waiting + 1 and after.unsettled == []
+    assert vars(after.agreement) == vars(before.agreement)
+    assert "Differences: 2." in pack and pack.count("(superseded: ") == 1
+    assert "Settled at 4: It is there." in pack and "Settled at 2: Fair." in pack
+
+
+def test_second_marks_belong_to_their_sitting(settled, team):
+    export(settled.course, "tiny", settled.root / "out")
+    settled.submit(settled.notebook(why="It adds."), "s1")  # the same answer, with better code
+    settled.mark()
+    found = record(settled)
+    assert {c.lapse for c in found.comparisons} == {Lapse.RESAT} and found.waiting == found.due
+    answer = team[3].open(key=key_of(settled, "s1"))
+    assert " checked" not in answer["page"] and "settled" not in answer["page"]
+    enter(settled.course, "tiny", "s1", "why", "Lecturer", [1, 2])
+    team[3].save(answer, [3])
+    assert [given(c) for c in record(settled).unsettled] == [[(4, 1)]]
+    assert re.search(
+        r"sitting 1 .*First gave 2 of 5\. Third gave 4\..*It is there.*sitting 2\. Lecturer gave 4",
+        in_the_pack(settled),
+    )
+
+
+def test_a_dispute_outlasts_a_new_item_and_follows_a_new_weight(marked, team):
     for student in ("s1", "annabel"):
         second_mark(marked, team[3], student, [1])
     edit(marked, "**2:** says", "**1.5:** says")
-    pairs = {c.student: (c.first, c.second) for c in record(marked).comparisons}
-    assert pairs == {"s1": (1.5, 1.5), "annabel": (3.5, 1.5)}
-    remark(marked, "annabel", "why", answer="another")
-    assert [c.student for c in record(marked).comparisons] == ["s1"]
+    found = {c.student: (given(c), c.now, c.second_now) for c in record(marked).comparisons}
+    assert found == {"s1": ([(2, 2)], 1.5, 1.5), "annabel": ([(4, 2)], 3.5, 1.5)}
     edit(marked, "- **1:** is brief", r"- **0.5:** has an example.\n- **1:** is brief")
-    assert record(marked).comparisons == []
+    assert (disputed(marked, "s1"), disputed(marked, "annabel")) == ([], ["why"])
+
+
+def test_the_figures_compare_the_marks_as_first_given(marked, team):
+    lecturer, _, _, moderator = team
+    second_mark(marked, moderator, "s1", [1])
+    enter(marked.course, "tiny", "s1", "why", "Second", [1, 2, 3])
+    assert record(marked).agreement.by_marker == {"First": Agreement(1, 1, 0, 0)}
+    assert disputed(marked, "s1") == ["why"]
+    assert lecturer.ask("back", {"marker": "First", "reason": "Odd."}, exercise="why")[0] == 200
+    enter(marked.course, "tiny", "annabel", "why", "Second", [3])
+    second_mark(marked, moderator, "annabel", [3])
+    assert record(marked).agreement.by_marker == {"First": Agreement(2, 1, 1.5, -1.5)}
+
+
+def test_automatic_marks_are_kept_apart_and_overrides_are_pointed_out(marked, team):
+    second_mark(marked, team[3], "paper", [], "double", adjustment=3)
+    for student in ("s1", "annabel"):
+        second_mark(marked, team[3], student, [1, 2, 3], CODE)
+    pack = in_the_pack(marked)
+    by_people, _, automatic = pack.partition("Agreement with automatic marks")
+    assert re.search(r"doubling[^%]* 1 0 \(0%\) 2 \+2", by_people)
+    assert re.search(r"doubling[^%]* 2 2 \(100%\)", automatic)
+    assert re.search(r"never saw.* S\w+ Exercise 1[^/]* 0 1.25 / 3 The sample", automatic)
+
+
+def test_whoever_has_since_come_under_the_rule_is_listed(marked, team):
+    assert "It does not have" not in in_the_pack(marked)
+    enter(marked.course, "tiny", "s2", "why", "First", [])
+    assert team[0].decide("s2", "grand_total", mark=0, comment="Copied.") == 200
+    assert re.search(r"It does not have S\w+ \(a fail\)\.", in_the_pack(marked))
+    assert "It does not have s2 (a fail)." in team[0].read("moderation")
 
 
 def test_later_students_join_the_sample_only_when_asked(marked, team):
@@ -211,8 +315,5 @@ def test_in_a_browser_a_harsh_markers_answers_all_go_back(marked, team, window):
     assert results["s1"].scores["why"] == 2 and len(record(marked).unsettled) == 1
     while answer := second.open():
         assert "Too strict." in answer["page"] and second.save(answer, [1, 2, 3]) == 200
-    assert [(c.first, c.now, c.is_unsettled) for c in record(marked).differences][1] == (
-        2,
-        5,
-        False,
-    )
+    difference = record(marked).differences[1]
+    assert (given(difference), difference.now, difference.is_unsettled) == ([(2, 5)], 5, False)

@@ -1,19 +1,23 @@
 """A sampled student's second marks. They lie apart from the first, and change none of them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from courseware.marks import rubric
 from courseware.marks.gradebook import Gradebook
-from courseware.marks.sheet import MarkSheet, answer_digest
+from courseware.marks.sheet import MarkSheet, answer_digest, now
 from courseware.model.coursework import Coursework, Exercise, digest
 from courseware.model.record import Record
-from courseware.model.second_marks import SECOND, SecondMark
-from courseware.model.stored import Scoring
-
-TESTS = "The tests"  # in the place of a first marker
-
-
-SecondMarks = dict[str, SecondMark]  # by exercise
+from courseware.model.second_marks import (
+    SECOND,
+    Draft,
+    FirstMark,
+    SecondMark,
+    SecondRecord,
+    Settlement,
+    Subject,
+)
+from courseware.model.stored import SITTINGS, Scoring
 
 
 @dataclass(frozen=True)
@@ -28,14 +32,6 @@ class Due:
         return self.by_hand | self.automatic
 
 
-def stored(gradebook: Gradebook, key: str) -> SecondMarks:
-    return gradebook.get(SECOND.of(key)) or {}
-
-
-def store(gradebook: Gradebook, key: str, marks: SecondMarks) -> None:
-    gradebook.put(SECOND.of(key), marks)
-
-
 def due(record: Record, coursework: Coursework) -> Due:
     found = Due({}, {})
     for exercise in coursework.exercises:
@@ -48,43 +44,141 @@ def due(record: Record, coursework: Coursework) -> Due:
     return found
 
 
-def current(marks: SecondMarks, bases: dict[str, str]) -> dict[str, SecondMark | None]:
-    """None where there is no mark, or it was given for something that has since changed."""
-    return {
-        name: marks[name] if name in marks and marks[name]["basis"] == basis else None
-        for name, basis in bases.items()
-    }
+class SecondMarks:
+    """One student's record. Nothing here changes or removes a finished mark or a settlement."""
 
+    def __init__(self, key: str, stored: SecondRecord | None, sitting: int) -> None:
+        self.key, self.sitting = key, sitting
+        self._stored = stored or SecondRecord(first_marks={}, drafts={}, marks={})
 
-def begin(sheet: MarkSheet, exercise: Exercise, basis: str, who: str) -> SecondMark:
-    return SecondMark(
-        basis=basis,
-        items=[],
-        entry=None,
-        objects=False,
-        first=first_entry(sheet, exercise),
-        comment="",
-        is_finished=False,
-        who=who,
-        when="",
-    )
+    @property
+    def exercises(self) -> list[str]:
+        """Those that have ever had a second mark."""
+        return list(self._stored["marks"])
 
+    def subject(self, basis: str, items: list[rubric.Item]) -> Subject:
+        return Subject(sitting=self.sitting, basis=basis, items=[item.id for item in items])
 
-def is_done(mark: SecondMark | None, items: list[rubric.Item]) -> bool:
-    """As with a first mark, a new item sends it back to the queue."""
-    return bool(mark and mark["is_finished"] and all(item.id in mark["items"] for item in items))
+    def history(self, exercise: str, sitting: int | None = None) -> list[SecondMark]:
+        """The finished marks of one sitting, by default the present one, oldest first."""
+        marks = self._stored["marks"].get(exercise, [])
+        return [mark for mark in marks if mark["subject"]["sitting"] == (sitting or self.sitting)]
 
-
-def first_entry(sheet: MarkSheet, exercise: Exercise) -> Scoring | None:
-    """The first mark as it stands. One without ticks has its score as its adjustment."""
-    if not (who := sheet.marker(exercise)):
+    def entered(self, exercise: str, subject: Subject) -> Draft | None:
+        """What the moderator last entered for this very answer, finished or not."""
+        history = self.history(exercise)
+        for entered in [self._stored["drafts"].get(exercise), *history[-1:]]:
+            if entered and is_same_answer(entered["subject"], subject):
+                return entered
         return None
-    mark = sheet.mark(exercise)
-    return sheet.entry(exercise) or Scoring(ticks=[], adjustment=mark, score=mark, who=who)
+
+    def is_done(self, exercise: str, subject: Subject) -> bool:
+        """As with a first mark, a new item sends it back to the queue."""
+        history = self.history(exercise)
+        if not history or self.entered(exercise, subject) is not history[-1]:
+            return False
+        return covers(history[-1]["subject"], subject)
+
+    def enter(self, exercise: str, draft: Draft) -> None:
+        """Keep a draft, unless it only repeats the last finished mark."""
+        self._stored["drafts"][exercise] = draft
+        for last in self.history(exercise)[-1:]:
+            if is_same_verdict(last, draft) and last["comment"] == draft["comment"]:
+                del self._stored["drafts"][exercise]
+
+    def finish(self, sheet: MarkSheet, exercise: Exercise, items: list[rubric.Item]) -> None:
+        """Add the draft, if there is one, to the record, beside the first mark."""
+        if not (draft := self._stored["drafts"].pop(exercise.id, None)):
+            return
+        marker, first = "", sheet.automatic(exercise)
+        if draft["entry"]:
+            entry = self.keep_first_mark(sheet, exercise, draft["subject"])
+            marker, first = (entry["who"], score(entry, exercise, items)) if entry else ("", None)
+        mark = SecondMark(
+            **draft,
+            when=now(),
+            title=exercise.title,
+            points=exercise.points,
+            marker=marker,
+            first=first,
+            settlements=[],
+        )
+        self._stored["marks"].setdefault(exercise.id, []).append(mark)
+
+    def settle(self, exercise: str, settlement: Settlement) -> None:
+        self.history(exercise)[-1]["settlements"].append(settlement)
+
+    def keep_first_mark(
+        self, sheet: MarkSheet, exercise: Exercise, subject: Subject
+    ) -> Scoring | None:
+        """Return the first mark of this answer. Once one is kept, no later change replaces it."""
+        kept = self._stored["first_marks"].get(exercise.id)
+        if kept and covers(kept["subject"], subject):
+            return kept["entry"]
+        if not (who := sheet.marker(exercise)) or is_waiting(sheet, exercise):
+            return None
+        mark = sheet.mark(exercise)
+        entry = sheet.entry(exercise) or Scoring(ticks=[], adjustment=mark, score=mark, who=who)
+        self._stored["first_marks"][exercise.id] = FirstMark(subject=subject, entry=entry)
+        return entry
+
+    def store(self, gradebook: Gradebook) -> None:
+        gradebook.put(SECOND.of(self.key), self._stored)
+
+
+def read_many(gradebook: Gradebook, keys: Collection[str]) -> dict[str, SecondMarks]:
+    stored = dict(gradebook.get_many(SECOND, keys))
+    ended = {key: len(kept["earlier"]) for key, kept in gradebook.get_many(SITTINGS, keys)}
+    return {key: SecondMarks(key, stored.get(key), ended.get(key, 0) + 1) for key in keys}
+
+
+def read(gradebook: Gradebook, key: str) -> SecondMarks:
+    return read_many(gradebook, [key])[key]
+
+
+def keep_first_marks(gradebook: Gradebook, coursework: Coursework, sheet: MarkSheet) -> None:
+    """Note a sampled student's first marks, before anything can change them."""
+    marks, rubrics = read(gradebook, sheet.key), rubric.stored(gradebook, coursework)
+    bases = due(sheet.record, coursework).by_hand
+    for exercise in coursework.exercises:
+        if exercise.id in bases:
+            subject = marks.subject(bases[exercise.id], rubrics.get(exercise.id, []))
+            marks.keep_first_mark(sheet, exercise, subject)
+    marks.store(gradebook)
+
+
+def is_waiting(sheet: MarkSheet, exercise: Exercise) -> bool:
+    return any(cell.name in sheet.awaiting for cell in exercise.graded_cells)
+
+
+def is_same_answer(then: Subject, today: Subject) -> bool:
+    return then["sitting"] == today["sitting"] and then["basis"] == today["basis"]
+
+
+def covers(then: Subject, today: Subject) -> bool:
+    """Whether a mark given then was for today's answer, by every item of today's scheme."""
+    return is_same_answer(then, today) and set(today["items"]) <= set(then["items"])
+
+
+def is_same_verdict(earlier: Draft, later: Draft) -> bool:
+    """Whether two entries differ in no more than their comments and who made them."""
+
+    def verdict(draft: Draft) -> object:
+        entry = draft["entry"]
+        return (entry["ticks"], entry["adjustment"]) if entry else draft["objects"]
+
+    return covers(earlier["subject"], later["subject"]) and verdict(earlier) == verdict(later)
 
 
 def score(entry: Scoring, exercise: Exercise, items: list[rubric.Item]) -> float:
-    """By today's scheme, since a reweighted item applies to everyone."""
+    """An entry's mark by today's scheme, since a reweighted item applies to everyone."""
     if not (items and entry["ticks"]):
         return entry["score"]
     return rubric.score(exercise, items, entry["ticks"], entry["adjustment"])
+
+
+def settlement_of(history: list[SecondMark]) -> Settlement | None:
+    """The last settlement of what the moderator now says."""
+    alike = [mark for mark in history if is_same_verdict(mark, history[-1])]
+    settlements = [settlement for mark in alike for settlement in mark["settlements"]]
+    return settlements[-1] if settlements else None

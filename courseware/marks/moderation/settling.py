@@ -21,10 +21,10 @@ def settle(
     reason: str,
     comment: str,
 ) -> None:
-    """It must have a second mark. The reason is for the record, and the comment for the student."""
-    marks, reason = second_marks.stored(gradebook, sheet.key), entering.require_reason(reason)
-    second = marks[exercise.id]
-    if any(cell.name in sheet.awaiting for cell in exercise.graded_cells):
+    """Give the final mark. The reason is for the record, and the comment for the student."""
+    marks, reason = second_marks.read(gradebook, sheet.key), entering.require_reason(reason)
+    second = marks.history(exercise.id)[-1]
+    if second_marks.is_waiting(sheet, exercise):
         raise BadEntry("This answer is waiting to be marked again. Settle it after that.")
     if not 0 <= mark <= exercise.points and mark != sheet.mark(exercise):
         raise BadEntry(f"The mark must be from 0 to {exercise.points:g}.")
@@ -39,8 +39,8 @@ def settle(
         entering.enter(sheet, exercise, items, who, gradebook, ticks, by, comment)
     if exercise.id in sheet.awaiting:
         raise BadEntry("The items do not give this mark, so write the student a comment on why.")
-    second["settlement"] = Settlement(mark=sheet.mark(exercise), reason=reason, when=now())
-    second_marks.store(gradebook, sheet.key, marks)
+    marks.settle(exercise.id, Settlement(mark=sheet.mark(exercise), reason=reason, when=now()))
+    marks.store(gradebook)
     sheet.log(who, exercise, f"settled a difference with the moderator at {mark:g}: {reason}")
 
 
@@ -49,7 +49,7 @@ def _ticks(
 ) -> list[int]:
     """Of the two sets of ticks, the one nearer to the mark, since the student may see them."""
     choices = [entry["ticks"] for entry in (second["entry"], sheet.entry(exercise)) if entry]
-    return min(choices, key=lambda ticks: abs(rubric.score(exercise, items, ticks, 0) - mark))
+    return min(choices or [[]], key=lambda t: abs(rubric.score(exercise, items, t, 0) - mark))
 
 
 def marked_by(sheet: MarkSheet, exercise: Exercise) -> str:
@@ -77,6 +77,8 @@ def send_back(
         raise BadEntry("That marker has no finished answers to this question.")
     for student in students:
         with editing(Submission(gradebook.course, coursework, student), gradebook) as sheet:
+            if sheet.key in sample["members"]:
+                second_marks.keep_first_marks(gradebook, coursework, sheet)
             sheet.doubt(exercise, Concern.RETURNED, [exercise.id], reason)
             sheet.log(who, exercise, f"sent back every answer marked by {marker}: {reason}")
     back = Return(
