@@ -33,6 +33,12 @@ HOSTILE = (
     "Since <script>window.attacked=1</script><img src=x onerror='window.attacked=1'>"
     "<form id='scheme'><input name='comment'></form> it adds."
 )
+# The page's clock stands still but for what a test skips, so the machine's speed never matters.
+FAST_CLOCK = """
+window.skipped = 0;
+performance.now = () => skipped;
+Object.defineProperty(Event.prototype, "timeStamp", { get: () => skipped });
+"""
 
 
 def edit(tiny, old=None, new=None):
@@ -160,6 +166,7 @@ def tab(browser):
     expect.set_options(timeout=60_000)
     page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.set_default_timeout(60_000)
+    page.add_init_script(FAST_CLOCK)
     page.on("dialog", lambda leaving: leaving.accept())
     return page
 
@@ -183,8 +190,15 @@ def shown_key(page):
 
 
 def look(page):
-    """Take the moment that a person would, before which the page ignores keys."""
-    page.wait_for_timeout(700)
+    """Let the moment pass that a person would take, before which a key stops the page."""
+    page.evaluate("skipped += 700")
+
+
+def answer_at(window, address):
+    page = window(address)
+    expect(page.locator("form#scheme")).to_be_visible()
+    look(page)
+    return page
 
 
 def go_on(page, press):

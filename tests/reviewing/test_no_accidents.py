@@ -8,29 +8,15 @@ from playwright.sync_api import expect
 from courseware import files
 from courseware.marks.results import State
 from courseware.review import enter
-from tests.reviewing.conftest import edit, go_on, key_of, look, shown_key, team_of
+from tests.reviewing.conftest import answer_at, edit, go_on, key_of, look, shown_key, team_of
 from tests.tiny import automatic
 
 pytestmark = pytest.mark.slow
 
 
 def answer_of(window, person, marked, student, exercise="why"):
-    page = window(f"{person.link}question?exercise={exercise}&key={key_of(marked, student)}")
-    expect(page.locator("form#scheme")).to_be_visible()
-    return page
-
-
-def hold_back(page, pattern):
-    """As on a slow line. Returns the requests, which go on when the test lets them."""
-    held = []
-    page.route(pattern, lambda route: held.append(route), times=1)
-    return held
-
-
-def let_through(page, held):
-    while not held:
-        page.wait_for_timeout(20)
-    held.pop().continue_()
+    key = key_of(marked, student)
+    return answer_at(window, f"{person.link}question?exercise={exercise}&key={key}")
 
 
 def decision(page, exercise):
@@ -62,35 +48,40 @@ def test_a_redraw_keeps_the_focus_and_the_text(marked, team, window, cause):
     assert (result.scores["why"], result.comments) == (score, {"why": "See parts 2 and 3, a lot"})
 
 
-def test_no_key_acts_on_an_answer_that_has_not_been_seen(marked, team, window):
-    page = answer_of(window, team[1], marked, "s1")
-    held = hold_back(page, "**/answer?*after=*")
-    page.keyboard.type("1\na\nc123")
-    let_through(page, held)
-    expect(page.locator("#trouble")).to_contain_text("were ignored")
-    assert shown_key(page) != key_of(marked, "s1")
-
-    look(page)
-    enter(marked.course, "tiny", "s2", "why", "Second", [1])
-    page = answer_of(window, team[1], marked, "s2")
-    enter(marked.course, "tiny", "s2", "why", "Second", [2])
-    held = hold_back(page, "**/answer?*key=*")
-    page.keyboard.type("13\ncAll 3")
-    let_through(page, held)
+def test_after_a_conflict_only_enter_saves(marked, team, window):
+    page = answer_of(window, team[2], marked, "s1")
+    enter(marked.course, "tiny", "s1", "why", "First", [1], "Thin.")
+    page.keyboard.type("m-1")
+    page.keyboard.press("Escape")
     expect(page.locator("#trouble")).to_contain_text("This is how it stands now")
     look(page)
-    page.keyboard.type(" and 1")
-    expect(page.locator("textarea")).to_have_value("All 3 and 1")
-    assert shown_key(page) == key_of(marked, "s2")
-    results = marked.results()
-    assert [results[s].scores["why"] for s in ("s1", "s2", "annabel")] == [2, 2, 0]
-    assert results["annabel"].changes == []
+    page.keyboard.press("3")
+    go_on(page, "ArrowRight")
+    assert [change.who for change in marked.results()["s1"].changes] == ["First", "First"]
+    assert marked.results()["s1"].scores["why"] == 2
+
+
+@pytest.mark.parametrize("early, late", [("1", "2\n"), ("c", "vague\n")])
+def test_a_key_that_comes_too_soon_stops_the_page(marked, team, window, early, late):
+    page = answer_of(window, team[1], marked, "s1")
+    page.keyboard.type("1\n")
+    expect(page.locator(f'[data-answer="{key_of(marked, "s1")}"]')).to_have_count(0)
+    page.keyboard.type(early)
+    look(page)
+    page.keyboard.type(late)
+    page.keyboard.press("Escape")
+    expect(page.locator("#stopped")).to_be_visible()
+    expect(page.locator(".item :checked")).to_have_count(0)
+    page.keyboard.press("Control+Enter")
+    page.keyboard.press("3")
+    go_on(page, "Enter")
+    assert sorted(marked.results()[s].scores["why"] for s in ("s1", "s2", "annabel")) == [0, 1, 2]
 
 
 def test_the_start_of_a_refused_mark_is_not_saved(marked, team, window):
     def type_slowly(page):
         page.keyboard.type("1")
-        look(page)
+        page.wait_for_timeout(300)  # after which text would be saved
         page.keyboard.type("0\n")
         expect(page.locator("#trouble")).to_contain_text("must be from")
 
@@ -134,8 +125,7 @@ def test_a_student_is_found_and_an_override_needs_its_reason(marked, team, windo
 
 
 def test_going_back_gives_no_answer_away(marked, team, window):
-    page = window(f"{team[1].link}question?exercise=why")
-    expect(page.locator("form#scheme")).to_be_visible()
+    page = answer_at(window, f"{team[1].link}question?exercise=why")
     page.keyboard.press("a")
     go_on(page, "Enter")
     begun = shown_key(page)
@@ -155,6 +145,7 @@ def test_arrows_follow_the_list_of_every_answer(marked, team, window):
         team[1].save(answer, [1])
     page = window(f"{team[1].link}all?exercise=why")
     page.click(f"a[href*='{keys[1]}']")
+    expect(page.locator("form#scheme")).to_be_visible()
     for press, wanted in [("ArrowRight", 2), ("ArrowLeft", 1), ("ArrowLeft", 0), ("Enter", 1)]:
         go_on(page, press)
         assert shown_key(page) == keys[wanted]

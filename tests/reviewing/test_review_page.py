@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from courseware.marks.results import State
 from courseware.review import enter
-from tests.reviewing.conftest import go_on, key_of, look, shown_key
+from tests.reviewing.conftest import FAST_CLOCK, go_on, key_of, look, shown_key
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
@@ -41,6 +41,7 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
         page.set_default_timeout(60_000)
         page.on("request", lambda request: asked.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
+        page.add_init_script(FAST_CLOCK)
         page.goto(address)
         return page
 
@@ -53,6 +54,7 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
             page.click("text=Exercise 5")
         one, two = shown_key(first), shown_key(second)
         assert one != two
+        look(first), look(second)
         first.keyboard.press("q")
         expect(first.locator("#asked")).to_contain_text("The model answer")
         first.keyboard.press("Enter")
@@ -67,6 +69,7 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
         expect(first.locator("#score")).to_have_text("1")
         first.reload()
         expect(first.locator(".item :checked")).to_have_count(1)
+        look(first)
         first.keyboard.press("r")
         first.keyboard.press("Enter")
         expect(first.locator("textarea")).to_have_value("Where is 1 brief?")
@@ -75,6 +78,7 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
 
         second.goto(first.url.replace(links[1], links[2]))
         expect(second.locator("#answer")).to_contain_text("First has this answer open")
+        look(second)
         first.keyboard.press("2")
         expect(first.locator("#score")).to_have_text("2")
         second.keyboard.press("a")
@@ -107,6 +111,7 @@ def test_two_markers_at_once_by_keyboard_alone(marked, browser, command):
         expect(lecturer.locator("output", has_text=re.compile("^Saved"))).to_have_count(5)
         lecturer.goto(f"{links[0]}question?exercise=picture&key={one}")
         expect(lecturer.locator("#scheme")).to_be_visible()
+        look(lecturer)
         lecturer.keyboard.type("1")
         lecturer.keyboard.press("Escape")
         expect(lecturer.locator("#score")).to_have_text("1")

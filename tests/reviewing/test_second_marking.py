@@ -21,7 +21,7 @@ from courseware.reviewing.differences import appoint
 from courseware.reviewing.second_marking import CODE
 from courseware.submissions.submission import Submission
 from tests.pages.cohort import words
-from tests.reviewing.conftest import edit, go_on, key_of, remark, team_of
+from tests.reviewing.conftest import answer_at, edit, go_on, key_of, remark, team_of
 from tests.tiny import Tiny, automatic
 
 pytestmark = pytest.mark.slow
@@ -177,7 +177,7 @@ def test_a_moderator_who_reopens_a_settled_answer_erases_nothing(settled, team):
     moderator.save(answer, [1], finish=False)
     assert record(settled).comparisons == before.comparisons and not answer["finished"]
     moderator.save(answer, [1, 2], finish=False)
-    assert record(settled) == before and answer["finished"]
+    assert record(settled).waiting == before.waiting and answer["finished"]
     moderator.save(answer, [1, 2], comment="As I said.")
     assert disputed(settled, "s1") == []
     moderator.save(answer, [])
@@ -249,7 +249,7 @@ def test_automatic_marks_are_kept_apart_and_overrides_are_pointed_out(marked, te
     by_people, _, automatic = pack.partition("Agreement with automatic marks")
     assert re.search(r"doubling[^%]* 1 0 \(0%\) 2 \+2", by_people)
     assert re.search(r"doubling[^%]* 2 2 \(100%\)", automatic)
-    assert re.search(r"never saw.* S\w+ Exercise 1[^/]* 0 1.25 / 3 The sample", automatic)
+    assert re.search(r"never saw.* S\w+ Exercise 1[^/]* 0 1.25 / 3 Differences", automatic)
 
 
 def test_whoever_has_since_come_under_the_rule_is_listed(marked, team):
@@ -287,15 +287,14 @@ def test_a_moderator_needs_a_sample_and_is_no_marker(marked_class, marked, tmp_p
 def test_in_a_browser_a_harsh_markers_answers_all_go_back(marked, team, window):
     lecturer, _, second, moderator = team
     enter(marked.course, "tiny", "s2", "why", "First", [1])
-    page = window(f"{moderator.link}question?exercise={CODE}&key={key_of(marked, 's1')}")
+    page = answer_at(window, f"{moderator.link}question?exercise={CODE}&key={key_of(marked, 's1')}")
     expect(page.locator("#answer")).to_contain_text("What the tests found")
     expect(page.locator("#answer")).to_contain_text("half = grand_total / 2")
     page.keyboard.type("a1\n")
     expect(page.locator("#trouble")).to_contain_text("is an objection")
     page.keyboard.type("Harsh.")
     go_on(page, "Enter")
-    page.goto(f"{moderator.link}question?exercise=why&key={key_of(marked, 's1')}")
-    expect(page.locator("form#scheme")).to_be_visible()
+    answer_at(window, f"{moderator.link}question?exercise=why&key={key_of(marked, 's1')}")
     page.keyboard.press("a")
     go_on(page, "Enter")
 

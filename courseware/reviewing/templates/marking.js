@@ -1,27 +1,49 @@
-// One question at a time, by keyboard.
-const GLANCE = 250; // ms: no person has seen an answer sooner
-const PAUSE = 600; // ms: a shorter gap between keys is still the same run of typing
+// One question at a time, by keyboard: the screen that the state machine drives.
 const BOXES = "textarea, [name=adjustment]";
 
-function markQuestion() {
-  const asked = new URLSearchParams(location.search), exercise = asked.get("exercise");
-  const order = asked.has("every") ? { every: 1 } : {}; // as in the list of every answer
-  const address = (page, more) => `${page}?${new URLSearchParams({ exercise, ...order, ...more })}`;
-  const trail = JSON.parse(sessionStorage.getItem(exercise) || "[]"); // the answers seen, in order
-  let form, key;
-  let isTouched; // the mark has been set here, and not only the comment
-  let isPaused; // after a conflict, typing saves nothing by itself
-  let isLost; // the answer can no longer be marked here
-  let unseenUntil = 0; // a key pressed before this was meant for another screen
+class MarkingScreen {
+  machine = new Marking(this);
+  asked = new URLSearchParams(location.search);
+  exercise = this.asked.get("exercise");
+  order = this.asked.has("every") ? { every: 1 } : {}; // as in the list of every answer
+  trail = JSON.parse(sessionStorage.getItem(this.exercise) || "[]"); // the answers seen, in order
+  form; // null after the last answer
+  key;
 
-  function draw(page, which) {
+  address(page, more) {
+    return `${page}?${new URLSearchParams({ exercise: this.exercise, ...this.order, ...more })}`;
+  }
+
+  async load(which) {
+    return { page: await ask(this.address("answer", which)), isRevisit: Boolean(which.key) };
+  }
+
+  loadNext() {
+    return this.load({ after: this.key ?? "" });
+  }
+
+  async loadBeside(by) {
+    const { key, trail } = this, back = by < 0 ? { back: 1 } : {};
+    if (this.order.every) return this.load({ after: key ?? "", ...back });
+    for (let at = (key ? trail.indexOf(key) : trail.length) + by; trail[at]; at += by) {
+      try {
+        return await this.load({ key: trail[at], ...back });
+      } catch (error) {
+        if (!error.isRefused) throw error;
+      }
+    }
+    return by > 0 || !key ? this.loadNext() : this.load({ key });
+  }
+
+  draw({ page, isRevisit }) {
     $("main").innerHTML = page;
-    [form, isTouched, isPaused, isLost] = [$("#scheme"), false, false, false];
-    key = form?.dataset.answer;
-    if (key && !which.key && trail.includes(key)) trail.splice(trail.indexOf(key), 1);
+    this.form = $("#scheme");
+    const key = (this.key = this.form?.dataset.answer), trail = this.trail;
+    if (key && !isRevisit && trail.includes(key)) trail.splice(trail.indexOf(key), 1);
     if (key && !trail.includes(key)) trail.push(key);
-    sessionStorage.setItem(exercise, JSON.stringify(trail));
-    history.replaceState(null, "", address("question", key && { key }));
+    sessionStorage.setItem(this.exercise, JSON.stringify(trail));
+    history.replaceState(null, "", this.address("question", key && { key }));
+    if (unsaved.size) $("#status").textContent = "";
     unsaved.clear();
     failed.clear();
     warn("");
@@ -30,177 +52,133 @@ function markQuestion() {
     if (rest) inTurn(async () => rest.isConnected && (rest.outerHTML = await ask(rest.dataset.from)));
   }
 
-  async function goTo(which) {
-    const page = await ask(address("answer", which));
-    const wasTyping = document.activeElement.matches("textarea");
-    draw(page, which);
-    unseenUntil = performance.now() + (wasTyping ? PAUSE : GLANCE);
-  }
-
-  // Show the answer as it now stands, but keep the focus and what has been typed.
-  async function redraw(conflict) {
-    const page = await ask(address("answer", { key })).catch((error) => {
-      if (!error.isRefused) throw error;
-      isLost = isPaused = true;
-      throw new Error(`${error.message} Press → to go on.`);
+  // Show the answer as it now stands, but keep the focus and what has been typed. Returns the warning.
+  async redraw(conflict) {
+    const loaded = await this.load({ key: this.key }).catch((error) => {
+      throw error.isRefused ? new Error(`${error.message} Press → to go on.`) : error;
     });
-    const old = form, focused = document.activeElement;
-    draw(page, { key });
-    let news = `${conflict.message} This is how it stands now. Check it before you press Enter.`;
+    const old = this.form, focused = document.activeElement;
+    this.draw(loaded);
+    let news = `${conflict.message} This is how it stands now. Check it, and press Enter to save, or → to leave it.`;
     for (const box of old.querySelectorAll(BOXES)) {
-      const fresh = form[box.name];
+      const fresh = this.form[box.name];
       if (box.value !== box.defaultValue) {
         if (box.name === "comment" && ![box.defaultValue.trim(), ""].includes(fresh.value)) {
           news += `\nYour comment would replace this one: ${fresh.value}`;
         }
         fresh.value = box.value;
-        isTouched ||= box.name !== "comment";
-        unsaved.add(form);
+        this.edited(fresh);
       }
       if (box === focused) fresh.focus(), fresh.setSelectionRange(box.selectionStart, box.selectionEnd);
     }
-    isPaused = true;
-    unseenUntil = performance.now() + PAUSE;
-    throw new Error(unsaved.size ? news : `Not saved. ${news}`);
+    return new Error(unsaved.size ? news : `Not saved. ${news}`);
   }
 
-  async function save(finish = false) {
-    if (!form) return {};
+  async send(finish, again) {
+    const form = this.form, ticks = $$(".item :checked").map((box) => Number(box.value));
     unsaved.add(form);
-    const ticks = $$(".item :checked").map((box) => Number(box.value));
-    const hasMark = isTouched && ($(".item") || form.adjustment.value.trim());
+    const hasMark = form.marked.value && ($(".item") || form.adjustment.value.trim());
     const comment = form.comment.value, adjustment = numberIn(form.adjustment, 0);
-    const body = { key, ticks: hasMark ? ticks : null, adjustment, comment, finish };
+    const body = { key: this.key, ticks: hasMark ? ticks : null, adjustment, comment, finish };
     const typed = [...form.querySelectorAll(BOXES)].map((box) => [box, box.value]);
-    const saved = await post(form, address("answer"), body, save).catch((error) => {
-      if (error.isConflict) return redraw(error);
-      throw error;
-    });
+    const saved = await post(form, this.address("answer"), body, again);
     for (const [box, text] of typed) box.defaultValue = text;
-    isPaused = false;
     $("#score").textContent = saved.score ?? "–";
     return saved;
   }
 
+  whyUnfinished(saved) {
+    if (saved.score === null) return new Error(this.form.dataset.unmarked);
+    this.form.comment.focus();
+    return new Error(this.form.dataset.unexplained);
+  }
+
+  showStopped = (isStopped) => ($("#stopped").hidden = !isStopped);
+  isUnsaved = () => unsaved.has(this.form);
+  isInComment = () => document.activeElement.matches("textarea");
   // The 1 of a 10 is no mark, so a number waits until its box is left.
-  const saveTyping = () => isPaused || document.activeElement === form.adjustment || save();
+  isReadyToSave = () => this.isUnsaved() && document.activeElement !== this.form.adjustment;
 
-  async function finish() {
-    if (!form) return $("#answer a")?.click();
-    const saved = await save(true);
-    if (saved.finished) return goTo({ after: key });
-    if (saved.score === null) throw new Error(form.dataset.unmarked);
-    form.comment.focus();
-    throw new Error(form.dataset.unexplained);
+  edited(input) {
+    const isSaving = this.machine.state === "editing";
+    if (input.name !== "comment") this.form.marked.value = "yes";
+    if (input.name !== "comment" && !isSaving) $("#score").textContent = "?";
+    afterTyping(this.form, () => this.machine.autosave(), input.name === "item" ? 0 : TYPING);
+    if (!isSaving) $("#status").textContent = "Not saved until you press Enter";
   }
 
-  async function move(step) {
-    if (unsaved.size && !isLost) await save();
-    const back = step < 0 ? { back: 1 } : {};
-    if (order.every) return goTo({ after: key ?? "", ...back });
-    for (let at = (key ? trail.indexOf(key) : trail.length) + step; trail[at]; at += step) {
-      try {
-        return await goTo({ key: trail[at], ...back });
-      } catch (error) {
-        if (!error.isRefused) throw error;
-      }
-    }
-    if (step > 0) await goTo({ after: key ?? "" });
+  tick(choose) {
+    const boxes = $$(".item input");
+    for (const box of boxes) box.checked = choose(box);
+    this.edited(boxes[0]);
   }
 
-  function tick(choose) {
-    $$(".item input").forEach((box) => (box.checked = choose(box)));
-    isTouched = true;
-    return save();
-  }
-
-  function reuse() {
-    if (!form.earlier.value) return;
-    form.comment.value = `${form.comment.value}\n${form.earlier.value}`.trim();
+  reuse() {
+    const { earlier, comment } = this.form;
+    comment.value = `${comment.value}\n${earlier.value}`.trim();
     $("#answer").focus();
-    return save();
+    this.edited(comment);
   }
 
-  function press(name) {
-    const focus = (box) => (box?.focus(), box?.select?.());
-    if (name === "Enter") return finish();
-    if (name === "ArrowLeft" || name === "ArrowRight") return move(name === "ArrowLeft" ? -1 : 1);
+  press(name, time = performance.now()) {
+    const kinds = { q: "look", Escape: "look", ArrowLeft: "step", ArrowRight: "step" }, form = this.form;
+    if (!this.machine.admits(kinds[name] ?? "mark", time)) return;
+    if (kinds[name] === "step") return this.machine.step(name === "ArrowLeft" ? -1 : 1);
     if (name === "q") return ($("#asked").hidden = !$("#asked").hidden);
-    if (name === "Escape") return ($("#asked").hidden = true), $("#answer").focus();
-    if (!form) return;
+    if (name === "Escape") return ($("#asked").hidden = true), $("#answer")?.focus();
+    if (!form) return name === "Enter" && ($("#answer a") ? $("#answer a").click() : location.reload());
+    if (name === "Enter") return document.activeElement === form.earlier ? this.reuse() : this.machine.finish();
     if (name === "c") return form.comment.focus(), form.comment.setSelectionRange(1e6, 1e6);
-    if (name === "m") return focus(form.adjustment);
-    if (name === "r" && form.earlier) return (form.earlier.selectedIndex = 0), focus(form.earlier);
+    if (name === "m") return form.adjustment.focus(), form.adjustment.select();
+    if (name === "r" && form.earlier) return (form.earlier.selectedIndex = 0), form.earlier.focus();
     if (!$(".item") && /^[\d.]$/.test(name)) {
-      if (document.activeElement !== form.adjustment) form.adjustment.value = "";
       form.adjustment.focus();
-      return type(form.adjustment, name);
+      form.adjustment.value = name;
+      return this.edited(form.adjustment);
     }
-    if ($(".item") && (name === "a" || name === "0")) return tick(() => name === "a");
+    if ($(".item") && (name === "a" || name === "0")) return this.tick(() => name === "a");
     const box = $$(".item input").find((box) => box.dataset.key === name);
-    if (box) return tick((other) => other.checked !== (other === box));
+    if (box) this.tick((other) => (other === box ? !other.checked : other.checked));
   }
 
-  function type(box, text) {
-    box.setRangeText(text, box.selectionStart, box.selectionEnd, "end");
-    box.dispatchEvent(new Event("input", { bubbles: true }));
-  }
-
-  // Typing that began before the screen changed goes on being unseen, until it pauses.
-  function isUnseen({ timeStamp, key: pressed }) {
-    if (timeStamp >= unseenUntil) return false;
-    if (pressed?.length === 1) unseenUntil = Math.max(unseenUntil, timeStamp + PAUSE);
-    return true;
-  }
-
-  // A key takes its meaning when its turn comes, for an earlier one may have opened a box.
-  function take(event, name, letter) {
-    const box = document.activeElement, isEarly = isUnseen(event);
-    if (letter && box.matches(BOXES)) return type(box, letter);
-    if (event.repeat) return;
-    const isHarmless = name === "Escape" || (isPaused && name === "c") || (name.startsWith("Arrow") && !unsaved.size);
-    if (isEarly && !isHarmless) {
-      return isPaused || warn("Keys pressed before you could see this answer were ignored.");
-    }
-    return box === form?.earlier && name === "Enter" ? reuse() : press(name);
-  }
-
-  let waiting = 0;
-  addEventListener("keydown", (event) => {
-    const box = event.target, letter = event.key.length === 1 ? event.key : "";
-    const name = /^Digit\d$/.test(event.code) ? event.code[5] : letter.toLowerCase() || event.key;
+  // Text for a box is left to the browser, and is admitted at `beforeinput`.
+  keyDown(event) {
+    const { key, code, target } = event, isEnter = key === "Enter";
+    if (isEnter && (event.ctrlKey || event.metaKey)) return this.machine.stop(false);
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (box.matches("a, summary, #retry") && name === "Enter") return;
-    isUnseen(event);
-    const isOurs = name === "Escape" || (name === "Enter" && !event.shiftKey);
-    if (box.matches(`${BOXES}, select`) && !isOurs && !(waiting && letter)) return;
-    if (!isOurs && !/^Arrow(Left|Right)$/.test(name) && !(letter && (waiting || letter !== " "))) return;
+    if (this.machine.isStopped) return event.preventDefault();
+    if (isEnter && target.matches("a, summary, #retry")) return;
+    const isAnywhere = key === "Escape" || (isEnter && !event.shiftKey);
+    const isShortcut = /^(\S|ArrowLeft|ArrowRight)$/.test(key) && !target.matches(`${BOXES}, select`);
+    if (!isAnywhere && !isShortcut) return;
     event.preventDefault();
-    waiting += 1;
-    inTurn(async () => {
-      try {
-        await take(event, name, letter);
-      } finally {
-        waiting -= 1;
-      }
-    });
-  });
-  addEventListener("input", ({ target }) => {
-    if (target.name === "earlier") return;
-    isTouched ||= target.name !== "comment";
-    if (target.name === "item") inTurn(() => target.isConnected && save());
-    else afterTyping(form, saveTyping);
-  });
-  addEventListener("focusout", ({ target }) => {
-    if (target.name === "adjustment") inTurn(() => unsaved.has(target.form) && saveTyping());
-  });
-  addEventListener("click", (event) => {
-    const button = event.target.closest("footer button");
-    if (button) inTurn(() => ($("#answer")?.focus(), take(event, button.dataset.key, "")));
-    else if (event.target.matches("#scheme option")) inTurn(() => event.target.isConnected && reuse());
-  });
-  const first = asked.get("key") ? { key: asked.get("key") } : { every: "" };
-  inTurn(async () => draw(await ask(address("answer", first)), first));
+    const name = /^Digit\d$/.test(code) ? code[5] : key.length === 1 ? key.toLowerCase() : key;
+    if (!event.repeat) this.press(name, event.timeStamp);
+  }
+
+  click(event) {
+    const { target, timeStamp } = event, button = target.closest("footer button");
+    if (button) {
+      $("#answer")?.focus();
+      this.press(button.dataset.key, timeStamp);
+    } else if (target.matches("#stopped button")) {
+      this.machine.stop(false);
+    } else if (target.matches(".item input, #scheme option")) {
+      if (!this.machine.admits("mark", timeStamp)) event.preventDefault();
+      else if (target.matches("option")) this.reuse();
+    }
+  }
+
+  start() {
+    const machine = this.machine, key = this.asked.get("key");
+    addEventListener("keydown", (event) => this.keyDown(event));
+    addEventListener("click", (event) => this.click(event));
+    addEventListener("beforeinput", (event) => machine.admits("text", event.timeStamp) || event.preventDefault());
+    addEventListener("input", ({ target }) => target.name && this.edited(target));
+    addEventListener("focusout", ({ target }) => target.name === "adjustment" && inTurn(() => machine.autosave()));
+    $("#stopped").onmousedown = (event) => event.preventDefault(); // so that a box keeps the focus
+    machine.start(key ? { key } : { every: "" });
+  }
 }
 
-if ($("body.marking")) markQuestion();
+if ($("body.marking")) new MarkingScreen().start();

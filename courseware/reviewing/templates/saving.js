@@ -1,4 +1,5 @@
-// Everything that a person does joins one line, so that fast typing is never lost or reordered.
+// Every request joins one line, so that saves are never reordered.
+const TYPING = 150; // ms without a key, after which text is saved
 const $ = (selector) => document.querySelector(selector);
 const $$ = (selector) => [...document.querySelectorAll(selector)];
 const unsaved = new Set(); // forms whose last change has not reached the gradebook
@@ -64,11 +65,11 @@ function numberIn(box, ifEmpty) {
   return Number(text);
 }
 
-function afterTyping(form, action) {
+function afterTyping(form, action, delay = TYPING) {
   unsaved.add(form);
   $("#status").textContent = "Not saved yet";
   clearTimeout(form.timer);
-  form.timer = setTimeout(() => inTurn(() => unsaved.has(form) && action()), 150);
+  form.timer = setTimeout(() => inTurn(() => unsaved.has(form) && action()), delay);
 }
 
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
