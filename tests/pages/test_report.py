@@ -115,7 +115,8 @@ def test_the_pack_has_the_evidence_and_nothing_that_names_a_student(tiny, tmp_pa
     text = {path.stem: words(page) for path, page in pages.items()}
     assert "model_only" in text["coursework"] and "Be kind" in text["coursework"]
     assert "[name]'s method is right. 2 2.5 / 3" in text["changes"]
-    assert "penalty was waived" in text["changes"] and "13.5 7.6" in text["changes"]
+    assert "penalty was waived" in text["changes"]
+    assert f"{sum(tiny.results()[SLIP].scores.values()):g} 7.6" in text["changes"]
     assert "Marker B objected, and wrote: [name]?" in text["moderation"]
     assert "np.where(x < 0" in text[codes[ABS]] and "Thin, [name] says." in text[codes[ABS]]
 
