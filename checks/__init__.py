@@ -11,6 +11,7 @@ from checks.cases import Draw, layers
 from checks.cells_run import is_at_home
 from checks.check import Check
 from checks.failure import CheckFailed, Kind
+from checks.model import Examples, like_model
 from checks.pictures import Needs
 from checks.results import Result
 from checks.standing import OUTCOMES, Outcome
@@ -19,11 +20,13 @@ __all__ = [
     "Check",
     "CheckFailed",
     "Draw",
+    "Examples",
     "Kind",
     "Result",
     "criterion",
     "last_step",
     "layers",
+    "like_model",
     "needs",
     "summary",
 ]

@@ -13,7 +13,7 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.nbgraderformat import MetadataValidator, SchemaTooOldError
 from traitlets.config import Config
 
-from courseware.course import checks_package, rules
+from courseware.course import checks_package, like_model, rules
 from courseware.course.autotests import Autotests
 from courseware.course.beside import Beside
 from courseware.course.history import PastBuilds
@@ -72,7 +72,12 @@ class Source:
         notebooks, cells = {}, list[Cell]()
         for name, path in paths.items():
             notebooks[name] = notebook = self._read(path)
-            own, notebook.cells = notebook.cells, copy.deepcopy([*header, *notebook.cells, *footer])
+            own = notebook.cells
+            notebook.cells = [*copy.deepcopy(header), *own, *copy.deepcopy(footer)]
+            if not outline:
+                autotests.written |= like_model.write_out(
+                    notebook, self._shown(path), stored, self._config, past.autotests
+                )
             if not is_examined and not outline:
                 autotests.write_out(notebook, self._shown(path), beside | withheld, self._root)
             label = "" if list(paths) == [self.name] else name
