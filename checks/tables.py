@@ -97,7 +97,9 @@ def fitted(value: Any, expected: Any, within: float, any_order: bool) -> Any:
         expected = expected if is_labelled else expected.set_axis(value.index)
     if within:
         have, need = value.to_numpy(object), expected.to_numpy(object)
-        near = np.frompyfunc(lambda a, b: _is_within(a, b, within), 2, 1)(have, need).astype(bool)
+        near = np.reshape(
+            [_is_within(a, b, within) for a, b in zip(have.flat, need.flat)], need.shape
+        )
         expected = expected.astype(object).mask(near, have).infer_objects()
     return expected
 

@@ -185,5 +185,10 @@ def _compare(kind: str, got: Marks, want: Marks, *are_named: bool) -> tuple[bool
     if any(are_named):  # dates are counted, and categories worded, in many ways
         in_order = agree(lambda marks: sorted([y for _, y in series] for series in marks))
         return all(are_named) and in_order, agree(values)
-    has_other_bins = kind in (BARS, SIDEWAYS) and agree(lambda marks: sum(values(marks)))
-    return False, has_other_bins
+    if kind not in (BARS, SIDEWAYS):
+        return False, False
+    # Two histograms of the same data have the same mean, to within their bins.
+    bars = [np.array(marks[0]).T for marks in (got, want)]
+    means = [centres @ heights / (heights.sum() or 1) for centres, heights in bars]
+    widths = [np.diff(np.unique(centres)).min(initial=np.inf) for centres, _ in bars]
+    return False, bool(abs(means[0] - means[1]) <= sum(widths) / 2)

@@ -130,13 +130,13 @@ class Writer:
             if number not in reached:
                 problems.append(self._at(site.cell, "is not reached with the model answers."))
         if problems:
-            return problems + [
+            problems += [
                 f"In {self._shown}, cell {_id_of(self._code[index]) or index + 1} raises {error}"
                 for index, error in found.errors.items()
             ]
         by_function: dict[str, list[Example]] = {}
         for example in found.examples:
-            if example.may_vary:
+            if example.may_vary and not example.problem:
                 by_function.setdefault(self._sites[example.site].subject, []).append(example)
         for name, examples in by_function.items():
             results = [example.result for example in examples]

@@ -16,6 +16,9 @@ import pandas as pd
 from courseware.model_run.variations import Arguments, is_number
 
 NUDGE = 1e-10
+SHUFFLES = 3
+TABLES = pd.DataFrame | pd.Series
+SEQUENCES = list | tuple | str | np.ndarray | TABLES
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,12 @@ def probes(example: Arguments) -> Iterator[Probe]:
                 yield partial(_nudged, key, sign, True)
             if whole < len(numbers):
                 yield partial(_nudged, key, sign, False)
-        if isinstance(value, list | tuple | str | np.ndarray | pd.DataFrame | pd.Series):
+        if isinstance(value, SEQUENCES):
             if len(items) > 1 or isinstance(value, str):
                 lengths[len(value)] = key
                 yield partial(_relabelled, key)
     for key in lengths.values():
-        yield partial(_reversed, key)
+        yield from (partial(_reordered, key, seed) for seed in range(SHUFFLES + 1))
 
 
 def _nudged(key: int | str, sign: int, whole_too: bool, arguments: Arguments) -> Disturbed:
@@ -57,16 +60,30 @@ def _nudged(key: int | str, sign: int, whole_too: bool, arguments: Arguments) ->
     return Disturbed(arguments | {key: _each(arguments[key], nudge)})
 
 
-def _reversed(key: int | str, arguments: Arguments) -> Disturbed:
-    """Every argument that is as long as this one, backwards."""
-    length = len(arguments[key])
-    backwards = {}
+def _reordered(key: int | str, seed: int, arguments: Arguments) -> Disturbed:
+    """Every argument that is as long as this one, shuffled; or for seed 0, first values last."""
+    rows = list(map(repr, _parts(arguments[key])))
+    first = {row: place for place, row in reversed(list(enumerate(rows)))}
+    order = sorted(range(len(rows)), key=lambda place: -first[rows[place]])
+    if seed:
+        random.Random(seed).shuffle(order)
+    changed: Arguments = {}
     for name, value in arguments.items():
-        if isinstance(value, list | tuple | str | np.ndarray) and len(value) == length:
-            backwards[name] = value[::-1]
-        elif isinstance(value, pd.DataFrame | pd.Series) and len(value) == length:
-            backwards[name] = value.iloc[::-1]
-    return Disturbed(arguments | backwards)
+        if isinstance(value, SEQUENCES) and len(_parts(value)) == len(order):
+            if isinstance(value, list | tuple):
+                changed[name] = type(value)(value[place] for place in order)
+            elif isinstance(value, str):
+                gap = " " if " " in value else ""
+                changed[name] = gap.join(_parts(value)[place] for place in order)
+            else:
+                changed[name] = value.take(order, axis=0)
+    return Disturbed(arguments | changed)
+
+
+def _parts(value: Any) -> Any:
+    if isinstance(value, str) and " " in value:
+        return value.split(" ")
+    return value.to_numpy() if isinstance(value, TABLES) else value
 
 
 def _relabelled(key: int | str, arguments: Arguments) -> Disturbed:
@@ -77,7 +94,7 @@ def _relabelled(key: int | str, arguments: Arguments) -> Disturbed:
     opposite = dict(zip(labels, reversed(labels)))
 
     def swap(value: Any) -> Any:
-        if isinstance(value, pd.DataFrame | pd.Series) and value.index.dtype.kind == "O":
+        if isinstance(value, TABLES) and value.index.dtype.kind == "O":
             value = value.rename(index=opposite)
         return _each(value, lambda item: opposite.get(item, item))
 

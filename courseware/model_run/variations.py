@@ -42,6 +42,9 @@ class Variation:
     ) -> Arguments:
         for key in fixed:
             self._sizes |= {size: size for size in _shape(example[key])}
+        for key, value in example.items():
+            if isinstance(value, str) and key != 0 and isinstance(example.get(0), str):
+                self._sizes[len(value)] = len(value)  # the first text may have to be as long
         free = {key: value for key, value in example.items() if key not in fixed}
         new = {key: self._like(value) for key, value in free.items() if _shape(value)}
         for key, value in free.items():
@@ -78,7 +81,7 @@ class Variation:
         among = [item for old, new in alike if value in old for item in new if not _is_gap(item)]
         if isinstance(value, str):
             return self._random.choice(among) if among else self._text(value) if is_first else value
-        ends = [value, value / 2, *(fellows if self._random.random() < 0.5 else [])]
+        ends = [value, _half(value), *(fellows if self._random.random() < 0.5 else [])]
         if among := [item for item in among if min(ends) <= item <= max(ends)]:
             return self._random.choice(among)
         number = self._number(value, ends)
@@ -89,7 +92,7 @@ class Variation:
     def _number(self, value: Any, ends: Sequence[Any] = ()) -> Any:
         if value in (0, 1, -1):
             return value
-        ends = ends or [value, value / 2]
+        ends = ends or [value, _half(value)]
         number = self._between(min(ends), max(ends), value == round(value))
         return value if number in (0, 1) else type(value)(number)
 
@@ -100,13 +103,17 @@ class Variation:
         return min(max(round(self._random.uniform(low, high), decimals), low), high)
 
     def _text(self, text: str) -> str:
-        """Other words or letters from the text. Anything else may have a format, and stays."""
-        is_sentence = len(text.split()) > 2
-        if not (is_sentence or text.isalpha()):
-            return text
-        parts = text.split(" ") if is_sentence else list(text)
-        drawn = self._random.choices(parts, k=self._size(len(parts)))
-        return " ".join(drawn) if is_sentence else "".join(drawn)
+        """Other words from a sentence, or other letters in a word or two."""
+        words = text.split(" ")
+        if len(words) > 2:
+            return " ".join(self._random.choices(words, k=self._size(len(words))))
+        return " ".join(self._word(word, self._size(len(word))) for word in words)
+
+    def _word(self, word: str, length: int) -> str:
+        if not word.isalpha():  # it may have a format
+            return word
+        drawn = "".join(self._random.choices(word, k=length))
+        return drawn.title() if word.istitle() else drawn
 
     def _like(self, value: Any) -> Any:
         if isinstance(value, pd.DataFrame | pd.Series):
@@ -213,9 +220,13 @@ class Variation:
         return drawn
 
     def _pool(self, values: list[Any], size: int) -> list[Any]:
-        """The different values of a new column. Labels, and all but numbers, are the example's."""
+        """The different values of a new column. Labels and dates are the example's own."""
         distinct = sorted(set(values))
         wanted = min(max(math.ceil(size * len(distinct) / len(values)), 2), size)
+        if isinstance(values[0], str) and len(distinct) == len(values):  # names, and not labels
+            for word in self._random.choices(distinct, k=2 * max(size - len(values), 0)):
+                distinct.append(self._word(word, len(word) + self._random.randint(0, 3)))
+            distinct = list(dict.fromkeys(distinct))
         if not is_number(values[0]):
             return self._random.sample(distinct, min(wanted, len(distinct)))
         low, high = distinct[0], distinct[-1]
@@ -235,6 +246,10 @@ class Variation:
 def is_number(value: Any) -> bool:
     is_real = isinstance(value, int | float | np.integer | np.floating)
     return is_real and not isinstance(value, bool) and abs(value) < math.inf
+
+
+def _half(number: Any) -> Any:
+    return int(number / 2) if isinstance(number, int) else number / 2
 
 
 def _is_count(value: Any, size: int) -> bool:

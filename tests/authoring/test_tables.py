@@ -45,3 +45,32 @@ BY_TOWN = FRAME.dropna(subset="town").set_index("town")
 def test_each_fault_gets_its_own_hint_in_the_notebook_and_in_marking(value, expected, hint):
     assert tables.diagnose(value, expected) == hint
     assert tables.diagnose(decode(encode(value)), expected) == hint
+
+
+@pytest.mark.parametrize(
+    ("value", "place"),
+    [
+        (FRAME.assign(size=[3, 1, 7]), "first in column 'size', at your row 2"),
+        (FRAME.set_axis([0, 5, 2]), "first in the index, at your row 5"),
+        (FRAME.rename(columns={"size": "Size"}), "in its columns; missing: 'size'; extra: 'Size'"),
+        (FRAME.iloc[:, ::-1], "in its columns; they should be ['town', 'size', 'rain']"),
+        (FRAME[:2], "first after 2 rows, where one table ends"),
+    ],
+)
+def test_a_difference_is_placed_and_its_rows_shown(value, place):
+    what, rows = tables.locate(value, FRAME)
+    assert what == place and rows.split()[:3] == ["Yours", "|", "Expected"] and "Ely" in rows
+
+
+def test_leeway_forgives_only_what_it_is_asked_to():
+    shuffled = FRAME.iloc[::-1, ::-1].reset_index(drop=True)
+    rounded = FRAME.assign(rain=FRAME["rain"] + 0.004)
+    for value, within, any_order, is_right in [
+        (shuffled, 0, True, True),
+        (shuffled, 0.01, False, False),
+        (rounded, 0.01, False, True),
+        (rounded, 0.001, True, False),
+        (shuffled.assign(size=[1, 2, 3]), 0, True, False),
+    ]:
+        expected = tables.fitted(value, FRAME, within, any_order)
+        assert (tables.diagnose(value, expected) is None) == is_right
