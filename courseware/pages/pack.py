@@ -17,13 +17,14 @@ from courseware.marks.moderation.sample import Coverage
 from courseware.marks.results import Result, State
 from courseware.model.coursework import Cell, Json, digest
 from courseware.pages import feedback_page
-from courseware.pages.names import NameHider, signatures
+from courseware.pages.names import NameHider, signatures, text_of
 from courseware.pages.tallies import Spread, is_final, topics_of
 from courseware.pages.work import code_html
 from courseware.text import markdown
 
 TITLE = "Pack for the external examiner"
 UNSAMPLED = 10  # students whose work is shown where no sample has been drawn
+FROM_FILES = "No notebook could be marked. The lecturer has the files that were handed in."
 DELIMITER = re.compile(r"(?m)^.*\b(BEGIN|END) (SOLUTION|MARK SCHEME|HIDDEN TESTS)\b.*\n?")
 
 
@@ -42,7 +43,7 @@ class Pack:
         self._coursework = results[0].submission.coursework
         self._everyone = [name for names in known_as.values() for name in names]
         self.codes = _codes(results)
-        marked = (result for result in results if result.state is not State.STALE)
+        marked = (_without_problem(r) for r in results if r.state is not State.STALE)
         self._marked = sorted(marked, key=lambda r: (-r.total, self.codes[r.submission.student]))
         if moderation:
             self.sample = [r for r in self._marked if r.submission.student in moderation.members]
@@ -80,14 +81,19 @@ class Pack:
 
     def _work(self, result: Result) -> bytes:
         student, notebook = result.submission.student, read_marked(result.submission)
-        hider = self._hider(student, *signatures(notebook, self._coursework))
+        hider = self._hider(student, *signatures(map(text_of, notebook["cells"]), self._coursework))
         # Names are typed at the top, in every possible form, so none of that is shown.
         starts = {c.id for e in self._coursework.exercises for c in (e.statement, e.answer) if c}
         tops = {cell.notebook: cell.id for cell in reversed(self._coursework.cells)}.values()
         cells, is_top = [], True
         for cell in notebook["cells"]:
             is_top = cell["id"] not in starts and (is_top or cell["id"] in tops)
-            cells += [] if is_top else [_without_signed_pictures(cell, hider)]
+            if not is_top:
+                cells.append(_without_signed_pictures(cell, hider))
+        if notes := result.record["notes"]:
+            paths = _own_paths(result)
+            notes = [n for n in notes if hider.text(n) == n and not any(p in n for p in paths)]
+            result = replace(result, record=result.record | {"notes": notes})
         page = feedback_page.page_for(result, notebook | {"cells": cells}, self.codes[student])
         return hider.html(page.decode()).encode()
 
@@ -113,6 +119,24 @@ def _codes(results: list[Result]) -> dict[str, str]:
     keys = {r.submission.student: digest(r.key).upper() for r in results if r.key}
     length = next(n for n in count(5) if len({key[:n] for key in keys.values()}) == len(keys))
     return {student: f"S{key[:length]}" for student, key in keys.items()}
+
+
+def _without_problem(result: Result) -> Result:
+    """Why a submission could not be read is said with the names of its files, so it is left out."""
+    if not (problem := result.record["problem"]):
+        return result
+    overrides = {
+        name: replace(override, reason=FROM_FILES) if override.reason == problem else override
+        for name, override in result.overrides.items()
+    }
+    return replace(result, record=result.record | {"problem": FROM_FILES}, overrides=overrides)
+
+
+def _own_paths(result: Result) -> set[str]:
+    """What the student called the files that were marked, where that is not our name for them."""
+    coursework = result.submission.coursework
+    ours = {*coursework.files, *(f"{name}.ipynb" for name in coursework.notebooks)}
+    return set() if result.record["problem"] else set(result.submission.used()) - ours
 
 
 def _without_signed_pictures(cell: Json, hider: NameHider) -> Json:

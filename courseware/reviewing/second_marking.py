@@ -18,7 +18,7 @@ from courseware.marks.sheet import MarkSheet
 from courseware.model.coursework import Coursework, Exercise, Json, digest
 from courseware.model.second_marks import Draft, Subject
 from courseware.model.stored import MARKED
-from courseware.pages.names import NameHider, signatures
+from courseware.pages.names import NameHider, signatures, text_of
 from courseware.reviewing import answers
 from courseware.reviewing.desk import CHANGED, Conflict, Desk, Refusal
 from courseware.reviewing.queues import MOST_COMMENTS, Marks, Queue
@@ -125,7 +125,7 @@ class SecondQueue(Queue):
         return shown | self._standing(task) | self._work(submission, sheet, cells)
 
     def _hider(self, submission: Submission, cells: list[Json]) -> Callable[[str], Markup]:
-        signed = signatures({"cells": cells}, submission.coursework)
+        signed = signatures(map(text_of, cells), submission.coursework)
         hider = NameHider(submission.coursework, self.desk.known_as(submission) + signed)
         return lambda page: Markup(hider.html(str(page)))
 

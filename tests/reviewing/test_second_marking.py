@@ -252,6 +252,16 @@ def test_automatic_marks_are_kept_apart_and_overrides_are_pointed_out(marked, te
     assert re.search(r"never saw.* S\w+ Exercise 1[^/]* 0 1.25 / 3 Differences", automatic)
 
 
+def test_the_pack_shows_no_students_own_file_name(marked):
+    folder = marked.root / "submitted/s1/tiny"
+    (folder / "tiny.ipynb").rename(folder / "Ziggys own go.ipynb")
+    assert "Ziggys" in str(marked.mark().record["notes"])
+    report(marked.course, "tiny", marked.root / "pack")
+    text = "".join(page.read_text("utf-8") for page in marked.root.glob("pack/**/*.html"))
+    assert "It adds." in text and "The lecturer has the files" in text
+    assert not re.search(r"Ziggys|my answers|my \[name", text)
+
+
 def test_whoever_has_since_come_under_the_rule_is_listed(marked, team):
     assert "It does not have" not in in_the_pack(marked)
     enter(marked.course, "tiny", "s2", "why", "First", [])
