@@ -46,11 +46,10 @@ def similar(
 
     students = sum(work.is_in_class for work in compared)
     others = len(compared) - students - 1
-    summary = (
-        f"{plural(len(compared), 'work')} compared: {students} from the class, "
-        + f"{others} from archives and other folders, " * bool(others)
-        + "and our solutions."
-    )
+    summary = f"{plural(len(compared), 'work')} compared: {students} from the class, "
+    if others:
+        summary += f"{others} from archives and other folders, "
+    summary += "and our solutions."
     page = pages.render(
         "similar.html",
         name=name,
@@ -59,6 +58,7 @@ def similar(
         groups=(found := groups(pairs)),
         viewer=Viewer(given, scales, hide_names),
     )
+    files.private_folder(course.reports)
     listing.write(course, coursework, pairs)
     files.write(path := course.reports / f"{name}-similar.html", page)
     say(f"{summary} Listed: {plural(len(pairs), 'pair')}, in {plural(len(found), 'group')}.")

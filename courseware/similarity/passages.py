@@ -1,11 +1,13 @@
 """Cut a notebook down to what its author wrote, by exercise, and find the traces in that."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from keyword import iskeyword
+from typing import NamedTuple
 
 from courseware.errors import CourseError
 from courseware.model.coursework import Coursework, Role
@@ -21,6 +23,8 @@ COMMENT_OR_STRING = re.compile(
 )
 LINE = re.compile(r"[^\S\n]*+((?:.*\S)?).*\n")
 DELIMITER = re.compile(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?")
+# An operator, a call or an index, which `return 0` and `pass` do not have.
+WORKING = re.compile(r"[\w)\]'\"](?<!return) *+[-+*/@%<>(\[]")
 FENCED = re.compile(r"(?ms)^```\w*\n(.*?)^```")
 
 
@@ -31,7 +35,11 @@ class Evidence(IntEnum):
     MISTAKE = 3
 
 
-Trace = tuple[Evidence, int]
+class Trace(NamedTuple):
+    kind: Evidence
+    hash: int
+
+
 Span = tuple[int, int]  # of characters
 
 
@@ -69,7 +77,9 @@ class Handout:
         code += [block for text in prose for block in FENCED.findall(text)]
         for name, data in coursework.files.items():
             with suppress(UnicodeDecodeError):
-                code += [data.decode()] if name.endswith(".py") and "check" not in name else []
+                if name.endswith(".py") and "check" not in name:
+                    code.append(data.decode())
+        self._lines = {line.strip() for text in code for line in text.split("\n")}
         self._traces: set[Trace] = set()
         given = [Passage(0, True, text) for text in code]
         given += [Passage(0, False, text) for text in prose + code]
@@ -86,12 +96,14 @@ class Handout:
             if self.is_given(piece) or not piece.source.strip():
                 continue
             is_answer = cell and cell.role is Role.ANSWER
+            source = unicodedata.normalize("NFC", piece.source)
             if (cell.cell_type if cell and is_answer else piece.cell_type) != "code":
-                yield Passage(place, False, piece.source)
+                yield Passage(place, False, source)
                 continue
-            for part in self._parts(piece.source):
+            for part in self._parts(source):
                 names = re.findall(r"(?m)^def +(\w+)", part)
-                names += [] if is_answer else re.findall(r"(?m)^(\w+) *[=,]", part)
+                if not is_answer:
+                    names += re.findall(r"(?m)^(\w+) *[=,]", part)
                 places = [self._asked[name] for name in names if name in self._asked]
                 place = places[0] if places and place not in places else place
                 yield Passage(place, True, part.strip("\n"))
@@ -99,6 +111,14 @@ class Handout:
     def is_given(self, piece: Piece) -> bool:
         words = words_of(piece.source)
         return piece.is_unedited or bool(words) and words in self._by_words
+
+    def is_begun(self, passage: Passage) -> bool:
+        """Whether it has words or some working of its author's, and not only a placeholder."""
+        if not passage.is_code:
+            return any(self.traces(passage))
+        own = [line for line in passage.text.split("\n") if line.strip() not in self._lines]
+        code = COMMENT_OR_STRING.sub("''", "\n".join(own))
+        return any(WORKING.search(line) for line in code.split("\n") if "def " not in line)
 
     def _parts(self, source: str) -> list[str]:
         """Cut a cell above each function that is asked for, but the first."""
@@ -121,12 +141,15 @@ class Handout:
         code = COMMENT_OR_STRING.sub(lambda m: _blank(m) if m[0][0] == "#" else m[0], text)
         spans = [match.span(1) for match in LINE.finditer(code + "\n")]
         for shape, (first, last) in shapes(code.replace("\r", " "), self._known):
-            yield (Evidence.CODE, shape), (spans[first - 1][0], spans[min(last, len(spans)) - 1][1])
+            yield (
+                Trace(Evidence.CODE, shape),
+                (spans[first - 1][0], spans[min(last, len(spans)) - 1][1]),
+            )
         for match in COMMENT_OR_STRING.finditer(text):
             yield from _in_prose(text, *match.span())
         for match in NAME.finditer(COMMENT_OR_STRING.sub(_blank, text)):
             if not (iskeyword(match[0]) or match[0] in BUILTINS):
-                yield (Evidence.WORD, hash(match[0].casefold())), match.span()
+                yield Trace(Evidence.WORD, hash(match[0].casefold())), match.span()
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -138,7 +161,7 @@ def _in_prose(text: str, start: int = 0, end: int | None = None) -> Iterator[tup
     words = [match[0].casefold() for match in found]
     for n, match in enumerate(found):
         if len(words[n]) > 3:
-            yield (Evidence.WORD, hash(words[n])), match.span()
+            yield Trace(Evidence.WORD, hash(words[n])), match.span()
         if n + RUN <= len(words):
             phrase = hash(tuple(words[n : n + RUN]))
-            yield (Evidence.PHRASE, phrase), (match.start(), found[n + RUN - 1].end())
+            yield Trace(Evidence.PHRASE, phrase), (match.start(), found[n + RUN - 1].end())

@@ -1,15 +1,17 @@
 """Rewrite statements that have several spellings in one of them, and drop those that are idle."""
 
 import ast
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 LEAVING = (ast.Return, ast.Continue, ast.Break, ast.Raise)
+LONGEST_NESTED = 30  # statements after a `continue`; nesting more would take too long
 OPPOSITES: dict[type, type[ast.cmpop]] = {ast.NotEq: ast.Eq, ast.NotIn: ast.In, ast.IsNot: ast.Is}
 OPPOSITES |= {ast.LtE: ast.Gt, ast.GtE: ast.Lt}
 
 
 def plain(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Only this block: the blocks within it are left for their own turn."""
+    """Rewrite a block, with the branches of each `if`. Other blocks within it are left."""
     for place, node in enumerate(body):
         match node:
             case ast.Pass() | ast.Assert() | ast.Expr(ast.Name() | ast.Constant()):
@@ -34,9 +36,9 @@ def plain(body: list[ast.stmt]) -> Iterator[ast.stmt]:
             case ast.Return(ast.IfExp(test, one, another)):
                 first, second = (ast.copy_location(ast.Return(way), node) for way in (one, another))
                 yield from plain([ast.copy_location(ast.If(test, [first], [second]), node)])
-            case ast.If(test, [ast.Continue()], []) if rest := body[place + 1 :]:
+            case ast.If(test, [ast.Continue()], []) if 1 < len(body) - place <= LONGEST_NESTED:
                 going_on = without_not(test) or ast.UnaryOp(ast.Not(), test)
-                yield from _choice(node, going_on, list(plain(rest)), [])
+                yield from _choice(node, going_on, list(plain(body[place + 1 :])), [])
                 return
             case ast.If(test, inner, other):
                 yield from _choice(node, test, list(plain(inner)), list(plain(other)))
@@ -47,24 +49,31 @@ def plain(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 def drop_junk(function: ast.FunctionDef) -> None:
     """Remove guards that only raise, and variables that feed only those, prints and themselves."""
     nodes = list(ast.walk(function))
-    junk: set[ast.AST] = set()
+    junk = {inner for node in nodes if _only_checks(node) for inner in ast.walk(node)}
+    setters, readers = defaultdict(list), Counter(one.arg for one in function.args.args)
     for node in nodes:
-        match node:
-            case (
-                ast.If(_, [ast.Raise()], []) | ast.Assert() | ast.Expr(ast.Call(ast.Name("print")))
-            ):
-                junk.add(node)
-    while True:
-        idle = {inner for node in junk for inner in ast.walk(node)}
-        feeding = {name for node in nodes if node not in idle for name in _feeds_another(node)}
-        feeding |= {one.arg for one in function.args.args}
-        if not (more := {n for n in nodes if n not in idle and _sets(n) not in ("", *feeding)}):
-            break
-        junk |= more
+        if node not in junk:
+            setters[_sets(node)].append(node)
+            readers.update(_feeds_another(node))
+    unread = [name for name in setters if name and not readers[name]]
+    while unread:
+        for node in setters.pop(unread.pop(), []):
+            junk.add(node)
+            for name in _feeds_another(node):
+                readers[name] -= 1
+                if not readers[name]:
+                    unread.append(name)
     for node in nodes:
         for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
             if isinstance(block, list):
                 block[:] = [statement for statement in block if statement not in junk]
+
+
+def _only_checks(node: ast.AST) -> bool:
+    match node:
+        case ast.If(_, [ast.Raise()], []) | ast.Assert() | ast.Expr(ast.Call(ast.Name("print"))):
+            return True
+    return False
 
 
 def _sets(node: ast.AST) -> str:
@@ -94,7 +103,8 @@ def _choice(
     leaves = bool(body) and isinstance(body[-1], LEAVING)
     if body or other:
         yield ast.copy_location(ast.If(test, body, [] if leaves else other), node)
-    yield from other if leaves else ()
+    if leaves:
+        yield from other
 
 
 def without_not(test: ast.AST) -> ast.expr | None:

@@ -7,8 +7,8 @@ small change spoils only a few. A variable stands for what it was first given, n
 import ast
 import builtins
 import warnings
-from collections import Counter
-from collections.abc import Collection
+from collections import ChainMap, Counter
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from courseware.model.statements import UNPARSABLE, WRAPPERS
@@ -22,6 +22,7 @@ BUILTINS = frozenset(vars(builtins))
 EITHER_WAY_ROUND = {"Eq", "Is", "Add", "Mult", "And", "Or", "BitAnd", "BitOr"}
 UNSEEN = (ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
 LONGEST_LINE, MOST_TRIES = 1000, 60
+MOST_PARSED = 1_000_000  # characters, in all the tries at one cell
 
 
 def shapes(source: str, known: Collection[str]) -> list[tuple[int, Lines]]:
@@ -35,13 +36,14 @@ def shapes(source: str, known: Collection[str]) -> list[tuple[int, Lines]]:
 
 def _parsed(source: str) -> ast.Module:
     """Whatever can be parsed: a line that stops the rest gets a colon, gives way, or goes."""
-    lines = [line * (len(line) < LONGEST_LINE) for line in source.replace("\0", "").split("\n")]
+    lines = source.replace("\0", "").split("\n")
+    lines = [line if len(line) < LONGEST_LINE else "" for line in lines]
     tries = Counter[int]()
     while True:
         try:
             return ast.parse("\n".join(lines))
         except SyntaxError as error:
-            if tries.total() > MOST_TRIES:
+            if tries.total() > min(MOST_TRIES, MOST_PARSED / len(source)):
                 raise
             n = min(error.lineno or 1, len(lines)) - 1
             indent = lines[n].removesuffix(lines[n].lstrip())
@@ -62,16 +64,24 @@ def _shape(label: str, *parts: Shape) -> Shape:
 ANY, PARAMETER = _shape("a variable"), _shape("a parameter")
 
 
+class _Read(ast.expr):
+    """An expression that has been read already, and is needed twice."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+
+
 class _Reader:
     def __init__(self, known: Collection[str]) -> None:
         self.known, self.found = known, list[tuple[int, Lines]]()
-        self.variables: dict[str, Shape] = {}
+        self.variables = ChainMap[str, Shape]()
         self.modules = {"np", "numpy", "pd", "plt", "math"}
         self.lines, self.in_function = (1, 1), False
         self.stores, self.loads = Counter[str](), set[str]()
 
     def scope(self, node: ast.AST, body: list[ast.stmt]) -> None:
-        outer = dict(self.variables), self.stores, self.loads, self.in_function
+        outer = self.variables, self.stores, self.loads, self.in_function
+        self.variables = self.variables.new_child()
         if not self.in_function:
             if isinstance(node, ast.FunctionDef):
                 drop_junk(node)
@@ -81,17 +91,17 @@ class _Reader:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             self.in_function = True
             self.parameters(node.args)
-        self.block(body, ANY)
+        self.block(plain(body), ANY)
         self.variables, self.stores, self.loads, self.in_function = outer
 
     def parameters(self, arguments: ast.arguments) -> None:
         for one in arguments.posonlyargs + arguments.args + arguments.kwonlyargs:
             self.variables[one.arg] = PARAMETER
 
-    def block(self, body: list[ast.stmt], within: Shape) -> None:
+    def block(self, body: Iterable[ast.stmt], within: Shape) -> None:
         """Also note what each statement stands under, and what it follows."""
         before = None
-        for node in plain(body):
+        for node in body:
             if shape := self.statement(node):
                 self.lines = _header(node)
                 self.note("under", within, shape)
@@ -108,17 +118,21 @@ class _Reader:
             case ast.Import(names=names):
                 self.modules.update(one.asname or one.name.partition(".")[0] for one in names)
             case ast.ImportFrom(names=names):
-                self.variables |= {one.asname or one.name: _shape(one.name) for one in names}
+                self.variables.update({one.asname or one.name: _shape(one.name) for one in names})
             case ast.Assign([target], value):
                 return self.assignment(target, value)
-            case ast.If(test, body, other) | ast.While(test, body, other):
-                shape = self.note(type(node).__name__, self.expression(test))
+            case ast.If(test, body, other):  # whose blocks are plain already
+                shape = self.note("If", self.expression(test))
                 self.block(body, shape)
                 self.block(other, _shape("else", shape))
                 return shape
+            case ast.While(test, body, other):
+                shape = self.note("While", self.expression(test))
+                self.block(plain(body + other), shape)
+                return shape
             case ast.For(target, values, body, other):
                 shape = self.loop(target, values)
-                self.block(body + other, shape)
+                self.block(plain(body + other), shape)
                 return shape
             case _:
                 return self.expression(node.value if isinstance(node, ast.Expr) else node)
@@ -148,6 +162,8 @@ class _Reader:
     def expression(self, node: ast.AST) -> Shape:
         read = self.expression
         match node:
+            case _Read():
+                return node.shape
             case ast.Name(name):
                 is_public = name in self.known or name in BUILTINS
                 return self.variables.get(name) or (_shape(name) if is_public else ANY)
@@ -168,16 +184,17 @@ class _Reader:
             case ast.Compare(left, [operator], [right]):
                 return self.note(type(operator).__name__, read(left), read(right))
             case ast.Compare(left, operators, others):
-                links = zip([left, *others], operators, others)
+                sides = [_Read(read(side)) for side in (left, *others)]
+                links = zip(sides, operators, sides[1:])
                 return self.note("And", *(read(ast.Compare(a, [op], [b])) for a, op, b in links))
             case ast.Call(function, arguments, keywords):
                 return self.call(function, arguments, keywords)
             case ast.Attribute(owner, name):
                 return self.note(name, *self.owner(owner))
             case ast.Lambda(arguments, body):
-                outer = dict(self.variables)
+                self.variables = self.variables.new_child()
                 self.parameters(arguments)
-                shape, self.variables = self.note("lambda", read(body)), outer
+                shape, self.variables = self.note("lambda", read(body)), self.variables.parents
                 return shape
             case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
                 parts = [self.loop(one.target, one.iter) for one in loops]

@@ -1,12 +1,11 @@
 """Set out listed pairs for a person: in groups, side by side, with each reason in words."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import groupby
-from keyword import iskeyword
+from typing import NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -14,15 +13,14 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from courseware.console import plural
 from courseware.model.pieces import words_of
-from courseware.similarity.passages import WORD, Evidence, Handout, Passage, Span, Trace
-from courseware.similarity.shapes import BUILTINS
+from courseware.pages.names import NameHider, signatures
+from courseware.similarity.passages import Evidence, Handout, Passage, Span, Trace
 from courseware.similarity.weighing import Pair, Scales
 from courseware.similarity.works import SOLUTIONS, Work
 
 LARGEST_SHOWN_WHOLE = 6  # group; a larger one shows only the pairs that join it up
 MOST_QUOTED = 100  # characters
 MARKS = ("{}", "<mark>{}</mark>", '<mark class="rare">{}</mark>')
-ADDRESS = r"[\w.+-]{1,64}@[\w-]+\.[\w.-]+"
 
 
 @dataclass
@@ -37,6 +35,11 @@ class Match:
     title: str
     reasons: list[str]
     sides: list[list[Markup]]
+
+
+class Quote(NamedTuple):
+    holders: int  # how many works have it
+    text: str
 
 
 def groups(pairs: list[Pair]) -> list[Group]:
@@ -57,6 +60,8 @@ class Viewer:
     def __init__(self, given: Handout, scales: Scales, hide_names: bool) -> None:
         self.given, self.scales, self.hide_names = given, scales, hide_names
         self._traces = lru_cache(maxsize=256)(lambda passage: list(given.traces(passage)))
+        self._everyone = [name for work in scales.works for name in work.names]
+        self._hider = lru_cache(maxsize=1)(self._new_hider)
         order = np.random.default_rng().permutation(len(scales.works))  # or a code would tell
         self._codes = dict(zip(scales.works, order + 1))
 
@@ -71,7 +76,7 @@ class Viewer:
         total = len(self.scales.works)
         if count == 2:
             return f"Only these 2 of {total}"
-        return f"{'Only ' * (count <= total / 4)}{count} of {total}"
+        return f"Only {count} of {total}" if count <= total / 4 else f"{count} of {total}"
 
     def matches(self, pair: Pair) -> list[Match]:
         return [self._match(pair, exercise) for exercise in pair.exercises]
@@ -80,11 +85,11 @@ class Viewer:
         works = pair.student, pair.other
         sides = [[p for p in work.passages if p.exercise == exercise] for work in works]
         for n, work in enumerate(works):  # the answer may lie under another exercise
-            wanted = self._all(sides[1 - n])
-            best = max(work.passages, key=lambda p: len(self._all([p]) & wanted))
-            sides[n] = sides[n] or [best]
+            if not sides[n]:
+                wanted = self._all(sides[1 - n])
+                sides[n] = [max(work.passages, key=lambda p: len(self._all([p]) & wanted))]
         both = self._all(sides[0]) & self._all(sides[1])
-        counts = {trace: len(self.scales.holders(trace[1])) for trace in both}
+        counts = {trace: len(self.scales.holders(trace.hash)) for trace in both}
         usual = max(len(self.scales.works) / 2, self.scales.few)
         is_ours = pair.other is self.scales.works[-1]
         shared = {t: n for t, n in counts.items() if n <= usual or is_ours}
@@ -92,7 +97,8 @@ class Viewer:
         mistake = pair.student.mistakes.get(exercise)
         if mistake and mistake == pair.other.mistakes.get(exercise):
             count = len(self.scales.holders(hash((exercise, mistake))))
-            reasons.append(f"{self.only(count)} failed its tests in this way: “{mistake}”")
+            how = self._hidden(pair, mistake)
+            reasons.append(f"{self.only(count)} failed its tests in this way: “{how}”")
         marked = [[self._marked(pair, passage, shared) for passage in side] for side in sides]
         return Match(self.given.coursework.exercises[exercise].title, reasons, marked)
 
@@ -106,27 +112,27 @@ class Viewer:
     def _reasons(self, pair: Pair, side: list[Passage], shared: dict[Trace, int]) -> list[str]:
         reasons, lines, words, quotes = [], [], {}, []
         for passage in side:
-            text, found = self._text(pair, passage), self._traces(passage)
+            text, found = self._hidden(pair, passage.text), self._traces(passage)
             for (start, end), traces in self._matching(passage, shared).items():
-                if traces[0][0] is Evidence.CODE:
-                    lines.append((self._have_all(traces), text[start:end]))
-            phrases = {span: t for t, span in found if t in shared and t[0] is Evidence.PHRASE}
+                if traces[0].kind is Evidence.CODE:
+                    lines.append(Quote(self._have_all(traces), text[start:end]))
+            phrases = {span: t for t, span in found if t in shared and t.kind is Evidence.PHRASE}
             runs = _joined(phrases)
             for start, end in sorted(runs, key=lambda run: run[0] - run[1])[:1]:
                 inside = [trace for span, trace in phrases.items() if start <= span[0] < end]
-                quotes.append((self._have_all(inside), text[start:end]))
+                quotes.append(Quote(self._have_all(inside), text[start:end]))
+            in_runs = {place for run in runs for place in range(*run)}
             for trace, (start, end) in found:
-                is_rare = trace[0] is Evidence.WORD and shared.get(trace) == 2
-                if is_rare and not any(a <= start < b for a, b in runs):
+                if trace.kind is Evidence.WORD and shared.get(trace) == 2 and start not in in_runs:
                     words[trace] = text[start:end]
         if lines:
-            count, line = min(lines, key=lambda line: (line[0], -len(line[1])))
+            count, line = min(lines, key=lambda line: (line.holders, -len(line.text)))
             reasons.append(
                 f"The code matches in {plural(len(lines), 'line')}. {self.only(count)} wrote "
                 f"{_quoted(line)}, or the same in other names, in such a place."
             )
         if quotes:
-            count, quote = max(quotes, key=lambda quote: len(quote[1]))
+            count, quote = max(quotes, key=lambda quote: len(quote.text))
             reasons.append(f"{self.only(count)} wrote {_quoted(quote)}.")
         if words:
             reasons.append(f"{self.only(2)} used {', '.join(map(_quoted, [*words.values()][:6]))}.")
@@ -136,13 +142,13 @@ class Viewer:
         """The lines and phrases of which most is shared, and the words that nobody else used."""
         by_span = defaultdict(list)
         for trace, span in self._traces(passage):
-            if trace[0] is not Evidence.WORD or shared.get(trace) == 2:
+            if trace.kind is not Evidence.WORD or shared.get(trace) == 2:
                 by_span[span].append(trace)
         found = {span: [t for t in traces if t in shared] for span, traces in by_span.items()}
         return {span: some for span, some in found.items() if 2 * len(some) >= len(by_span[span])}
 
     def _marked(self, pair: Pair, passage: Passage, shared: dict[Trace, int]) -> Markup:
-        text, depths = self._text(pair, passage), np.zeros(len(passage.text), int)
+        text, depths = self._hidden(pair, passage.text), np.zeros(len(passage.text), int)
         for (start, end), traces in self._matching(passage, shared).items():
             is_rare = min(shared[trace] for trace in traces) <= self.scales.few
             depths[start:end] = np.maximum(depths[start:end], 1 + is_rare)
@@ -152,27 +158,24 @@ class Viewer:
             parts.append(Markup(MARKS[depth]).format(part))
         return Markup("").join(parts)
 
-    def _text(self, pair: Pair, passage: Passage) -> str:
-        """A hidden name keeps its length, so that the spans still hold."""
+    def _hidden(self, pair: Pair, text: str) -> str:
+        """The text, without names if so asked. A hidden one keeps its length, so spans hold."""
         if not self.hide_names:
-            return passage.text
-        works = pair.student, pair.other
-        known = [text for work in works for kind in work.authors[1:] for text in (work.name, *kind)]
-        names = {word.casefold() for text in known for word in WORD.findall(text)}
-        names = {name for name in names if len(name) > (3 if name.isdigit() else 1)}
+            return text
+        letters = list(text)
+        for start, end in self._hider(pair.student, pair.other).spans(text):
+            letters[start:end] = "█" * (end - start)
+        return "".join(letters)
 
-        def hidden(match: re.Match[str]) -> str:
-            word = match[0]
-            is_python = word in BUILTINS or iskeyword(word)
-            is_name = "@" in word or word.casefold().lstrip("0") in names and not is_python
-            return "█" * len(word) if is_name else word
-
-        return re.sub(f"{ADDRESS}|{WORD.pattern}", hidden, passage.text)
+    def _new_hider(self, *works: Work) -> NameHider:
+        coursework, own = self.given.coursework, [name for work in works for name in work.names]
+        own += signatures((p.text for work in works for p in work.passages), coursework)
+        return NameHider(coursework, own, self._everyone)
 
 
 def _quoted(text: str) -> str:
     text = words_of(text)
-    return f"“{text[:MOST_QUOTED]}{'…' * (len(text) > MOST_QUOTED)}”"
+    return f"“{text}”" if len(text) <= MOST_QUOTED else f"“{text[:MOST_QUOTED]}…”"
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:

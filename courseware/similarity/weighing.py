@@ -6,13 +6,16 @@ and adds up over the exercises. benchmarks/similar.py shows what the constants d
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from courseware.model.pieces import words_of
+from courseware.similarity.identical import BLANK, identical
 from courseware.similarity.passages import Evidence, Handout
 from courseware.similarity.works import Work
 
@@ -31,6 +34,14 @@ PHRASES_ENOUGH = 14  # rare ones, in one written answer
 STRONGEST = 2000  # far past where the evidence stops growing
 
 
+class Sameness(NamedTuple):
+    """A pair is the same throughout, in a combination of answers that chance hardly explains."""
+
+    is_verbatim: bool  # otherwise only the structure of the code is
+    answers: int
+    holders: int
+
+
 @dataclass
 class Pair:
     student: Work
@@ -38,28 +49,50 @@ class Pair:
     score: float = 0  # listed from 1
     exercises: list[int] = field(default_factory=list)
     cell_ids: dict[str, int] = field(default_factory=dict)  # with how many works have each
+    sameness: Sameness | None = None
 
 
-def traces_of(work: Work, given: Handout) -> np.ndarray:
-    """A row for each: its hash, its kind, and the first exercise that has it."""
-    found = {hash(mistake): (Evidence.MISTAKE, mistake[0]) for mistake in work.mistakes.items()}
+class Traces(NamedTuple):
+    """All that is weighed of one work."""
+
+    rows: np.ndarray  # for each trace: its hash, its kind, and the first exercise that has it
+    texts: list[int]  # by exercise, a hash of the whole answer
+    structures: list[int]  # and of the structure of its code
+
+
+def traces_of(work: Work, given: Handout) -> Traces:
+    found = {
+        hash((exercise, how)): (Evidence.MISTAKE, exercise)
+        for exercise, how in work.mistakes.items()
+    }
+    texts, shapes = defaultdict(set), defaultdict(set)
     for passage in work.passages:
+        if is_begun := given.is_begun(passage):
+            texts[passage.exercise].add(words_of(passage.text))
         for (kind, hashed), _ in given.traces(passage):
             found.setdefault(hashed, (kind, passage.exercise))
-    rows = [(hashed, *rest) for hashed, rest in found.items()]
-    return np.array(rows, [("hash", "i8"), ("kind", "i1"), ("exercise", "i2")])
+            if is_begun and kind is Evidence.CODE:
+                shapes[passage.exercise].add(hashed)
+    rows = [(hashed, kind, exercise) for hashed, (kind, exercise) in found.items()]
+    places = range(len(given.coursework.exercises))
+    return Traces(
+        np.array(rows, [("hash", "i8"), ("kind", "i1"), ("exercise", "i2")]),
+        [hash(frozenset(texts[n])) if n in texts else BLANK for n in places],
+        [hash(frozenset(shapes[n])) if n in shapes else BLANK for n in places],
+    )
 
 
 class Scales:
     """The works are the class's, then any others, and last our solutions."""
 
-    def __init__(self, works: list[Work], traces: list[np.ndarray], is_written: list[bool]) -> None:
+    def __init__(self, works: list[Work], traces: list[Traces], is_written: list[bool]) -> None:
         self.works, self._students = works, sum(work.is_in_class for work in works)
         self.few = max(4, round(len(works) ** 0.5 / 2))
+        self._traces, self._is_written = traces, is_written
         self._is_sole = is_written.count(False) == 1
         self._bar = np.log(max(len(works), FEWEST)) + BAR
-        rows = np.repeat(np.arange(len(works), dtype="i4"), [len(some) for some in traces])
-        every = np.concatenate(traces)
+        rows = np.repeat(np.arange(len(works), dtype="i4"), [len(some.rows) for some in traces])
+        every = np.concatenate([some.rows for some in traces])
         self._hashes, counts = np.unique(every["hash"], return_counts=True)
         columns = np.searchsorted(self._hashes, every["hash"]).astype("i4")
         rarity = np.log((len(works) + IMAGINED_WORKS) / np.maximum(counts, 2)).astype("f4")
@@ -91,17 +124,28 @@ class Scales:
     def pairs(self) -> list[Pair]:
         """Each is weighed both ways round, so that padding a copy hides nothing."""
         found: dict[tuple[int, int], Pair] = {}
-        for row, column, score, exercises in self._alike():
-            first, second = sorted((row, column))
+
+        def note(places: Iterable[int], score: float, exercises: list[int]) -> Pair:
+            first, second = sorted(places)
             pair = found.setdefault((first, second), Pair(self.works[first], self.works[second]))
             pair.score = max(pair.score, score)
             pair.exercises = sorted({*pair.exercises, *exercises})
-        for cell_id, places in self._rare_cell_ids().items():
-            for first, second in combinations(places, 2):
-                new = Pair(self.works[first], self.works[second])
-                pair = found.setdefault((first, second), new)
-                pair.score += not pair.cell_ids
-                pair.cell_ids[cell_id] = len(places)
+            return pair
+
+        for row, column, score, exercises in self._alike():
+            note((row, column), score, exercises)
+        structures = np.array([some.structures for some in self._traces])
+        texts = np.array([some.texts for some in self._traces])
+        for answers in (structures, texts):
+            for group in identical(answers):
+                sameness = Sameness(answers is texts, len(group.exercises), len(group.works))
+                for two in combinations(group.works, 2):
+                    note(two, group.score, group.exercises).sameness = sameness
+        for cell_id, holders in self._rare_cell_ids().items():
+            for two in combinations(holders, 2):
+                if not (pair := note(two, 0, [])).cell_ids:
+                    pair.score += 1
+                pair.cell_ids[cell_id] = len(holders)
         listed = [found[places] for places in sorted(found) if places[0] < self._students]
         listed = [pair for pair in listed if not pair.student.has_an_author_of(pair.other)]
         return sorted(listed, key=lambda pair: -round(pair.score, 2))
@@ -161,14 +205,18 @@ class Scales:
         """By exercise, how much of these works each work has; and whether that pair shows what
         is typical there. One that is alike elsewhere does not, or a ring would excuse itself."""
         strengths, wholes = [], []
-        for code, words in zip(self._code, self._words):
+        for code, words, is_written in zip(self._code, self._words, self._is_written):
             shared, whole = self._shared(code, rows)
             # All of a short answer counts for more than as much of a long one.
-            strengths.append(shared * (shared / whole) ** 3 + self._shared(words, rows)[0])
+            of_code, of_words = shared * (shared / whole) ** 3, self._shared(words, rows)[0]
+            if not is_written:  # a handout's docstring is shared by those whose code differs
+                of_words = np.minimum(of_words, of_code)
+            strengths.append(of_code + of_words)
             wholes.append(whole)
         strength, whole = np.array(strengths), np.array(wholes)
-        elsewhere = strength.sum(axis=0) - strength * (not self._is_sole)
-        possible = whole.sum(axis=0) - whole * (not self._is_sole)
+        here = 0 if self._is_sole else 1  # with one exercise, there is nowhere else
+        elsewhere = strength.sum(axis=0) - here * strength
+        possible = whole.sum(axis=0) - here * whole
         is_typical = elsewhere < np.maximum(SUSPECT_SHARE * possible, SUSPECT_STRENGTH)
         is_typical[:, np.arange(len(rows)), rows] = False
         return np.minimum(strength, STRONGEST).astype("i2"), is_typical

@@ -33,6 +33,7 @@ class Work:
     name: str = ""  # of its author or team
     # By kind, the surest first: addresses, ID numbers, then names and folders.
     authors: tuple[set[str], ...] = ()
+    names: frozenset[str] = frozenset()  # all that would give its authors away
     passages: list[Passage] = field(default_factory=list)
     cell_ids: set[str] = field(default_factory=set)  # of the cells that its author added
     mistakes: dict[int, str] = field(default_factory=dict)  # by exercise, once it is marked
@@ -85,7 +86,9 @@ def _work(
     addresses = {row["address"] for row in rows}
     numbers = {row["number"].lstrip("0") for row in rows}  # as a spreadsheet leaves them
     kinds = ({text.casefold() for text in kind if text} for kind in (addresses, numbers, names))
-    return Work(label, name=name, authors=tuple(kinds))
+    usernames = {address.partition("@")[0] for address in addresses}
+    known_as = frozenset({name, *names, *numbers, *usernames} - {""})
+    return Work(label, name=name, authors=tuple(kinds), names=known_as)
 
 
 def _notebooks_in(folder: Path, seen: list[Path]) -> Iterator[Unread]:

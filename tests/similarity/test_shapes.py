@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from courseware.similarity.shapes import shapes
@@ -74,6 +76,25 @@ def test_another_meaning_changes_some_shapes_but_not_most(old, new):
 @pytest.mark.parametrize("old, new", [("rows:", "rows"), ("-= 1", "-= (1"), ("-= 1", "-= 1 2")])
 def test_a_syntax_error_spoils_little_but_its_line(old, new):
     assert len(hashes(ORIGINAL.replace(old, new)) & hashes(ORIGINAL)) > 0.7 * len(hashes(ORIGINAL))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda n: "def f(v0):" + "".join(f"\n v{i + 1} = v{i} + 1" for i in range(n)),
+        lambda n: "for k in x:" + "".join(f"\n if k > {i}: continue" for i in range(n)),
+        lambda n: "(1 < " * (n // 10) + "x" + " < 2)" * (n // 10),
+    ],
+)
+def test_the_work_grows_in_line_with_the_length(write):
+    def calls(source):
+        events = []
+        sys.setprofile(lambda *_: events.append(None))
+        shapes(source, ())
+        sys.setprofile(None)
+        return len(events)
+
+    assert calls(write(120)) < 2.5 * calls(write(60))
 
 
 @pytest.mark.parametrize(

@@ -82,6 +82,20 @@ class Class:
         return {(student, other): exercises for student, other, _, exercises in self.rows}
 
 
+def with_exercises(root, count):
+    """An empty class for a coursework of that many functions, and their names."""
+    names, cells = [f"f{number}" for number in range(count)], []
+    for name in names:
+        stub = f"def {name}(x):\n" + tiny_course.solution("    return x", "    ")
+        cells.append(tiny_course.cell(name, stub, solution=True))
+        cells.append(tiny_course.graded(f"test_{name}", 1, f"assert {name}(1)"))
+    group = Class(root, 0)
+    tiny_course.write_source(root, cells)
+    group.course = Course(root)
+    group.coursework = group.course.coursework("tiny")
+    return group, names
+
+
 @pytest.fixture
 def group(tmp_path):
     return Class(tmp_path, 12)
@@ -121,21 +135,41 @@ def test_two_copied_exercises_are_listed_below_a_whole_copy_and_one_is_not(group
 
 @pytest.mark.parametrize("exercises, copies", [(1, 1), (14, 3)])
 def test_a_copy_of_the_only_exercise_or_of_a_few_of_many_is_listed(tmp_path, exercises, copies):
-    names, cells = [f"f{number}" for number in range(exercises)], []
-    for name in names:
-        stub = f"def {name}(x):\n" + tiny_course.solution("    return x", "    ")
-        cells.append(tiny_course.cell(name, stub, solution=True))
-        cells.append(tiny_course.graded(f"test_{name}", 1, f"assert {name}(1)"))
-    group = Class(tmp_path, 0)
-    tiny_course.write_source(tmp_path, cells)
-    group.course = Course(tmp_path)
-    group.coursework = group.course.coursework("tiny")
+    group, names = with_exercises(tmp_path, exercises)
     for number in range(15):
         answers = {name: made_up(name, number) for name in names}
         group.hand_in(f"s{number}", answers)
     taken = {name: answers[name] for name in names[:copies]}
     group.hand_in("t", {name: made_up(name, "t") for name in names} | taken)
     assert group.listed() == {("s14", "t"): "; ".join(taken)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_exact_copies_of_usual_answers_are_listed_but_not_barely_begun_ones(tmp_path, seed):
+    group, names = with_exercises(tmp_path, 10)
+    ways, rng = ["x * {}", "np.multiply(x, {})", "sum([x] * {})"], random.Random(seed)
+
+    def answers(bodies):
+        return {name: f"def {name}(x):\n    return {body}" for name, body in zip(names, bodies)}
+
+    usual = [answers(rng.choice(ways).format(n + 2) for n in range(10)) for _ in range(28)]
+    for number, work in enumerate(usual):
+        group.hand_in(f"s{number}", work)
+    for twin in "12":
+        group.hand_in(f"copy{twin}", usual[0])
+        group.hand_in(f"blank{twin}", {})
+        group.hand_in(f"begun{twin}", dict(list(usual[1].items())[:2]))
+        group.hand_in(f"placeholder{twin}", answers(["0", "None", "[]", "-1", "x"] * 2))
+    assert set(group.listed()) == {("copy1", "copy2"), ("copy1", "s0"), ("copy2", "s0")}
+    assert "the same in all 10 answers, word for word. Only 3 of 37 have" in group.words
+
+
+def test_a_handouts_docstring_lists_no_pair_whose_code_differs(group):
+    for number in (0, 1):
+        said = {name: " ".join(random.Random(name).sample(PROSE.split(), 25)) for name in CODE}
+        work = {k: v.replace(":\n", f':\n    """{said[k]}"""\n', 1) for k, v in own(number).items()}
+        group.hand_in(f"s{number}", work)
+    assert group.listed() == {}
 
 
 def test_a_ring_of_half_the_class_is_one_group(group):
@@ -168,13 +202,14 @@ def test_a_written_answer_and_a_cells_id_each_list_a_pair(group):
 
 
 def test_a_shared_comment_and_misspelling_add_to_the_score(group):
-    partly = copied(own(0)) | {"double": "def double(x):\n    return x"}
-    group.hand_in("t", partly)
+    line = "def double(x):\n    return np.sqrt(x)[::-1] + 3"
+    for student, answers in [("s0", own(0)), ("t", copied(own(0)))]:
+        group.hand_in(student, answers | {"double": line})
     group.listed()
     before = float(group.rows[0][2])
     remark = "\n# this bit came out wrong at first\nrecieved = 1"
-    group.hand_in("s0", own(0) | {"double": own(0)["double"] + remark})
-    group.hand_in("t", partly | {"double": partly["double"] + remark})
+    for student, answers in [("s0", own(0)), ("t", copied(own(0)))]:
+        group.hand_in(student, answers | {"double": line + remark})
     assert group.listed() == {("s0", "t"): "double; double_sum; grand_total"}
     assert float(group.rows[0][2]) > before
     assert "wrote “this bit came out wrong at first”" in group.words
@@ -225,14 +260,17 @@ def test_work_that_marking_refuses_is_compared_if_it_can_be_read(group, tmp_path
 
 
 def test_names_can_be_hidden_and_students_text_stays_text(group):
-    remark = "\n# <script>alert(1)</script> by Firstname Lastname, fl@x.test"
+    group.hand_in("paper", b"%PDF-1.4", name="Third Person", file="Third.pdf")
+    remark = "\n# <script>alert(1)</script> by Firstname Lastname, fl@x.test, firstnamelastnamecw"
+    remark += "\n# By Pythagoras the other squares add up"
     answers = {name: code + remark for name, code in own("t").items()}
     group.hand_in("=cmd", answers, name="Firstname Lastname")
     group.hand_in("moodle-77", answers, name="Other Person")
     assert set(group.listed()) == {("'=cmd", "moodle-77")}
     assert "Firstname Lastname (=cmd)" in group.page and "<script" not in group.page
     assert set(group.listed(hide_names=True)) == {("'=cmd", "moodle-77")}
-    assert not re.search("Firstname|Lastname|Other Person|moodle-77|cmd|fl@", group.words)
+    assert not re.search("(?i)Firstname|Lastname|Other Person|Third|moodle-77|cmd|fl@", group.words)
+    assert "By Pythagoras the other squares add up" in group.words
 
 
 def test_the_command_writes_only_its_reports_and_names_a_wrong_folder(group, monkeypatch, capsys):
