@@ -77,7 +77,7 @@ class Code:
         bound = [*self._inputs, *(name for step in steps for name in _bound_in(step))]
         self._variables[self.tree] = list(dict.fromkeys(bound))
         self._counters: dict[Node, list[str]] = {}
-        self.known = sorted(set(known).union(*map(offers, self.tree.body)))
+        self.known = sorted(set(known).union(*map(self._offers, self.tree.body)))
         self.numpy = next((alias for alias in ("np", "numpy") if alias in self.known), "")
 
     def walk(self, statements: Iterable[ast.AST]) -> list[Node]:
@@ -101,12 +101,29 @@ class Code:
     def drawn_on(self, name: str) -> list[ast.stmt]:
         """The statements that make a name, and the helpers and constants that those need."""
         wanted, found = {name}, list[ast.stmt]()
-        waiting = {statement: offers(statement) for statement in self.tree.body}
+        waiting = {statement: self._offers(statement) for statement in self.tree.body}
         while new := [s for s in waiting if waiting[s] & wanted]:
-            wanted |= names_in(*new)
+            reads = (n for s in new for n in ast.walk(s) if isinstance(n, ast.Name))
+            wanted.update(n.id for n in reads if not self._is_local(n))
             found += new
             waiting = {s: offered for s, offered in waiting.items() if s not in new}
         return found
+
+    def _offers(self, statement: ast.stmt) -> set[str]:
+        """The names that a top-level statement binds, and the variables that it changes."""
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            return {statement.name}
+        found = set(_bound_in(statement))
+        for node in ast.walk(statement):
+            match node:
+                case ast.Subscript(owner, ctx=ast.Store()) | ast.Expr(
+                    ast.Call(ast.Attribute(owner))
+                ):
+                    found |= names_in(owner).intersection(self.variables(self.tree))
+        return found
+
+    def _is_local(self, name: ast.Name) -> bool:
+        return self.scope[name] is not self.tree and name.id in self.variables(name)
 
     def shows_method(self, name: str) -> bool:
         """Whether a function or a class works on its arguments, or a variable is worked out."""
@@ -117,7 +134,8 @@ class Code:
         steps = [s for s in self.drawn_on(name) if not isinstance(s, DECLARATIONS)]
         operands = [part for node in _operations(steps) for part in ast.iter_child_nodes(node)]
         is_chained = any(isinstance(n, ast.Call) for part in operands for n in ast.walk(part))
-        return is_chained or not names_in(*operands).isdisjoint(self.variables(self.tree))
+        typed_in = {name for step in steps for name in _bound_in(step)}.difference(self._inputs)
+        return is_chained or bool(operands and names_in(*steps) - typed_in - {"np", "pd"})
 
     def _works_on_arguments(self, function: ast.FunctionDef) -> bool:
         worked_on = [
@@ -219,18 +237,6 @@ class Code:
 
     def _put_after(self, place: int, lines: str) -> Splice:
         return Splice(place, place, f"\n{lines}")
-
-
-def offers(statement: ast.stmt) -> set[str]:
-    """The names that a top-level statement binds or changes."""
-    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-        return {statement.name}
-    found = set(_bound_in(statement))
-    for node in ast.walk(statement):
-        match node:
-            case ast.Subscript(owner, ctx=ast.Store()) | ast.Expr(ast.Call(ast.Attribute(owner))):
-                found |= names_in(owner)
-    return found
 
 
 def _operations(statements: list[Node]) -> list[Node]:

@@ -103,7 +103,7 @@ def stale_after_loop(code: Code, node: Node) -> Iterator[Change]:
     """A value is worked out before a loop's last update, so work it out again below the loop."""
     if not isinstance(node, LOOPS) or not code.is_step(node):
         return
-    updated = {name for step in node.body for name in _updated_by(step)}
+    updated = _carried_round(node)
     steps = [s for s in node.body if isinstance(s, ast.Assign) and _targets(s) - updated]
     read_below = names_in(*(step for step in code.block(node) if step.lineno > node.lineno))
     for number, last in enumerate(steps):
@@ -126,15 +126,29 @@ def _targets(step: ast.Assign) -> set[str]:
     return names_in(*step.targets)
 
 
-def _updated_by(step: Node) -> set[str]:
-    if isinstance(step, ast.AugAssign):
-        return names_in(step.target)
-    return _targets(step) & names_in(step.value) if isinstance(step, ast.Assign) else set()
+def _carried_round(loop: Node) -> set[str]:
+    """The variables that one round of a loop works out from their values in the round before."""
+    found, made = set[str](), set[str]()
+    for step in loop.body:
+        if isinstance(step, ast.AugAssign):
+            found |= names_in(step.target) - made
+        elif isinstance(step, ast.Assign):
+            found |= _targets(step) & names_in(step.value) - made
+            made |= _targets(step)
+    return found
 
 
 def _without_updating(code: Code, step: ast.Assign, updated: set[str]) -> str:
     parts = map(code.text, getattr(step.targets[0], "elts", step.targets[:1]))
     return f"{', '.join('_' if p in updated else p for p in parts)} = {code.text(step.value)}"
+
+
+def first_not_kept(code: Code, node: Node) -> Iterator[Change]:
+    """A loop adds a value to a list after each round, but the one before the first is missing."""
+    if isinstance(node, LOOPS) and code.is_step(node):
+        for step in node.body:
+            if isinstance(step, ast.Expr) and called(step.value) == "append":
+                yield [code.put_above(node, code.text(step))]
 
 
 def loop_runs_on(code: Code, node: Node) -> Iterator[Change]:

@@ -16,6 +16,10 @@ FACTOR, STALE = "a missing factor", "a value that is not kept up to date"
 STEP, CALL, TERM = "a missing step", "a missing call", "a missing factor or term"
 # A step brings in any other function only if the vocabulary has it.
 EVERYDAY = set("np numpy len reshape ravel copy astype array float int sum axis".split())
+# NumPy never returns from a list that holds itself.
+HOLDS_ITSELF = re.compile(
+    r"\b([\w.]+)(\.(append|insert|extend)\(| *\+= *[\[(]|\[.*\] *= *)(\[|.*, *)?\1 *([\]),]|$)"
+)
 
 
 class Doubt(IntEnum):
@@ -84,6 +88,7 @@ KINDS = [
     Kind("the case of an empty sequence", moves.empty_case_missing),
     Kind("a starting value", rewrites.starts, Doubt.SOMETIMES),
     Kind("a missing line", moves.loop_runs_on, Doubt.SOMETIMES),
+    Kind("a missing line", moves.first_not_kept, Doubt.SOMETIMES),
     Kind("a sign", expressions.sign, Doubt.OFTEN),
     Kind("a transpose", expressions.transpose, Doubt.OFTEN),
     Kind(FACTOR, expressions.factor, Doubt.OFTEN, repeats=False),
@@ -126,6 +131,11 @@ def _is_sensible(
     kind: Kind, code: Code, node: Node, splice: Splice, vocabulary: Collection[str] | None
 ) -> bool:
     old = code.source[splice.start : splice.end]
+    above, below = code.source[: splice.start], code.source[splice.end :]
+    if HOLDS_ITSELF.search(
+        above[above.rfind("\n") + 1 :][-80:] + splice.text[:80] + below[:80].split("\n")[0]
+    ):
+        return False
     if kind.name in (STEP, CALL, FACTOR, TERM, "a sign") and expressions.SIZE.fullmatch(old):
         return False  # it would be a size no longer
     if kind.name not in (STEP, CALL) or vocabulary is None:

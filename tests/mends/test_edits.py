@@ -225,6 +225,7 @@ def edited(body):
         ("return [[0] * x] * y", "return [[0] * x for _ in range(y)]"),
         ("return np.zeros((x, 1))", "return np.zeros(x)"),
         ("t = []\nreturn t + y", "t = [x]\nreturn t + y"),
+        ("for i in y:\n    x.append(2)", "x.append(2)\nfor i in y:\n    x.append(2)"),
         ("return x[y]", "return x[-1]"),
         ("x.insert(0, y)\nreturn x", "x.append(y)\nreturn x"),
         ("x =+ 2 * y\nreturn x", "x += 2 * y\nreturn x"),
@@ -240,6 +241,15 @@ def edited(body):
 )
 def test_one_edit_makes_the_change(wrong, right):
     assert function(right) in edited(wrong)
+
+
+def test_no_edit_puts_a_list_into_itself():
+    found = "\n".join(
+        edited("t = []\nt.append(x)\nt.insert(0, x)\nt[0] = x\nt += [y, x]\nreturn t")
+    )
+    for own in ("t.append(t)", "x.append(x)", "t.insert(0, t)", "t[0] = t\n", "t += [y, t]"):
+        assert own not in found
+    assert "t.append(y)" in found
 
 
 def test_a_name_is_respelt_even_where_the_code_never_got_to():
