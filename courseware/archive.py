@@ -3,9 +3,10 @@
 import re
 
 from courseware.console import say
-from courseware.course import Course
+from courseware.course import Course, history
 from courseware.errors import CourseError
 from courseware.keeping import years
+from courseware.lms import exchange
 from courseware.marks.gradebook import open_gradebook
 
 OUTDATED = (
@@ -20,9 +21,12 @@ def archive(course: Course, label: str) -> bool:
     if (course.root / years.NOTICE).exists():
         raise CourseError("This folder is an archive already. Change to the course's own folder.")
     target = years.folder_of(course) / label
-    with course.lock():
+    with course.lock(to_archive=True):
         with open_gradebook(course) as gradebook:
-            stopped, students = years.under_way(gradebook), years.students_of(gradebook)
+            stopped, students = (
+                history.unfinished_archive(course.db_url),
+                years.students_of(gradebook),
+            )
             if stopped and stopped != label:
                 raise CourseError(
                     f"First finish the last one, with `courseware archive {stopped}`."
@@ -40,5 +44,8 @@ def archive(course: Course, label: str) -> bool:
     say(f"The year is in archive/{label}. For an appeal, run `courseware explain` in that folder.")
     say("Its students, due dates and markers' links have left the live gradebook.")
     say("Downloads, exports and packs are where you put them.")
+    if folder := exchange.folder_of(course):
+        say(f"So is nbgrader's exchange, {folder}, which has this year's work and feedback.")
+        say("`courseware collect` leaves those out, but `nbgrader collect` would bring them back.")
     say("Next: edit the sources for the new class, and run `courseware build`.")
     return True

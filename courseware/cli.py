@@ -17,6 +17,7 @@ a term's marking, in the course's folder:
   courseware mark coursework9
   courseware review coursework9
   courseware export coursework9 --worksheet grades.csv --out upload
+  courseware status
 
 exit codes: 0 done; 1 a submission needs attention; 2 a mistake in the command or the course;
 3 a fault of this machine or of courseware, or a file that cannot be used"""
@@ -110,8 +111,15 @@ def _parser() -> argparse.ArgumentParser:
     add("names", metavar="COURSEWORK", nargs="*", default=[], type=_coursework, help="default: all")
     add("--allow-unconfined", action="store_true", help="run even where code cannot be confined")
 
-    add = command("collect", "unpack a Moodle or Canvas download into submitted/").add_argument
-    add("download", metavar="ZIP", type=Path, help="the zip of all submissions")
+    add = command("collect", "bring the students' work into submitted/").add_argument
+    add(
+        "download",
+        metavar="ZIP",
+        type=Path,
+        nargs="?",
+        default=None,
+        help="Moodle's or Canvas's zip (default: nbgrader's exchange)",
+    )
     add(
         "--worksheet",
         metavar="CSV",
@@ -136,7 +144,9 @@ def _parser() -> argparse.ArgumentParser:
     add("exercise", metavar="EXERCISE", nargs="?", help="a number or an id (default: all)")
     add("--questions", action="store_true", help="three questions to ask about their own code")
 
-    command("feedback", "write each student's feedback page into feedback/")
+    pages_now = "let pages go even while an extension is open"
+    add = command("feedback", "write each student's feedback page into feedback/").add_argument
+    add("--pages-now", action="store_true", help=pages_now)
 
     add = command("export", "write the marks and feedback to upload").add_argument
     add(
@@ -147,12 +157,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--out", metavar="DIR", type=Path, default=Path("upload"), help="default: upload")
     add("--column", metavar="TITLE", help="Canvas's title for the coursework, if it differs")
-    add("--overwrite", action="store_true", help="replace grades that were changed in Moodle")
+    add("--overwrite", action="store_true", help="replace grades that were changed on the platform")
+    add("--not-uploaded", action="store_true", help="you uploaded no export of this worksheet")
+    add("--pages-now", action="store_true", help=pages_now)
     add(
         "--teams",
         choices=["participant", "group"],
         help="the number by which your Moodle returns a team's feedback",
     )
+
+    add = command("status", "show where each coursework stands", False).add_argument
+    add("names", metavar="COURSEWORK", nargs="*", default=[], type=_coursework, help="default: all")
 
     add = command("report", "write a page on how the cohort did into reports/").add_argument
     add("--pack", metavar="DIR", type=Path, help="write the external examiner's pack here")

@@ -1,4 +1,4 @@
-"""`courseware collect`: unpack a download into submitted/, accounting for every entry."""
+"""`courseware collect`: bring the work in a download, or in the exchange, into submitted/."""
 
 import zipfile
 from collections import Counter
@@ -10,12 +10,13 @@ from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError, Unmarkable
-from courseware.lms import classes, filling, storing
+from courseware.lms import classes, exchange, filling, storing
 from courseware.lms.canvas import users_of
 from courseware.lms.downloads import CANVAS_NUMBERED, MOODLE_TEAMLESS, parse_entry
 from courseware.lms.roster import ALIKE, Roster, folder_for
 from courseware.lms.storing import Entries, Stored
 from courseware.marks import people, sittings
+from courseware.marks.erased import Erased
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.lateness import late_table
 from courseware.marks.lateness.late_table import LATE, Entry, Status
@@ -60,15 +61,53 @@ class Resits:
 def collect(
     course: Course,
     name: str,
-    download: Path,
+    download: Path | None = None,
     worksheet: Path | None = None,
     same_class: bool = False,
 ) -> bool:
-    """Return whether every entry could be handled."""
+    """With no download, collect from nbgrader's exchange. Return whether all could be handled."""
     coursework = course.coursework(name)
+    if worksheet and not download:
+        raise CourseError("--worksheet goes with the platform's zip of all submissions. Give both.")
     sheet = filling.read_worksheet(worksheet) if worksheet else None
+    with course.lock():
+        late_table.read(course, name)  # so that a damaged table is refused before anything changes
+        if download:
+            is_handled = _from_download(course, coursework, download, sheet, same_class)
+        else:
+            is_handled = _from_exchange(course, coursework)
+    say(f"Lateness, extensions, waivers and caps go in {late_table.path_of(course, name).name}.")
+    say(f"Next: run `courseware mark {name}`.")
+    return is_handled
+
+
+def _from_exchange(course: Course, coursework: Coursework) -> bool:
+    changes, doubts = Counter[str](), []
+    with open_gradebook(course) as gradebook, exchange.fetched(course, coursework.name) as folders:
+        resits = Resits(gradebook, coursework)
+        files.private_folder(course.submitted)
+        for folder in folders:
+            student = folder.parent.name
+            how = exchange.store(gradebook, folder, partial(resits.note, student))
+            changes[how.value] += 1
+            if how is Stored.BESIDE:
+                doubts.append(Submission(course, coursework, student).doubt)
+        _note_lateness(course, coursework, None, resits)
+    say(f"{plural(len(folders), 'submission')} in the exchange: {_counted(changes) or 'none'}.")
+    say(RESITS, resits.labels)
+    say("These need attention:", doubts)
+    return not doubts
+
+
+def _from_download(
+    course: Course,
+    coursework: Coursework,
+    download: Path,
+    sheet: Spreadsheet | None,
+    same_class: bool,
+) -> bool:
+    name = coursework.name
     moodles = sheet if sheet and sheet.column("Identifier") is not None else None
-    late_table.read(course, name)  # so that a damaged table is refused before anything changes
     with _open(download) as archive, open_gradebook(course) as gradebook:
         users = users_of(sheet) if sheet and not moodles else {}
         students, lines = _sort_entries(archive, users, coursework)
@@ -83,20 +122,28 @@ def collect(
         names = {student: receipt.name for student, receipt in receipts.items()}
         resits = Resits(gradebook, coursework)
         if not same_class:
-            lists = people.identities(sheet) if sheet else {}, people.recall(gradebook, name)
-            listed, before = ({s: who["name"] for s, who in some.items()} for some in lists)
+            listed, before = (
+                people.identities(sheet) if sheet else {},
+                people.recall(gradebook, name),
+            )
             classes.require_same(course, coursework, resits.exported, names, listed, before)
-        changes: Counter[str] = Counter()
+        changes, erased = Counter[str](), Erased(gradebook)
+        files.private_folder(course.submitted)
         for number, (student, entries) in enumerate(students.items(), start=1):
-            how = storing.store(course, coursework, archive, entries, partial(resits.note, student))
+            note, gone = partial(resits.note, student), erased.uploads(name, student)
+            how = storing.store(course, coursework, archive, entries, note, gone)
             changes[how.value] += 1
-            lines += _account_for(Submission(course, coursework, student), entries, how)
+            if how is Stored.ERASED:  # nor are their stray files logged
+                lines = [line for line in lines if f"_{entries[0][1].key}_" not in line.entry]
+            else:
+                lines += _account_for(Submission(course, coursework, student), entries, how)
             if number % 50 == 0:
                 say(f"[{number}/{len(students)}]")
         refused, moved = _note_lateness(course, coursework, moodles, resits)
         if sheet:
             people.remember(gradebook, name, sheet)
 
+    files.private_folder(course.reports)
     log = course.reports / f"{name}-collected.csv"
     rows = [[spreadsheet.as_text(cell) for cell in vars(line).values()] for line in lines]
     files.write(log, spreadsheet.encode([["Entry", "Student", "Outcome", "Reason"], *rows]))
@@ -115,8 +162,6 @@ def collect(
         say(f"\nTo settle one, save the right notebook under its own name, such as {right}.")
     if not moodles and policy_of(course).is_on:
         say("A download does not say how late work was: give Moodle's --worksheet, or fill it in.")
-    say(f"Lateness, extensions, waivers and caps go in {late_table.path_of(course, name).name}.")
-    say(f"Next: run `courseware mark {name}`.")
     return not (attention or refused)
 
 
@@ -147,8 +192,10 @@ def _note_lateness(
     roster = worksheet and Roster(worksheet, receipts)
     if roster:
         roster.respell(course, name)
-        table = late_table.read(course, name)
+        table, erased = late_table.read(course, name), Erased(resits.gradebook)
         for student, (called, status) in roster.statuses().items():
+            if erased.covers(name, student):
+                continue
             before = table.get(student.casefold(), Entry()).status
             if student in resits.exported and not status.late:  # reopened, with nothing new yet
                 status = replace(status, late=before.late)
@@ -187,7 +234,7 @@ def _why_nameless(entry: str, coursework: Coursework) -> str:
     if teamless := MOODLE_TEAMLESS.search(entry):
         path = f"{folder_for(teamless['name'])}/{coursework.name}/{coursework.notebooks[0]}.ipynb"
         return f"Moodle does not number students in no team. Save the notebook as submitted/{path}."
-    hint = " Give Canvas's gradebook as --worksheet." * bool(CANVAS_NUMBERED.fullmatch(entry))
+    hint = " Give Canvas's gradebook as --worksheet." if CANVAS_NUMBERED.fullmatch(entry) else ""
     return f"Its name does not say which student sent it.{hint}"
 
 

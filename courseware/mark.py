@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from courseware.console import Progress, plural, say
-from courseware.course import Course, checks_package
+from courseware.course import Course
 from courseware.errors import CourseError, MachineFault, OurFault, Unmarkable, faults_as_ours
 from courseware.examining import pool
 from courseware.examining.job import examine
 from courseware.lms import history
 from courseware.marks import attention, lateness, marked_files
+from courseware.marks.failed_marking import store_or_refer
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result, State, result_of
-from courseware.marks.salvaging import store_or_refer
 from courseware.marks.saving import require_safe_id
 from courseware.model.coursework import Coursework, Json
 from courseware.submissions.submission import VERSION, Submission
@@ -42,17 +42,15 @@ def mark(
 ) -> bool:
     """Return whether every submission could be handled."""
     coursework = course.coursework(name)
-    students = course.students(coursework)
-    if not students:
+    if not course.students(coursework):
         raise CourseError(
             f"There is nothing in submitted/STUDENT/{name}/. Run `courseware collect {name} ZIP`."
         )
-    for student in students:
-        require_safe_id(student)
-    checks_package.require_untouched(course.source_folders)
     if not scheduler:
         pool.require_confinement(course.settings)
     with course.lock(), open_gradebook(course) as gradebook:
+        for student in (students := course.students(coursework)):
+            require_safe_id(student)
         gradebook.require_built(coursework)
         before = [result_of(Submission(course, coursework, s), gradebook) for s in students]
         gradebook.add_indexes()
@@ -68,9 +66,10 @@ def mark(
             here = pool.local_jobs(jobs, course.settings.memory_mb)
             if jobs and here < jobs and not scheduler:
                 say(f"The free memory allows only {plural(here, 'job')} at once.")
-            with pool.dask_pool(scheduler) if scheduler else pool.local_pool(here) as workers:
+            chosen = pool.dask_pool(scheduler, coursework) if scheduler else pool.local_pool(here)
+            with chosen as workers:
                 faults = _mark_all([old.submission for old in todo], gradebook, results, *workers)
-    history.flag_outdated(course, coursework, list(results.values()))
+        history.flag_outdated(course, coursework, list(results.values()))
     return _summarise(coursework, todo, results, faults)
 
 
@@ -90,7 +89,8 @@ def _mark_all(
 ) -> Faults:
     running: dict[Future[Json], Submission] = {}
     faults = Faults()
-    waiting = iter(todo)
+    # Each is read afresh in its turn, since a person or nbgrader may have replaced it meanwhile.
+    waiting = (Submission(old.course, old.coursework, old.student) for old in todo)
     with Progress(len(todo)) as progress:
         while True:
             # Only a few are read ahead, which keeps memory flat however large the cohort is.

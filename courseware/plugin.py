@@ -14,9 +14,9 @@ from courseware.errors import faults_as_ours
 from courseware.examining import pool
 from courseware.examining.job import examine
 from courseware.marks import saving
+from courseware.marks.failed_marking import store_or_refer
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.marked_files import has_marked, log_path, read_marked
-from courseware.marks.salvaging import store_or_refer
 from courseware.model.coursework import Json
 from courseware.submissions.submission import Submission
 
@@ -29,10 +29,11 @@ class Examine(NbGraderPreprocessor):
         course = Course(Path.cwd(), self.config)  # nbgrader converts in the course's folder
         names = resources["nbgrader"]
         coursework = course.coursework(names["assignment"])
-        submission = Submission(course, coursework, names["student"])
-        # nbgrader has removed what it wants marked again, so only its first notebook does the work.
-        if not has_marked(submission):
-            self._mark(submission)
+        with course.lock(in_turn=True):
+            submission = Submission(course, coursework, names["student"])
+            # nbgrader has removed what it wants marked again, so its first notebook does the work.
+            if not has_marked(submission):
+                self._mark(submission)
         path = course.marked_path(submission.student, coursework, names["notebook"])
         return nbformat.read(path, as_version=4), resources
 

@@ -47,7 +47,7 @@ def test_the_demo_gives_fair_marks_and_the_committed_folders(tmp_path):
     }
     for name, grades in expected.items():
         with open(folder / f"upload/{name}-grades.csv", encoding="utf-8-sig") as worksheet:
-            assert [row["Grade"] for row in csv.DictReader(worksheet)] == grades
+            assert [row["Grade"] for row in csv.DictReader(worksheet)] == list(filter(None, grades))
         with zipfile.ZipFile(folder / f"upload/{name}-feedback.zip") as archive:
             pages = [archive.read(page).decode() for page in archive.namelist()]
         assert len(pages) == 5

@@ -11,6 +11,7 @@ from courseware.collect import collect
 from courseware.errors import CourseError
 from courseware.export import export
 from courseware.marks.gradebook import open_gradebook
+from tests.lms.platform_files import edit_table
 from tests.tiny import Tiny, zipped
 
 pytestmark = [pytest.mark.xdist_group("export"), pytest.mark.slow]
@@ -69,20 +70,20 @@ def pages(tiny):
 
 def test_moodle(tiny, capsys):
     rows, given = run(tiny, MOODLE), list(csv.reader(io.StringIO(MOODLE)))
-    assert [row[3] for row in rows[1:]] == ["42.11", "31.58", "", "", "", ""]  # 16 and 12 of 19
+    assert [row[3] for row in rows[1:]] == ["42.11", "31.58"]  # 16 and 12 of 19
     assert rows[1][7] == "- Well argued<br>Mark for tiny: 16 out of 19. See the feedback file."
-    assert rows[2][1] == "'=cmd|x" and rows[0] == given[0] and rows[3:] == given[3:]
+    assert rows[2][1] == "'=cmd|x" and rows[0] == given[0]
     assert list(pages(tiny)) == [
         "Ana_1_assignsubmission_file_feedback.html",
         "=cmd|x_2_assignsubmission_file_feedback.html",
     ]
     said = " ".join(capsys.readouterr().out.split())
     for listed in [
-        "lateness.csv: ana (canvas-21): late Ana (moodle-1): 2 hours late",
-        "marked: Awaiting (Participant 3): awaiting a person's marks: why Unreadable",
-        "withdrawn: Draft (Participant 5)",
+        "review tiny`): Awaiting (Participant 3): why",
+        "review tiny`): Unreadable (Participant 4)",
+        "should count): Draft (Participant 5)",
         "no submission: Absent (Participant 6)",
-        "worksheet: ana (canvas-21)",
+        "folder's name): ana (canvas-21)",
     ]:
         assert listed in said
 
@@ -95,13 +96,14 @@ def test_exporting_again_refreshes_the_mark_comment_and_page(tiny):
     assert row[3] == "44.74" and "On reflection" in next(iter(pages(tiny).values()))
 
 
-def test_a_submission_changed_since_marking_is_left_blank(tiny):
+def test_a_submission_changed_since_marking_gets_no_row(tiny):
     tiny.submit(tiny.notebook(double=None), "moodle-1")
-    assert run(tiny, MOODLE)[1][3] == ""
+    assert [row[0] for row in run(tiny, MOODLE)[1:]] == ["Participant 2"]
 
 
 def test_a_locked_grade_is_left_alone(tiny):
-    assert run(tiny, MOODLE.replace(",,50.00,Yes", ",7,50.00,No", 1))[1][3] == "7"
+    rows = run(tiny, MOODLE.replace(",,50.00,Yes", ",7,50.00,No", 1))
+    assert [row[0] for row in rows[1:]] == ["Participant 2"]
 
 
 def test_late_penalties_follow_the_gradebook(tiny):
@@ -118,7 +120,7 @@ def test_late_penalties_follow_the_gradebook(tiny):
     assert (rows[1][3], rows[2][3]) == ("0.00", "25.00") and "penalty of 2.5" in rows[2][7]
     with open_gradebook(tiny.course) as gradebook:
         gradebook.book.grant_extension("tiny", "moodle-1", days=2)
-    assert run(tiny, MOODLE)[1][3] == "42.11"
+    assert run(tiny, MOODLE, not_uploaded=True)[1][3] == "42.11"
 
 
 @pytest.mark.parametrize(
@@ -135,7 +137,7 @@ def test_late_penalties_follow_the_gradebook(tiny):
 )
 def test_a_resaved_worksheet_gives_the_same_marks(tiny, resave):
     rows = run(tiny, resave(MOODLE))
-    assert [row[3] for row in rows] == ["Grade", "42.11", "31.58", "", "", "", ""]
+    assert [row[3] for row in rows] == ["Grade", "42.11", "31.58"]
 
 
 @pytest.mark.parametrize(
@@ -164,7 +166,7 @@ def test_teams_are_matched_by_name_and_never_by_number(tiny):
     text = "Identifier,Status,Group,Grade,Maximum grade,Last modified (grade)\n"
     for number, team in [(2, "Ana"), (30, "Ana"), (1, "Nobody")]:
         text += f"Participant {number},Submitted for grading,{team},,19,-\n"
-    assert [row[3] for row in run(tiny, text)[1:]] == ["16.00", "16.00", ""]
+    assert [row[3] for row in run(tiny, text)[1:]] == ["16.00", "16.00"]
 
 
 def test_canvas(tiny, capsys):
@@ -174,8 +176,24 @@ def test_canvas(tiny, capsys):
         ["Lima, Ana", "21", "s1", "ana", "A", "24.00"],
     ]
     assert list(pages(tiny)) == ["ana_LATE_21_99_feedback.ipynb"]
-    assert "lateness.csv:\n  ana (canvas-21): late" in capsys.readouterr().out
-    assert run(tiny, CANVAS, column="essay")[2][5] == "6.32"
+    assert run(tiny, CANVAS, column="essay", overwrite=True)[2][5] == "6.32"
+
+
+def test_a_grade_changed_in_canvas_is_left_alone_unless_overwritten(tiny, capsys):
+    ours, theirs = (CANVAS.replace("A,7,,", f"A,7,{grade},") for grade in ("24.00", "30.00"))
+    run(tiny, CANVAS)
+    tiny.enter("canvas-21", why=1)
+    assert run(tiny, ours)[2][5] == "26.00"
+    assert len(run(tiny, theirs)) == 2 and not (tiny.root / "out/tiny-feedback.zip").exists()
+    assert "(21): 30.00 there, 26.00 here" in capsys.readouterr().out
+    assert run(tiny, theirs, overwrite=True)[2][5] == "26.00"
+
+
+def test_work_that_canvas_calls_late_is_held_until_it_is_said_how_late(tiny, capsys):
+    tiny.configure("c.Lateness.per_day = 0.5")
+    assert len(run(tiny, CANVAS)) == 2 and "Fill in Late by" in capsys.readouterr().out
+    edit_table(tiny, "canvas-21", late_by="1 hour")
+    assert run(tiny, CANVAS)[2][5] == "5.00"
 
 
 @pytest.mark.parametrize(
@@ -193,6 +211,7 @@ def test_other_layouts_of_canvas_keep_their_leading_columns(tiny, leading):
     student = ["21" if heading == "ID" else heading.lower() for heading in headings[:-1]]
     text = "\n".join(",".join(row) for row in [headings, maxima, student])
     assert run(tiny, text) == [headings, maxima, [*student, "24.00"]]
+    assert (tiny.root / "out/grades.csv").read_bytes().startswith(leading.encode())
 
 
 def test_a_plain_table(tiny):
@@ -204,12 +223,11 @@ def test_a_plain_table(tiny):
 
 def test_no_formula_is_written_back_live(tiny):
     link = '=HYPERLINK(""#A1"")'
-    text = MOODLE.replace("- Well argued", f'"{link}"').replace("Kept", "-2+SUM(A1)")
-    text = text.replace("Draft (not submitted),,50.00,Yes,-", f'Draft,"{link}",50.00,Yes,"{link}"')
+    text = MOODLE.replace("- Well argued", f'"{link}"').replace("Yes,-,\n", "Yes,-,-2+SUM(A1)\n")
     rows = run(tiny, text.replace("Full name", "@Name"))
     assert not [cell for row in rows for cell in row if re.match(r"[=@+]|-.", cell)]
     assert rows[1][7].startswith('<span></span>=HYPERLINK("#A1")<br>Mark for tiny')
-    assert [row[0] for row in rows] == [line.split(",")[0] for line in MOODLE.splitlines()]
+    assert [row[0] for row in rows] == [line.split(",")[0] for line in MOODLE.splitlines()[:3]]
     assert rows[1][6] == "-" and run(tiny, (tiny.root / "out/grades.csv").read_bytes()) == rows
 
 
@@ -229,7 +247,7 @@ def test_a_damaged_receipt_holds_up_that_student_alone(tiny, damage, capsys):
         receipt.unlink()
         if damage:
             receipt.write_bytes(mistyped if damage == b"null name" else damage)
-    assert [row[3] for row in run(tiny, MOODLE)[1:]] == ["42.11", *[""] * 5]
+    assert [row[3] for row in run(tiny, MOODLE)[1:]] == ["42.11"]
     assert "moodle-5/tiny/receipt.json is damaged or missing" in capsys.readouterr().out
     collect(tiny.course, "tiny", tiny.root / "download.zip")
-    assert [row[3] for row in run(tiny, MOODLE)[1:]] == ["42.11", "31.58", *[""] * 4]
+    assert [row[3] for row in run(tiny, MOODLE)[1:]] == ["42.11", "31.58"]

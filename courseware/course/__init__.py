@@ -12,7 +12,7 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets import TraitError
 from traitlets.config import Config
 
-from courseware.course import bank, configuration, history
+from courseware.course import bank, configuration, history, misspellings
 from courseware.course.configuration import CONFIG_FILE, Build
 from courseware.course.sources import Draft, Source
 from courseware.errors import CourseError
@@ -24,12 +24,14 @@ class Course:
     def __init__(self, root: Path, config: Config | None = None) -> None:
         self.root = root.resolve()
         self.config = configuration.load(self.root) if config is None else config
+        misspellings.require_known(self.config)
         try:
             self.directory = CourseDirectory(config=self.config, root=str(self.root))
             self.settings = Examiner(config=self.config)
             self.ways = {name: Way(way) for name, way in Build(config=self.config).ways.items()}
         except TraitError as error:
             raise CourseError(f"{CONFIG_FILE} has a wrong value: {error}") from None
+        misspellings.require_import_names(self.settings.barred_packages)
         configuration.require_usual_layout(self.directory)
         self.source = self.root / self.directory.source_directory
         self.release = self.root / self.directory.release_directory
@@ -127,14 +129,19 @@ class Course:
         return self.autograded / student / coursework.name / f"{name}.ipynb"
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Held while building or marking, since each changes what the other relies on."""
-        with open(self.root / ".courseware-lock", "w") as lock:
+    def lock(self, to_archive: bool = False, in_turn: bool = False) -> Iterator[None]:
+        """Held by each command that writes files, since each changes what the others rely on.
+
+        `in_turn` is for nbgrader's autograders, which wait, and may run beside one another.
+        """
+        with open(self.root / ".courseware-lock", "w+") as lock:
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(lock, fcntl.LOCK_SH if in_turn else fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise CourseError(
-                    "Another `courseware mark` is running in this course, or a build. "
-                    "Try again when it has finished."
+                    "`courseware mark` is running in this course, or another command that writes "
+                    "to it. Try again when it has finished."
                 ) from None
+            if not to_archive and (label := history.unfinished_archive(self.db_url)):
+                raise CourseError(f"First finish archiving, with `courseware archive {label}`.")
             yield

@@ -1,11 +1,14 @@
-"""Read nbgrader_config.py, from the places and in the order that nbgrader does."""
+"""Read nbgrader_config.py, from the places and in the order that nbgrader does.
+
+Every section of ours is defined here or in `settings`, so that `misspellings` knows them all.
+"""
 
 import sys
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.coursedir import CourseDirectory
-from traitlets import Dict, Enum
+from traitlets import Bool, Dict, Enum, Float, Integer, List
 from traitlets.config import Config, Configurable, JSONFileConfigLoader, PyFileConfigLoader
 
 from courseware.errors import CourseError
@@ -20,6 +23,36 @@ class Build(Configurable):
     ways = Dict(
         Enum([way.value for way in Way]), help="By coursework, in place of the recorded way."
     ).tag(config=True)
+    hints = Bool(True, help="False leaves checks.hint out of the release.").tag(config=True)
+
+
+class Lateness(Configurable):
+    per_day = Float(
+        0, min=0, max=1, help="Share of the available marks lost for each day or part of one."
+    ).tag(config=True)
+    zero_after_days = Integer(
+        None, min=0, allow_none=True, help="Work later than this gets 0."
+    ).tag(config=True)
+
+
+def _percent(default: float, help: str) -> Float:
+    return Float(default, min=0, max=100, help=help).tag(config=True)
+
+
+class Review(Configurable):
+    show_items = Bool(False, help="Feedback shows the items earned and missed.").tag(config=True)
+    sample_percent = _percent(10, "How much of the class is sampled for second marking.")
+    sample_minimum = Integer(10, min=0, help="The fewest students sampled.").tag(config=True)
+    pass_percent = _percent(50, "Every total below this is sampled too.")
+    boundary_percents = List(
+        Float(min=0, max=100), [60.0, 70.0], help="So is one near these, or near the pass mark."
+    ).tag(config=True)
+    margin_percent = _percent(2, "How near that is, of the coursework's marks.")
+    tolerance_percent = _percent(10, "Of a question's marks. A larger difference is listed.")
+
+    @property
+    def boundaries(self) -> list[float]:
+        return sorted({self.pass_percent, *self.boundary_percents})
 
 
 def load(root: Path) -> Config:

@@ -12,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from courseware.errors import CourseError, MachineFault
 from courseware.model.coursework import Json, Way
-from courseware.model.stored import FORMAT, HISTORY, NUMBER, UNRENEWED, Key, Value
+from courseware.model.stored import ARCHIVING, FORMAT, HISTORY, NUMBER, UNRENEWED, Key, Value
 
 RECORDS = table("courseware_record", column("key"), column("value"))
 LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a fault
@@ -40,6 +40,13 @@ def read(db_url: str, name: str) -> PastBuilds:
             return PastBuilds(**fields)
         notebooks = select(api.Notebook.id).join(api.Assignment).where(api.Assignment.name == name)
         return PastBuilds(generated=bool(connection.scalar(notebooks)))
+
+
+def unfinished_archive(db_url: str) -> str | None:
+    """The label of an archive that was stopped after the gradebook had been emptied."""
+    with _connect(db_url) as connection:
+        note = _get(connection, ARCHIVING) if connection else None
+    return note["label"] if note else None
 
 
 def needs_migration(db_url: str) -> bool:

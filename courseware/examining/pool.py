@@ -10,6 +10,8 @@ import psutil
 from courseware.console import say
 from courseware.errors import CourseError, MachineFault
 from courseware.examining import job
+from courseware.examining.cluster import Cluster
+from courseware.model.coursework import Coursework
 from courseware.sandbox import confinement
 from courseware.settings import Examiner
 
@@ -44,7 +46,7 @@ def local_pool(jobs: int) -> Iterator[tuple[Executor, int]]:
 
 
 @contextmanager
-def dask_pool(address: str) -> Iterator[tuple[Executor, int]]:
+def dask_pool(address: str, coursework: Coursework) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -56,7 +58,9 @@ def dask_pool(address: str) -> Iterator[tuple[Executor, int]]:
     with client:
         if not (threads := sum(client.nthreads().values())):
             raise CourseError(f"The Dask cluster at {address} has no workers.")
+        cluster = Cluster(client, coursework)
+        cluster.require_same_versions()
         try:
-            yield client.get_executor(pure=False), threads
+            yield cluster, threads
         except KilledWorker as error:
             raise MachineFault(f"Dask's workers keep dying: {error}") from None

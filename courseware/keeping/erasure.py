@@ -1,4 +1,4 @@
-"""Remove one person's holdings from one course or archive."""
+"""Remove one person's data from one course or archive."""
 
 import html
 import json
@@ -15,12 +15,14 @@ from sqlalchemy import delete, select, text, update
 from courseware import files
 from courseware.console import plural
 from courseware.errors import CourseError
-from courseware.keeping.holdings import Holding, roots_of
+from courseware.keeping.student_data import StudentData, roots_of
 from courseware.keeping.years import OF_THE_COURSE
+from courseware.marks.erased import Erased
 from courseware.marks.gradebook import RECORDS, Gradebook
 from courseware.marks.lateness.late_table import path_of
 from courseware.model.coursework import Json
 from courseware.model.stored import NAME, Key
+from courseware.submissions.submission import read_receipt
 from courseware.text import spreadsheet
 
 ABOUT_A_NOTEBOOK = re.compile(r"\w+/([0-9a-f]{32})(/.*)?")
@@ -29,15 +31,17 @@ ABOUT_A_NOTEBOOK = re.compile(r"\w+/([0-9a-f]{32})(/.*)?")
 class Erasure:
     """Making one changes nothing. `theirs` are from every year, and `others` are not theirs."""
 
-    def __init__(self, gradebook: Gradebook, theirs: list[Holding], others: list[Holding]) -> None:
+    def __init__(
+        self, gradebook: Gradebook, theirs: list[StudentData], others: list[StudentData]
+    ) -> None:
         self.gradebook, self.course, self._theirs = gradebook, gradebook.course, theirs
-        self._here = [holding for holding in theirs if holding.course is self.course]
-        self._own = [holding for holding in self._here if not holding.is_shared]
+        self._here = [data for data in theirs if data.course is self.course]
+        self._own = [data for data in self._here if not data.is_shared]
         # An id may be a team's in another coursework, or another student's.
         used = {
             h.student for h in [*others, *theirs] if h.course is self.course and h not in self._own
         }
-        self._ids = {holding.student for holding in self._own} - used
+        self._ids = {data.student for data in self._own} - used
         whole = [root / s for s in sorted(self._ids) for root in roots_of(self.course)]
         parts = [path for h in self._own if h.student not in self._ids for path in h.paths]
         # A backup of the gradebook is of an earlier format, so they cannot be taken out of it.
@@ -53,7 +57,8 @@ class Erasure:
         root, lines = self.course.root, []
         for path in self._paths:
             count = sum(not below.is_dir() for below in path.rglob("*"))
-            lines.append(_shown(path, root) + f"/ ({plural(count, 'file')})" * path.is_dir())
+            shown = _shown(path, root)
+            lines.append(f"{shown}/ ({plural(count, 'file')})" if path.is_dir() else shown)
         lines += [f"{_shown(path, root)}: their rows" for path in self._tables]
         if self._here:
             courseworks = ", ".join(sorted({h.coursework or "the class list" for h in self._here}))
@@ -61,17 +66,21 @@ class Erasure:
         return lines
 
     def carry_out(self) -> None:
-        """What says who they were goes last, so that this can be run again if it is stopped."""
+        erased = Erased(self.gradebook)
+        for data in self._here:
+            receipts = map(read_receipt, data.paths)
+            erased.add(data.coursework, data.student, [r.digest for r in receipts if r])
+        self.gradebook.commit()
         for path in reversed(self._paths):
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
         for path, table in self._tables.items():
             files.write(path, table)
-        self._sqlite("VACUUM", "PRAGMA secure_delete = ON")
+        scrub(self.gradebook)
         before = self._notebooks()
         self._delete_rows()
         self._delete_records(before)
         self.gradebook.commit()
-        self._sqlite("VACUUM")
+        scrub(self.gradebook)
 
     def mentions(self, words: list[bytes]) -> list[str]:
         """The files that still hold any of these, as another student's notebook may."""
@@ -83,12 +92,12 @@ class Erasure:
 
     def _reports(self, suffix: str) -> list[Path]:
         """A shortlist of copied work also draws on other years."""
-        names = "|".join(re.escape(holding.coursework) for holding in self._own)
+        names = "|".join(re.escape(data.coursework) for data in self._own)
         ours = re.compile(rf"(?:({names})(-\w+)?|.*-similar)\.{suffix}")
         return sorted(path for path in self.course.reports.glob("*") if ours.fullmatch(path.name))
 
     def _without_their_rows(self) -> Iterator[tuple[Path, bytes]]:
-        tables = {path_of(self.course, holding.coursework) for holding in self._own}
+        tables = {path_of(self.course, data.coursework) for data in self._own}
         for path in filter(Path.is_file, [*sorted(tables), *self._reports("csv")]):
             with suppress(CourseError):  # the lecturer has made something else of it
                 sheet = spreadsheet.read(
@@ -103,11 +112,11 @@ class Erasure:
 
     def _is_their_row(self, table: Path, row: list[str], columns: list[int]) -> bool:
         is_shortlist, named = len(columns) > 1, "\n".join(row[n] for n in columns).strip()
-        holdings = [h for h in self._own if table.name.rpartition("-")[0] == h.coursework]
-        for holding in [h for h in self._theirs if not h.is_shared] if is_shortlist else holdings:
-            if _has_id(named, holding.student):
+        theirs = [h for h in self._own if table.name.rpartition("-")[0] == h.coursework]
+        for data in [h for h in self._theirs if not h.is_shared] if is_shortlist else theirs:
+            if _has_id(named, data.student):
                 return True
-            signs = (holding.identity["name"], holding.key and f"_{holding.key}_")
+            signs = (data.identity["name"], data.key and f"_{data.key}_")
             if not named and any(sign and sign in cell for sign in signs for cell in row):
                 return True  # an entry of a download that was given to nobody
         return False
@@ -116,18 +125,18 @@ class Erasure:
         if page.stem.endswith("-similar") and page.with_suffix(".csv") in self._tables:
             return True  # its names may be hidden, but not their work
         words = html.unescape(re.sub(r"<[^>]*>", "\n", page.read_text("utf-8", "replace")))
-        return any(_has_id(words, holding.student) for holding in self._theirs)
+        return any(_has_id(words, data.student) for data in self._theirs)
 
     def _notebooks(self) -> set[str]:
         return set(self.gradebook.db.scalars(select(api.SubmittedNotebook.id)))
 
     def _delete_rows(self) -> None:
         db, submitted, notebook = self.gradebook.db, api.SubmittedAssignment, api.SubmittedNotebook
-        for holding in self._own:
-            assignment = select(api.Assignment.id).filter_by(name=holding.coursework)
+        for data in self._own:
+            assignment = select(api.Assignment.id).filter_by(name=data.coursework)
             theirs = (
                 submitted.assignment_id.in_(assignment),
-                submitted.student_id == holding.student,
+                submitted.student_id == data.student,
             )
             is_theirs = notebook.assignment_id.in_(select(submitted.id).where(*theirs))
             notebooks = select(notebook.id).where(is_theirs)
@@ -135,13 +144,13 @@ class Erasure:
                 db.execute(delete(kind.__table__).where(kind.notebook_id.in_(notebooks)))
             db.execute(delete(notebook.__table__).where(is_theirs))
             db.execute(delete(submitted.__table__).where(*theirs))
-            is_student = api.Student.id == holding.student
-            if holding.student in self._ids:
+            is_student = api.Student.id == data.student
+            if data.student in self._ids:
                 db.execute(delete(api.Student.__table__).where(is_student))
             else:  # `mark` names whoever else has this id again
                 nameless = update(api.Student.__table__).values(first_name=None, last_name=None)
                 db.execute(nameless.where(is_student))
-            db.execute(RECORDS.delete().where(RECORDS.c.key == NAME.of(holding.student)))
+            db.execute(RECORDS.delete().where(RECORDS.c.key == NAME.of(data.student)))
 
     def _delete_records(self, before: set[str]) -> None:
         """Also those of any notebook that nbgrader has deleted, which may have been theirs."""
@@ -157,24 +166,25 @@ class Erasure:
     def _without(self, key: str, notebooks: set[str]) -> Any:
         kind, name = key.partition("/")[0], key.split("/")[-1]
         record = self.gradebook.get(Key[Json](key)) or {}
-        for holding in (h for h in self._here if h.coursework == name):
+        for data in (h for h in self._here if h.coursework == name):
             if kind == "people":
-                record.pop(holding.student, None)
+                record.pop(data.student, None)
             elif kind == "export":
-                record["rows"].pop(holding.key, None)
-        ids = {holding.student for holding in self._own if holding.coursework == name}
+                record["rows"].pop(data.key, None)
+        ids = {data.student for data in self._own if data.coursework == name}
         return record if kind in OF_THE_COURSE else _pruned(record, ids | notebooks)
 
-    def _sqlite(self, *statements: str) -> None:
-        """SQLite keeps what was deleted in the file's free pages, until it is made to drop them."""
-        if self.gradebook.book.engine.name == "sqlite":
-            for statement in statements:
-                self.gradebook.db.execute(text(statement))
+
+def scrub(gradebook: Gradebook) -> None:
+    """SQLite keeps what was deleted in the file's free pages, until it is made to drop them."""
+    if gradebook.book.engine.name == "sqlite":
+        for statement in ("VACUUM", "PRAGMA secure_delete = ON"):
+            gradebook.db.execute(text(statement))
 
 
-def spellings(holdings: list[Holding]) -> list[bytes]:
+def spellings(theirs: list[StudentData]) -> list[bytes]:
     """Their names and addresses as files hold them: plainly, or within JSON."""
-    texts = {text for h in holdings for text in (h.identity["name"], h.identity["address"]) if text}
+    texts = {text for h in theirs for text in (h.identity["name"], h.identity["address"]) if text}
     return [form.encode() for text in texts for form in {text, json.dumps(text)[1:-1]}]
 
 

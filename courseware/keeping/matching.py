@@ -1,106 +1,101 @@
-"""Find one person among the holdings. Erasure cannot be undone, so a match is never a guess."""
+"""Find one person's data among everyone's. Erasure cannot be undone, so no match is a guess."""
 
 from collections import Counter
 
 from courseware.errors import CourseError
-from courseware.keeping.holdings import Holding, signs_of
+from courseware.keeping.student_data import StudentData
+from courseware.marks.identity import NOBODY, Likeness, called, compare, plain_name, plain_number
 from courseware.text.words import words_of
 
 
-def person(asked: str, holdings: list[Holding]) -> list[Holding]:
-    """All that is surely of the student with this id, full name, address or ID number."""
+def person(asked: str, everyone: list[StudentData]) -> list[StudentData]:
+    """All that is surely of the student with this id, exact name, address or ID number."""
     asked = asked.strip().rstrip("/")
-    fits = [holding for holding in holdings if asked and _fits(asked, holding)]
-    people = [holding for holding in holdings if any(holding.signs) or not holding.is_shared]
-    if not (found := [holding for holding in fits if any(holding.signs) or not holding.is_shared]):
-        if fits:
+    people = [data for data in everyone if data.is_named or not data.is_shared]
+    if not (found := [data for data in people if _fits(asked, data)]):
+        if any(_fits(asked, data) for data in everyone):
             raise CourseError(
                 f"{asked} is a team's shared work. Give one member's name or address."
             )
         words = words_of(asked)
-        near = dict.fromkeys(h.label for h in holdings if words and words <= words_of(h.label))
+        near = dict.fromkeys(d.label for d in everyone if words and words <= words_of(d.label))
         raise CourseError(
             f"Nothing is held under {asked!r}. Give an id, a full name, an address or an ID number."
             + "".join(f"\n  Perhaps {label}" for label in list(near)[:10])
         )
-    sure, disputed = found[:1], _disputed(people)
-    for holding in sure:  # which grows as it is read
-        sure += [
-            other for other in people if other not in sure and _is_same(holding, other, disputed)
-        ]
+    sure, reused = found[:1], _reused_ids(people)
+    for data in sure:  # which grows as it is read
+        sure += [other for other in people if other not in sure and _is_same(data, other, reused)]
     if not set(found) <= set(sure):
         raise CourseError(
             f"{asked!r} may be more than one person. Give an address or, to take them one at a "
             "time, the first part of one of these lines:"
-            + "".join(f"\n  {holding.label}" for holding in found)
+            + "".join(f"\n  {data.label}" for data in found)
         )
-    return sorted(sure, key=holdings.index)
+    return sorted(sure, key=everyone.index)
 
 
-def doubtful(sure: list[Holding], holdings: list[Holding]) -> list[Holding]:
+def doubtful(sure: list[StudentData], everyone: list[StudentData]) -> list[StudentData]:
     """Those that share a name, address or number, and that nothing shows to be a namesake's."""
     return [
         other
-        for other in holdings
+        for other in everyone
         if other not in sure and any(_is_alike(one, other) for one in sure)
         if not any(_is_namesake(one, other) for one in sure)
     ]
 
 
-def nameless(sure: list[Holding], holdings: list[Holding]) -> list[str]:
+def nameless(sure: list[StudentData], everyone: list[StudentData]) -> list[str]:
     """The courseworks in which the student cannot be looked for, as after blind marking."""
-    found = {(h.place, h.coursework) for h in sure}
-    blind = (h for h in holdings if h.key and h.paths and not any(h.signs))
-    return sorted(map("".join, {(h.place, h.coursework) for h in blind} - found))
+    blind = {d.place + d.coursework for d in everyone if d.key and d.paths and not d.is_named}
+    return sorted(blind - {data.place + data.coursework for data in sure})
 
 
-def teams_of(sure: list[Holding], holdings: list[Holding]) -> list[Holding]:
-    def team(holding: Holding) -> tuple[str, str, set[str]]:
-        return holding.place, holding.coursework, words_of(holding.identity["team"])
+def teams_of(sure: list[StudentData], everyone: list[StudentData]) -> list[StudentData]:
+    def team(data: StudentData) -> tuple[str, str, set[str]]:
+        return data.place, data.coursework, words_of(data.identity["team"])
 
-    teams = [team(holding) for holding in sure if holding.identity["team"]]
-    return [holding for holding in holdings if holding.is_shared and team(holding) in teams]
+    teams = [team(data) for data in sure if data.identity["team"]]
+    return [data for data in everyone if data.is_shared and team(data) in teams]
 
 
-def _fits(asked: str, holding: Holding) -> bool:
-    as_member = asked.replace("moodle-", "member-", 1)
-    if holding.student in (asked, as_member) or asked == holding.handle:
+def _fits(asked: str, data: StudentData) -> bool:
+    if asked == data.handle or data.student in (asked, asked.replace("moodle-", "member-", 1)):
         return True
-    return any(a and a == b for a, b in zip(holding.signs, signs_of(asked, asked, asked)))
+    readings = [NOBODY | {"address": asked}, NOBODY | {"number": asked}, called(asked)]
+    found = (compare(data.identity, reading) for reading in readings)
+    return any(likeness.is_sure or likeness is Likeness.SAME_NAME for likeness in found)
 
 
-def _compare(one: Holding, other: Holding) -> tuple[list[bool], list[bool]]:
-    """Which of the name, address and number agree, and which disagree. Unknowns do neither."""
-    pairs = [(a, b) if a and b else None for a, b in zip(one.signs, other.signs)]
-    return [bool(p and p[0] == p[1]) for p in pairs], [bool(p and p[0] != p[1]) for p in pairs]
-
-
-def _disputed(holdings: list[Holding]) -> set[str]:
+def _reused_ids(everyone: list[StudentData]) -> set[str]:
     """The ids that have stood for more than one name, and so show nothing by themselves."""
-    names = {(h.student, frozenset(h.signs[0])) for h in holdings if h.signs[0]}
+    names = {(d.student, plain_name(d.identity["name"])) for d in everyone if d.identity["name"]}
     return {student for student, count in Counter(s for s, _ in names).items() if count > 1}
 
 
-def _is_same(one: Holding, other: Holding, disputed: set[str]) -> bool:
-    (name, address, number), differ = _compare(one, other)
-    if number or address:  # names and addresses change, but an address may be given out again
-        return not differ[2] and not (differ[0] and differ[1])
-    if one.student != other.student or any(differ):
-        return False
+def _is_same(one: StudentData, other: StudentData, reused: set[str]) -> bool:
+    """The gate decides, and one id tips the balance where it has nothing against."""
+    likeness = compare(one.identity, other.identity)
+    if likeness.is_sure or one.student != other.student:
+        return likeness.is_sure
     is_lasting = one.place == other.place or not one.student.startswith(("moodle-", "member-"))
-    return name or is_lasting and one.student not in disputed
+    is_reliable = likeness is Likeness.UNKNOWN and is_lasting and one.student not in reused
+    return likeness is Likeness.SAME_NAME or is_reliable
 
 
-def _is_alike(one: Holding, other: Holding) -> bool:
-    """A folder that was made by hand may be called after the name or the address."""
-    name, address, number = one.signs
-    folder = signs_of(other.student, other.student, other.student)
-    is_called = folder[0] == name or folder[1] == address.partition("@")[0] or folder[2] == number
-    return is_called or any(_compare(one, other)[0])
+def _is_alike(one: StudentData, other: StudentData) -> bool:
+    """A folder that was made by hand may be called after the name, the address or the number."""
+    known, folder = one.identity, other.student.casefold()
+    is_called = (
+        words_of(folder) == words_of(plain_name(known["name"]))
+        or folder == known["address"].casefold().partition("@")[0]
+        or plain_number(folder) == plain_number(known["number"])
+    )
+    return is_called or compare(known, other.identity).is_doubtful
 
 
-def _is_namesake(one: Holding, other: Holding) -> bool:
-    agree, differ = _compare(one, other)
+def _is_namesake(one: StudentData, other: StudentData) -> bool:
+    likeness = compare(one.identity, other.identity)
     is_beside = (one.place, one.coursework) == (other.place, other.coursework)
-    has_own_row = is_beside and bool(one.key and other.key)
-    return not any(agree[1:]) and (differ[2] or has_own_row or differ[1])
+    has_own_row = is_beside and bool(one.key and other.key) and likeness is not Likeness.CONFLICT
+    return has_own_row or likeness in (Likeness.OTHER_NUMBER, Likeness.OTHER_ADDRESS)

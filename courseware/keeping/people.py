@@ -3,7 +3,8 @@
 from collections import defaultdict
 
 from courseware.marks.gradebook import Gradebook
-from courseware.marks.people import NOBODY, in_nbgrader, recall
+from courseware.marks.identity import NOBODY
+from courseware.marks.people import in_nbgrader, recall
 from courseware.marks.results import Result
 
 

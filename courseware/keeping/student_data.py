@@ -1,11 +1,10 @@
-"""What is held on each student in each coursework, and which of those are the same person's."""
+"""What is held on each student in each coursework."""
 
 import hashlib
 import json
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from nbgrader import api
@@ -14,19 +13,20 @@ from sqlalchemy import select
 from courseware.course import Course
 from courseware.marks import people
 from courseware.marks.gradebook import RECORDS, Gradebook
+from courseware.marks.identity import NOBODY, UNNAMED, plain_name
 from courseware.marks.lateness import late_table
-from courseware.marks.people import NOBODY
 from courseware.model.stored import Identity
 from courseware.submissions.submission import read_receipt
 from courseware.text.words import words_of
 
 NUMBERED = re.compile(r"(moodle|member|canvas(?:-anon)?)-(\w+)")
 SET_ASIDE = re.compile(r"(-sitting)?-\d+$|\.downloaded$")
-UNNAMED = re.compile(r"(?i)participant( \d+)?|anon")
 
 
 @dataclass(frozen=True, eq=False)
-class Holding:
+class StudentData:
+    """All that is held under one id, in one coursework of one year."""
+
     course: Course  # the live one, or an archive
     place: str  # empty, or such as "archive/2026/"
     coursework: str  # empty for one who is only in nbgrader's list of students
@@ -50,14 +50,9 @@ class Holding:
         """The platform's number, if there is one."""
         return found[2] if (found := NUMBERED.fullmatch(self.student)) else ""
 
-    @cached_property
-    def signs(self) -> tuple[set[str], str, str]:
-        return signs_of(self.identity["name"], self.identity["address"], self.identity["number"])
-
-
-def signs_of(name: str, address: str = "", number: str = "") -> tuple[set[str], str, str]:
-    """In forms that survive Moodle's download, which drops apostrophes, and spreadsheets."""
-    return words_of(re.sub("['’]", "", name)), address.casefold(), number.casefold().lstrip("0")
+    @property
+    def is_named(self) -> bool:
+        return bool(self.identity["name"] or self.identity["address"] or self.identity["number"])
 
 
 def roots_of(course: Course) -> list[Path]:
@@ -77,7 +72,7 @@ def exports_of(gradebook: Gradebook, live: Path) -> dict[str, list[Path]]:
     return found
 
 
-def holdings_in(gradebook: Gradebook, place: str) -> list[Holding]:
+def student_data_in(gradebook: Gradebook, place: str) -> list[StudentData]:
     course, paths = gradebook.course, _paths(gradebook.course)
     marked = select(api.Assignment.name, api.SubmittedAssignment.student_id).join(api.Assignment)
     held = {*paths, *map(tuple, gradebook.db.execute(marked))}
@@ -94,22 +89,22 @@ def holdings_in(gradebook: Gradebook, place: str) -> list[Holding]:
         if receipt and receipt.team:
             member = known.get((name, f"member-{receipt.key}"), NOBODY)
             # An older Moodle gives each member a copy of their own, called TEAM-NAME.
-            copy, called = (
-                signs_of(t)[0] for t in (f"{member['team']}-{member['name']}", receipt.name)
-            )
-            is_shared = called != copy or called == signs_of(member["team"])[0]
+            texts = f"{member['team']}-{member['name']}", member["team"], receipt.name
+            copy, team, called = (words_of(plain_name(text)) for text in texts)
+            is_shared = called != copy or called == team
             identity = NOBODY | {"team": receipt.name} if is_shared else member
         elif receipt and not (identity["address"] or identity["number"]):
             identity = identity | {"name": receipt.name}
         if UNNAMED.fullmatch(identity["name"]):
             identity = identity | {"name": ""}
-        found.append(Holding(course, place, name, student, identity, own, is_shared))
+        found.append(StudentData(course, place, name, student, identity, own, is_shared))
     return found
 
 
 def _identities(gradebook: Gradebook, names: set[str]) -> dict[tuple[str, str], Identity]:
     """By coursework and student, with those who handed nothing in."""
     course, known = gradebook.course, {}
+    late_table.require_csv(course)
     tables = (p.name.removesuffix("-lateness.csv") for p in course.root.glob("*-lateness.csv"))
     for name in {
         *names,

@@ -11,7 +11,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from datetime import date
+from datetime import UTC, date, datetime
 from json import dumps
 from pathlib import Path
 
@@ -23,8 +23,9 @@ from courseware.course import Course, history
 from courseware.errors import CourseError
 from courseware.keeping.materials import copy_materials
 from courseware.marks.gradebook import Gradebook
+from courseware.marks.lateness import late_table
 from courseware.marks.results import State, result_of
-from courseware.model.stored import ARCHIVING
+from courseware.model.stored import ARCHIVING, FORGETTING, YEAR
 from courseware.pages.explanation import Explainer
 from courseware.submissions.submission import Submission
 
@@ -45,11 +46,6 @@ def explanation_path(root: Path, student: str, name: str) -> Path:
     return root / "explanations" / student / f"{name}.txt"
 
 
-def under_way(gradebook: Gradebook) -> str | None:
-    """The label of an archive that was stopped after the gradebook had been emptied."""
-    return (gradebook.get(ARCHIVING) or {}).get("label")
-
-
 def students_of(gradebook: Gradebook) -> set[str]:
     folders = {path.name for path in gradebook.course.submitted.glob("[!.]*/")}
     return folders | {s.id for s in gradebook.book.students if s.submissions}
@@ -64,12 +60,15 @@ def discard_unfinished(course: Course) -> None:
 def begin(gradebook: Gradebook, label: str) -> list[str]:
     """Return the marks that were out of date."""
     course = gradebook.course
+    late_table.require_csv(course)
+    if gradebook.get(FORGETTING):
+        raise CourseError("First finish the `courseware forget` that was stopped: run it again.")
     database, staging = _database(course), folder_of(course) / UNFINISHED
     files.write(folder_of(course) / ".gitignore", b"*\n")
     discard_unfinished(course)
     staging.mkdir()
     # The repository's own autograded/ also has the samples, which belong to no class.
-    samples = {p.name for p in course.autograded.glob("*")} - students_of(gradebook)
+    samples = {p.name for p in course.autograded.glob("[!.]*")} - students_of(gradebook)
     stay = {str(course.autograded): samples}
     for name, path in _of_the_year(course).items():
         if path.is_file():
@@ -142,8 +141,9 @@ def _hand_over(database: Path, copy: Path, label: str) -> None:
         for (key,) in live.execute("SELECT key FROM courseware_record").fetchall():
             if key.partition("/")[0] not in OF_THE_COURSE:
                 live.execute("DELETE FROM courseware_record WHERE key = ?", [key])
-        note = [ARCHIVING, dumps({"label": label})]
-        live.execute("INSERT INTO courseware_record (key, value) VALUES (?, ?)", note)
+        began = datetime.now(UTC).replace(tzinfo=None).isoformat()
+        notes = [(ARCHIVING, dumps({"label": label})), (YEAR, dumps({"began": began}))]
+        live.executemany("INSERT INTO courseware_record (key, value) VALUES (?, ?)", notes)
         live.execute("COMMIT")
 
 

@@ -4,9 +4,11 @@ import re
 
 from courseware.errors import CourseError
 from courseware.lms import filling
-from courseware.lms.filling import Filled
+from courseware.lms.filling import Choices, Filled, GivenMark
+from courseware.lms.history import ExportLog
 from courseware.marks.results import Result
-from courseware.model.coursework import Coursework
+from courseware.marks.upload import Gate, Row
+from courseware.model.stored import SentRow
 from courseware.text.spreadsheet import Spreadsheet, as_text, folded
 
 CANVAS_LEADING = re.compile(
@@ -20,7 +22,7 @@ MEMBERS = (
 
 
 def canvas(
-    sheet: Spreadsheet, coursework: Coursework, results: list[Result], title: str | None
+    sheet: Spreadsheet, results: list[Result], gate: Gate, past: ExportLog, choices: Choices
 ) -> Filled:
     key, section = sheet.require("ID"), sheet.require("Section")
     if not CANVAS_LEADING.fullmatch(",".join(map(folded, sheet.headings[: section + 1]))):
@@ -28,13 +30,13 @@ def canvas(
             f"{sheet.name} must start with the columns from Student to Section in Canvas's own "
             "order, since Canvas reads them by position. Export the gradebook again."
         )
-    column = _canvas_column(sheet, title or coursework.name, section)
+    column = _canvas_column(sheet, choices.column or gate.coursework.name, section)
     maxima = [n for n, cells in sheet.rows.items() if folded(cells[0]) == "points possible"]
     if not maxima:
         raise CourseError(f"{sheet.name} has no Points Possible row, so marks cannot be rescaled.")
     maximum = filling.maximum_in(sheet, maxima[0], column)
     # Other assignments are left out, or the upload could undo changes made to them since.
-    filled = Filled([[*sheet.headings[: section + 1], as_text(sheet.headings[column])]])
+    filled = Filled(gate, [[*sheet.headings[: section + 1], as_text(sheet.headings[column])]])
     filled.rows.append(["Points Possible", *[""] * section, f"{maximum:g}"])
     users = users_of(sheet)
     filling.require_once(sheet, users)
@@ -44,17 +46,21 @@ def canvas(
         _is_a_groups(result, " ".join(sheet.rows[number][:key]))
         for number, result in by_row.items()
     )
+    places = filling.decimal_places(sheet, column)
     for number, user in users.items():
         cells, result = sheet.rows[number], by_row.get(number)
-        who = f"{cells[0]} ({user})"
-        if folded(cells[column]) == "ex":
-            filled.lists[filling.LOCKED].append(who)
-        elif in_groups and not result:
-            filled.lists[MEMBERS].append(who)
+        who, shown = f"{cells[0]} ({user})", cells[column].strip()
+        if not result:
+            filled.lists[MEMBERS if in_groups else filling.ABSENT].append(who)
+            continue
+        other = filling.other_grade(shown, past.marks_sent(user, result, maximum), places)
+        row = Row(is_locked=folded(shown) == "ex", other_grade="" if choices.overwrite else other)
         # To Canvas a blank erases a mark, so a student with none gets no row.
-        elif mark := filled.mark_for(who, result, maximum):
+        if mark := filled.mark_for(who, result, maximum, row):
             filled.rows.append([*map(as_text, cells[: section + 1]), mark])
-    filled.list_unmatched(results, {result.submission.student for result in by_row.values()})
+            sent = SentRow(modified="", mark=mark, shown=shown, submitted="")
+            filled.given[user] = GivenMark(result.submission.student, sent)
+    filled.hold_unmatched(results, {result.submission.student for result in by_row.values()})
     return filled
 
 

@@ -1,17 +1,15 @@
 """Notice a download from another class, before it is pooled with the one that was exported."""
 
-import re
 from collections.abc import Collection, Mapping
 
 from courseware.console import plural
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.lms.roster import as_in_zip
+from courseware.lms.roster import compare_names
 from courseware.marks.lateness import late_table
 from courseware.model.coursework import Coursework
+from courseware.model.stored import Identity
 from courseware.submissions.submission import read_receipt
-
-NAMELESS = ("", "participant", "anon")
 
 
 def require_same(
@@ -19,10 +17,10 @@ def require_same(
     coursework: Coursework,
     exported: Collection[str],
     downloaded: Mapping[str, str],
-    listed: Mapping[str, str],
-    listed_before: Mapping[str, str],
+    listed: Mapping[str, Identity],
+    listed_before: Mapping[str, Identity],
 ) -> None:
-    """The last three hold names by id: in the download, in its worksheet and in earlier ones.
+    """The last three are by id: the names in the download, its worksheet, and earlier ones.
 
     A few may take the module again, and a few may hand in late, so it is the majority that counts.
     """
@@ -30,15 +28,17 @@ def require_same(
     if not (exported := set(exported) & set(students)):
         return
     known = {student: entry.name for student, entry in late_table.read(course, name).items()}
-    known |= {student.casefold(): called for student, called in listed_before.items()}
+    known |= {student.casefold(): who["name"] for student, who in listed_before.items()}
     for student in students:
         receipt = read_receipt(course.submitted / student / name)
         known[student.casefold()] = receipt.name if receipt else ""
 
     def is_known(student: str, called: str) -> bool:
-        return student.casefold() in known and _may_be_one(known[student.casefold()], called)
+        """Another site, or one that was reset, gives the same numbers to other people."""
+        before = known.get(student.casefold())
+        return before is not None and not compare_names(before, called).is_somebody_else
 
-    everyone = {**listed, **downloaded}
+    everyone = {student: who["name"] for student, who in listed.items()} | dict(downloaded)
     present = {student for student, called in everyone.items() if is_known(student, called)}
     strangers = downloaded.keys() - present
     is_back = 2 * len(present & exported) > len(exported)
@@ -51,13 +51,3 @@ def require_same(
             "For a new year, first put the last one away with `courseware archive LABEL`. "
             "If it is the same class, collect again with --same-class."
         )
-
-
-def _may_be_one(name: str, other: str) -> bool:
-    """Another site, or one that was reset, gives the same numbers to other people."""
-    spellings = [as_in_zip(text) for text in (name, other)]
-    if any(spelling in NAMELESS for spelling in spellings):
-        return True
-    # The worksheet and the download order, join and prefix the words in different ways.
-    pairs = (spellings, spellings[::-1])
-    return any(all(word in whole for word in re.findall(r"\w+", part)) for part, whole in pairs)

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from courseware.errors import CourseError
-from courseware.marks.results import Result, State
+from courseware.marks.results import Result
+from courseware.marks.upload import Gate, Hold, Row
+from courseware.model.stored import SentRow
 from courseware.submissions.submission import Receipt
 from courseware.text import spreadsheet
 from courseware.text.numbers import rounded
@@ -18,66 +20,75 @@ NOT_A_WORKSHEET = (
     "has neither Moodle's headings (Identifier, Grade) nor Canvas's (ID, Section). "
     "Download it again, with the platform's language set to English."
 )
-ABSENT = "Left blank, with no submission:"
-UNFINISHED = "Left blank, not fully marked:"
-UNDECIDED = "Left blank until their lateness is clear:"
-DOUBTED = "Left blank until it is clear which work counts:"
-UNCOLLECTED = "Left blank, submitted but not collected (download the submissions again):"
-NOT_SUBMITTED = "Left blank, as a draft or withdrawn:"
-LOCKED = "Left alone, as the platform has locked or excused the grade:"
-UNMATCHED = "Left out, with no row of their own in the worksheet:"
+ABSENT = "With no submission:"
+UNCOLLECTED = "Submitted, but not collected (download the submissions again):"
 CAPPED = "Capped at the maximum:"
 
 
 @dataclass(frozen=True)
-class GivenMark:
-    """A mark put into one row of Moodle's worksheet."""
+class Choices:
+    """The flags of `export`."""
 
-    who: str
+    column: str | None
+    teams: str | None
+    overwrite: bool
+    not_uploaded: bool
+    pages_now: bool
+
+
+@dataclass(frozen=True)
+class GivenMark:
+    """A mark put into one row of a worksheet."""
+
     student: str  # whose submission it is for
-    prefix: str  # of a feedback file for this person alone
-    mark: str
-    modified: str  # when, by that row, Moodle's record had last changed
-    shown: str  # the grade that the row came with
+    row: SentRow
+    prefix: str = ""  # of a feedback file for this person alone; empty if their page is held
 
 
 @dataclass
 class Filled:
+    gate: Gate
     rows: list[list[str]] = field(default_factory=list)
-    exported: dict[str, Result] = field(default_factory=dict)  # by student
+    exported: dict[str, Result] = field(default_factory=dict)  # by student, those whose marks go
+    with_page: set[str] = field(default_factory=set)  # those whose pages go too
+    final_pages: set[str] = field(default_factory=set)  # those, and any to be attached by hand
+    held: list[tuple[str, Hold]] = field(default_factory=list)  # each with whose it is
+    by_worksheet: dict[str, dict[str, str]] = field(default_factory=dict)  # see `Export.held`
     lists: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     given: dict[str, GivenMark] = field(default_factory=dict)  # by participant
-    needs_attention: bool = False
+    has_faults: bool = False  # in the worksheet, apart from what the gate holds
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.has_faults or any(hold.reason.needs_attention for _, hold in self.held)
 
     def fault(self, heading: str, item: str) -> None:
         self.lists[heading].append(item)
-        self.needs_attention = True
+        self.has_faults = True
 
-    def mark_for(self, who: str, result: Result | None, maximum: float) -> str | None:
-        """Return the rescaled mark, or list the reason for giving none."""
-        if result and (doubt := result.submission.doubt):
-            self.fault(DOUBTED, f"{who}: {doubt}")
+    def mark_for(self, who: str, result: Result, maximum: float, row: Row) -> str | None:
+        """Return the rescaled mark if the gate lets it go, and note whatever it holds."""
+        student, holds = result.submission.student, self.gate.holds(result, row)
+        self.held += [(who, hold) for hold in holds]
+        for hold in holds:
+            if hold.reason.is_the_worksheets:
+                self.by_worksheet.setdefault(student, {})[hold.reason.name] = hold.detail
+        if any(hold.reason.holds_mark for hold in holds):
             return None
-        if not result or result.state is not State.COMPLETE:
-            self.lists[UNFINISHED if result else ABSENT].append(
-                f"{who}: {result.reason}" if result else who
-            )
-            return None
-        if result.lateness.undecided:
-            self.fault(UNDECIDED, who)
-            return None
-        self.exported[result.submission.student] = result
+        self.exported[student] = result
+        if not holds:
+            self.with_page.add(student)
+        if all(hold.reason.is_the_worksheets for hold in holds):
+            self.final_pages.add(student)
         points = result.submission.coursework.points
         if result.total > points:
             self.lists[CAPPED].append(who)
         return rescaled(result.total, points, maximum)
 
-    def list_unmatched(self, results: list[Result], matched: Collection[str]) -> None:
+    def hold_unmatched(self, results: list[Result], matched: Collection[str]) -> None:
         for result in results:
             if result.submission.student not in matched:
-                self.fault(
-                    UNMATCHED, f"{result.label}: {result.submission.doubt}".removesuffix(": ")
-                )
+                self.mark_for(result.label, result, 0, Row(is_missing=True))
 
 
 def read_worksheet(path: Path) -> Spreadsheet:
@@ -88,6 +99,19 @@ def number_in(cell: str) -> float | None:
     """With a decimal point or comma. The platforms never put a separator between thousands."""
     is_number = re.fullmatch(r"\d+([.,]\d+)?", text := cell.strip())
     return float(text.replace(",", ".")) if is_number else None
+
+
+def other_grade(shown: str, ours: list[str], places: int) -> str:
+    """In words, if the platform shows a grade that is none of ours. Our last is the present one."""
+    marks = {rounded(float(mark), places) for mark in ours}
+    is_ours = shown in ("", "-") or number_in(shown) in marks
+    return "" if is_ours else f"{shown} there, {ours[-1]} here"
+
+
+def decimal_places(sheet: Spreadsheet, *columns: int) -> int:
+    """A platform shows as many as it is set to, and a spreadsheet drops the zeros at the end."""
+    found = (re.search(r"[.,](\d+)", cells[n]) for cells in sheet.rows.values() for n in columns)
+    return min(max((len(decimals[1]) for decimals in found if decimals), default=0), 5)
 
 
 def maximum_in(sheet: Spreadsheet, row: int, column: int) -> float:

@@ -9,18 +9,14 @@ from pathlib import Path
 from courseware import files
 from courseware.console import say
 from courseware.course import Course
-from courseware.lms.filling import Filled, GivenMark, number_in, rescaled
+from courseware.lms.filling import Filled, number_in, rescaled
 from courseware.marks import sittings
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result
 from courseware.model.coursework import Coursework, digest
-from courseware.model.stored import EXPORT, Export, Sent
+from courseware.model.stored import EXPORT, Export, Sent, SentRow
 from courseware.text.numbers import number
 
-FRESH_WORKSHEET = """\
-Next: if you uploaded an earlier export, download a fresh worksheet and export again. With this one
-Moodle would skip those marks and still take the zip. (Or upload it with Moodle's option "Allow
-updating records that have been modified more recently in Moodle than in the spreadsheet".)"""
 NEWER_RECORDS = """\
 If Moodle skips a changed mark, tick "Allow updating records that have been modified more recently
 in Moodle than in the spreadsheet"."""
@@ -32,8 +28,10 @@ class ExportLog:
     def __init__(self, gradebook: Gradebook, coursework: Coursework) -> None:
         self.gradebook, self.root, self.name = gradebook, gradebook.course.root, coursework.name
         self.exports = sittings.exports_of(gradebook, self.name)
+        self._last = {s: sent for export in self.exports for s, sent in export["students"].items()}
 
     def add(self, filled: Filled, pages: dict[str, str], written: list[Path]) -> None:
+        """`pages` holds a digest of each page that goes out."""
         students: dict[str, Sent] = {
             student: {
                 "total": result.total,
@@ -41,43 +39,51 @@ class ExportLog:
                 "account": result.lateness.account,
                 "grounds": sorted(result.lateness.grounds),
                 "basis": _basis(result),
-                "page": pages[student],
+                "page": pages.get(student, ""),
             }
             for student, result in filled.exported.items()
         }
         export: Export = {
             "when": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
             "students": students,
-            "rows": {
-                key: {"modified": given.modified, "mark": given.mark, "shown": given.shown}
-                for key, given in filled.given.items()
-            },
+            "rows": {key: given.row for key, given in filled.given.items()},
             "files": {os.path.relpath(path.resolve(), self.root): _hash(path) for path in written},
+            "held": filled.by_worksheet,
+            "extensions": filled.gate.granted,
         }
         self.gradebook.put(EXPORT.of(len(self.exports), self.name), export)
         self.gradebook.commit()
         for path in written:
             _retired(path).unlink(missing_ok=True)
 
-    def changes(self, results: list[Result], pages: dict[str, str]) -> list[str]:
-        """Against the last export that had each student. `pages` holds a digest of each page."""
-        last = {s: sent for export in self.exports for s, sent in export["students"].items()}
+    def has_mark_of(self, result: Result) -> bool:
+        """Whether the student's last export still holds."""
+        sent = self._last.get(result.submission.student)
+        return sent is not None and sent["basis"] == _basis(result)
+
+    def has_page_of(self, result: Result) -> bool:
+        return self.has_mark_of(result) and bool(self._last[result.submission.student]["page"])
+
+    def changes(self, results: list[Result], filled: Filled, pages: dict[str, str]) -> list[str]:
+        """Against the last export that had each student."""
         changes = []
         for result in results:
-            before, page = last.get(student := result.submission.student), pages.get(student)
-            if not before:
-                change = "not exported before" if page and self.exports else ""
-            elif not page:
-                change = f"was {number(before['total'])}, and is left out this time"
+            before = self._last.get(student := result.submission.student)
+            if student not in filled.exported:
+                change = f"was {number(before['total'])}, and is held this time" if before else ""
+            elif not before:
+                change = "not exported before" if self.exports else ""
             elif number(before["total"]) != number(result.total):
                 change = f"{number(before['total'])} to {number(result.total)}"
             else:
-                change = "feedback only" if page != before["page"] else ""
-            changes += [f"{result.label}: {change}"] * bool(change)
+                is_new = before["page"] and pages.get(student, before["page"]) != before["page"]
+                change = "feedback only" if is_new else ""
+            if change:
+                changes.append(f"{result.label}: {change}")
         latest = self.exports[-1]["students"] if self.exports else {}
         gone = sorted(latest.keys() - {result.submission.student for result in results})
         return changes + [
-            f"{s}: was {number(last[s]['total'])}, and has no submission now" for s in gone
+            f"{s}: was {number(latest[s]['total'])}, and has no submission now" for s in gone
         ]
 
     def marks_sent(self, key: str, result: Result, maximum: float) -> list[str]:
@@ -88,32 +94,37 @@ class ExportLog:
         marks += [rescaled(one["total"], one.get("points", points), maximum) for one in sent]
         return [*marks, rescaled(result.total, points, maximum)]
 
-    def stale_rows(self, filled: Filled) -> list[str]:
-        """Rows whose new mark Moodle would skip, if an earlier export has been uploaded."""
-        stale = []
-        for key, given in filled.given.items():
-            # Moodle starts a resit's record afresh, so it looks as old as the first one did.
-            earlier = sittings.earlier(filled.exported[given.student].submission, self.gradebook)
-            exports = self.exports[earlier[-1]["exports"] if earlier else 0 :]
-            stale += [given.who] * self._is_stale(key, given, exports)
-        return stale
+    def would_be_skipped(self, key: str, row: SentRow, result: Result) -> bool:
+        """Whether Moodle would skip this row's mark, if the earlier exports have been uploaded.
 
-    @staticmethod
-    def _is_stale(key: str, given: GivenMark, exports: list[Export]) -> bool:
-        """An upload makes Moodle's record newer only where it changes the grade or the page."""
+        An upload makes Moodle's record newer only where it changes the grade or the page.
+        """
         held, page = None, None  # what Moodle has, as far as can be told
         is_since = is_touched = is_other = False
-        for export in (export for export in exports if key in export["rows"]):
-            row = export["rows"][key]
-            modified, mark, shown = row["modified"], row["mark"], row["shown"]
-            sent = one["page"] if (one := export["students"].get(given.student)) else None
-            if not is_since and modified == given.modified and shown in (None, given.shown):
-                is_since, held = True, given.shown or held
+        for export in self._since_reopening(key, row, result):
+            then, sent = export["rows"][key], export["students"].get(result.submission.student)
+            sent_page = (sent["page"] if sent else None) or page
+            is_alike = then["modified"] == row["modified"] and then["shown"] in (None, row["shown"])
+            if is_alike and not is_since:
+                is_since, held = True, row["shown"] or held
             if is_since:
-                is_touched |= number_in(mark) != number_in(held or "") or page not in (None, sent)
-                is_other |= mark != given.mark
-            held, page = mark, sent
+                is_touched |= number_in(then["mark"]) != number_in(held or "")
+                is_touched |= page not in (None, sent_page)
+                is_other |= then["mark"] != row["mark"]
+            held, page = then["mark"], sent_page
         return is_touched and is_other
+
+    def _since_reopening(self, key: str, row: SentRow, result: Result) -> list[Export]:
+        """The exports of this row. Moodle starts a resit's record afresh, looking as old as the
+        first one did, but work that was replaced by hand is no resit to Moodle."""
+        numbered = [(n, export) for n, export in enumerate(self.exports) if key in export["rows"]]
+        earlier = sittings.earlier(result.submission, self.gradebook) if numbered else []
+        start = earlier[-1]["exports"] if earlier else 0
+        return [
+            export
+            for n, export in numbered
+            if n >= start or export["rows"][key]["submitted"] == row["submitted"]
+        ]
 
     def flag(self, results: Iterable[Result]) -> list[str]:
         """Put a notice beside each export that no longer holds, and return their folders."""

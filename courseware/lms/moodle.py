@@ -7,13 +7,14 @@ from collections import defaultdict
 from courseware.errors import CourseError
 from courseware.lms import filling
 from courseware.lms.downloads import moodle_prefix
-from courseware.lms.filling import Filled, GivenMark
+from courseware.lms.filling import Choices, Filled, GivenMark
 from courseware.lms.history import ExportLog
-from courseware.lms.roster import ALIKE, Person, Roster, as_in_zip, folder_for
-from courseware.marks.lateness import late_table
-from courseware.marks.lateness.late_table import Entry
-from courseware.marks.results import Result, State
-from courseware.text.numbers import number, rounded
+from courseware.lms.roster import ALIKE, Person, Roster, folder_for
+from courseware.marks.erased import Erased
+from courseware.marks.results import Result
+from courseware.marks.upload import Gate, Row
+from courseware.model.stored import SentRow
+from courseware.text.numbers import number
 from courseware.text.spreadsheet import Spreadsheet, as_text, folded
 
 # Moodle's importer wants these spelt exactly.
@@ -22,117 +23,91 @@ IMPORTED = ["Identifier", "Grade", "Last modified (grade)", "Feedback comments"]
 OUR_COMMENT = (
     r"\s*(?:<br ?/?>)?Mark for (?:{names}): {n} out of {n}"
     r"(?:, after a late penalty of {n})?(?:, capped at {n})?"
-    r"\. See the feedback file\.(?:<br ?/?>)?\s*"
+    r"\. (?:See the feedback file|Feedback will follow)\.(?:<br ?/?>)?\s*"
 )
 
-MOVED = "Left blank, as their lateness has changed (collect again, with a fresh zip and worksheet):"
-RENAMED = "Named differently in the download (check that this is the right worksheet):"
-CHANGED_THERE = (
-    "Left alone, as Moodle has a grade that we never exported (change the mark here to match, or "
-    "replace it with --overwrite):"
+ZEROS = (
+    "Check these zeros in Moodle after uploading. It skips a 0 where somebody has saved a blank "
+    "grade:"
 )
+RENAMED = "Named differently in the download (check that this is the right worksheet):"
 UNEVEN = "Teams whose members' copies have different marks:"
 
 
-def moodle(sheet: Spreadsheet, results: list[Result], past: ExportLog, overwrite: bool) -> Filled:
+def moodle(
+    sheet: Spreadsheet, results: list[Result], gate: Gate, past: ExportLog, choices: Choices
+) -> Filled:
+    """Only the rows that we mark go back: any other would bring back its old comment."""
     if sheet.column("Scale") is not None:
         raise CourseError(f"{sheet.name} is graded on a scale. Set the assignment to use points.")
     _, grade, modified = map(sheet.require, IMPORTED[:3])
     maximum, comment = sheet.require("Maximum grade"), sheet.column(IMPORTED[3])
-    changeable = sheet.column("Grade can be changed")
     spellings = {folded(heading): heading for heading in IMPORTED}
-    filled = Filled(
-        [[spellings.get(folded(heading), as_text(heading)) for heading in sheet.headings]]
-    )
+    headings = [spellings.get(folded(heading), as_text(heading)) for heading in sheet.headings]
+    filled, marks_of_team = Filled(gate, [headings]), defaultdict(set)
     by_student = {result.submission.student: result for result in results}
     roster = Roster(sheet, {student: r.submission.receipt for student, r in by_student.items()})
-    moved, marks_of_team = _moved(roster, results[0]), defaultdict(set)
-    places = _decimal_places(sheet, grade, maximum)
+    statuses, places = roster.statuses(), filling.decimal_places(sheet, grade, maximum)
+    erased = Erased(gate.gradebook)
 
     for line, cells in sheet.rows.items():
         person = roster.people[line]
-        student = roster.students.get(person, "")
-        result, who = by_student.get(student), person.label
-        row = [_as_comment(cell) if n == comment else as_text(cell) for n, cell in enumerate(cells)]
-        filled.rows.append(row)
-        if not _is_handed_in(filled, roster, person, result, past.name) or not result:
+        if not (student := roster.students.get(person)):
+            if not erased.covers(past.name, f"moodle-{person.key}"):
+                _list_without_work(filled, roster, person)
             continue
-        out_of, shown = filling.maximum_in(sheet, line, maximum), cells[grade].strip()
-        ours = past.marks_sent(person.key, result, out_of)
-        is_final = result.state is State.COMPLETE and not result.lateness.undecided
-        if changeable is not None and folded(cells[changeable]) in ("no", "false", "0"):
-            filled.lists[filling.LOCKED].append(who)
-        elif student in moved:
-            filled.fault(MOVED, f"{who}: {moved[student]}")
-        elif is_final and not overwrite and _is_new(shown, ours, places):
-            filled.fault(CHANGED_THERE, f"{who}: {shown} in Moodle, {ours[-1]} here")
-        elif mark := filled.mark_for(who, result, out_of):
-            row[grade] = mark
-            if comment is not None:
-                row[comment] = _as_comment(_with_our_line(cells[comment], result))
-            prefix, stamp = moodle_prefix(person.name, person.key), folded(cells[modified])
-            filled.given[person.key] = GivenMark(who, student, prefix, mark, stamp, shown)
-            marks_of_team[person.team].add(mark)
-            if _is_renamed(person, result):
-                filled.lists[RENAMED].append(f"{who}: {result.label}")
-    filled.lists[UNEVEN] = [
-        team for team, marks in marks_of_team.items() if team and len(marks) > 1
-    ]
+        result, out_of = by_student[student], filling.maximum_in(sheet, line, maximum)
+        ours, shown = past.marks_sent(person.key, result, out_of), cells[grade].strip()
+        submitted = f"{person.status} {sheet.cell(line, 'Last modified (submission)')}"
+        sent = SentRow(
+            modified=folded(cells[modified]),
+            mark=ours[-1],
+            shown=shown,
+            submitted=folded(submitted),
+        )
+        row = Row(
+            is_draft=not folded(person.status).startswith("submitted"),
+            is_locked=folded(sheet.cell(line, "Grade can be changed")) in ("no", "false", "0"),
+            status=statuses[student].status,
+            other_grade="" if choices.overwrite else filling.other_grade(shown, ours, places),
+            is_outdated=not choices.not_uploaded
+            and past.would_be_skipped(person.key, sent, result),
+            shared_number=roster.shared_number(person, choices.teams),
+        )
+        if not (mark := filled.mark_for(person.label, result, out_of, row)):
+            continue
+        written = [as_text(cell) for cell in cells]
+        written[grade] = mark
+        if comment is not None:
+            has_page = student in filled.final_pages
+            written[comment] = _as_comment(_with_our_line(cells[comment], result, has_page))
+        filled.rows.append(written)
+        prefix = "" if row.shared_number else moodle_prefix(person.name, person.key)
+        filled.given[person.key] = GivenMark(student, sent, prefix)
+        marks_of_team[person.team].add(mark)
+        if roster.likeness(person).is_somebody_else:  # a site never gives a number out twice
+            filled.lists[RENAMED].append(f"{person.label}: {result.label}")
+        if float(mark) == 0 and shown in ("", "-"):
+            filled.lists[ZEROS].append(person.label)
+    filled.lists[UNEVEN] = [t for t, marks in marks_of_team.items() if t and len(marks) > 1]
     for teams in roster.refused:
         filled.fault(ALIKE, teams)
-    filled.list_unmatched(results, set(roster.students.values()))
+    filled.hold_unmatched(results, set(roster.students.values()))
     return filled
 
 
-def _is_handed_in(
-    filled: Filled, roster: Roster, person: Person, result: Result | None, name: str
-) -> bool:
-    """Otherwise list why not. Work put into submitted/ by hand counts, whatever Moodle says."""
-    state, item = folded(person.status), f"{person.label}: {person.status}"
-    if result and (state.startswith("submitted") or not result.submission.receipt):
-        return True
-    if not result and state.startswith("no submission"):
+def _list_without_work(filled: Filled, roster: Roster, person: Person) -> None:
+    if not folded(person.status).startswith("submitted"):
         filled.lists[filling.ABSENT].append(person.label)
-    elif not state.startswith("submitted"):
-        filled.lists[filling.NOT_SUBMITTED].append(item)
     elif not roster.is_refused(person):
-        if roster.has_teams:  # nor does a download number the students who are in no team
-            item += f". Or put the work in submitted/{folder_for(person.team)}/{name}/"
+        item = f"{person.label}: {person.status}"
+        if roster.has_teams:  # a download does not number the students who are in no team
+            folder = f"submitted/{folder_for(person.team)}/{filled.gate.coursework.name}/"
+            item += f". Or put the work in {folder}"
         filled.fault(filling.UNCOLLECTED, item)
-    return False
 
 
-def _moved(roster: Roster, result: Result) -> dict[str, str]:
-    """Those who have submitted again since `collect`, or been granted an extension."""
-    table = late_table.read(result.submission.course, result.submission.coursework.name)
-    return {
-        student: f"was {then}, is {now.late}"
-        for student, (_, now) in roster.statuses().items()
-        if (then := table.get(student.casefold(), Entry()).status.late)
-        and now.late not in ("", then)
-    }
-
-
-def _is_renamed(person: Person, result: Result) -> bool:
-    receipt = result.submission.receipt
-    if not receipt or person.team or receipt.name == "Participant":
-        return False
-    return as_in_zip(person.name) not in as_in_zip(receipt.name)
-
-
-def _decimal_places(sheet: Spreadsheet, *columns: int) -> int:
-    """Moodle shows as many as it is set to, and a spreadsheet drops the zeros at the end."""
-    found = (re.search(r"[.,](\d+)", cells[n]) for cells in sheet.rows.values() for n in columns)
-    return min(max((len(decimals[1]) for decimals in found if decimals), default=0), 5)
-
-
-def _is_new(shown: str, ours: list[str], places: int) -> bool:
-    """Whether somebody has put a grade of their own into Moodle."""
-    marks = {rounded(float(mark), places) for mark in ours}
-    return shown not in ("", "-") and filling.number_in(shown) not in marks
-
-
-def _with_our_line(comment: str, result: Result) -> str:
+def _with_our_line(comment: str, result: Result, has_page: bool) -> str:
     """In place of any that an earlier export added."""
     coursework, (late, capped) = result.submission.coursework, filling.deductions(result)
     names = "|".join(map(re.escape, [coursework.name, name := html.escape(coursework.name)]))
@@ -141,7 +116,8 @@ def _with_our_line(comment: str, result: Result) -> str:
     mark += f", after a late penalty of {number(late)}" if late else ""
     mark += f", capped at {number(result.total)}" if capped else ""
     kept = " ".join(part for part in parts if part.strip())
-    return f"{kept}<br>" * bool(kept) + f"Mark for {name}: {mark}. See the feedback file."
+    ending = "See the feedback file" if has_page else "Feedback will follow"
+    return "<br>".join(filter(None, [kept, f"Mark for {name}: {mark}. {ending}."]))
 
 
 def _as_comment(text: str) -> str:

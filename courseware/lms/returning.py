@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from courseware.errors import CourseError
 from courseware.lms.downloads import moodle_prefix
+from courseware.lms.feedback_files import page_of
 from courseware.lms.filling import Filled
 from courseware.lms.roster import Roster
 from courseware.marks.results import Result
@@ -19,9 +20,9 @@ name differently: the wrong one sends a team's feedback to members of another.
 To find out, ask Moodle's administrator whether mod/assign/feedback/file/importziplib.php has a
 function get_participant_mapping. If it has, use `--teams group`. If not, as in the first builds of
 4.1 and before, use `--teams participant`. Or try one in a test course with two teams."""
-AT_RISK = (
-    "Warning: these teams' numbers are also those of participants in other teams. If --teams is "
-    "wrong for your Moodle, whichever you choose, feedback will pass between them:"
+MAY_BE_TEAMS = (
+    "Only a worksheet shows whether these are teams, so the pages are not named for Moodle's "
+    "importer. To upload them, give --worksheet here or to `collect`."
 )
 BY_HAND = "The platform cannot take these pages from a zip. Attach them by hand:"
 
@@ -36,24 +37,45 @@ def require_fit(teams: str | None, roster: Roster | None) -> None:
         )
 
 
-def entry_names(filled: Filled, teams: str | None) -> dict[str, list[str]]:
-    """By student. `teams` is None for individual work."""
-    names: dict[str, list[str]] = {student: [] for student in filled.exported}
+def is_from_moodle(results: list[Result]) -> bool:
+    return any(r.submission.receipt and r.submission.receipt.platform == "moodle" for r in results)
+
+
+def entry_names(
+    filled: Filled, results: list[Result], roster: Roster | None, teams: str | None, is_known: bool
+) -> dict[str, list[str]] | None:
+    """By student whose page goes out. None for teams, until `teams` says how to name theirs.
+
+    `is_known` says that a worksheet has shown whether these are teams.
+    """
+    receipts = [receipt for result in results if (receipt := result.submission.receipt)]
+    if not (roster.has_teams if roster else any(receipt.team for receipt in receipts)):
+        teams = None
+    elif not teams:
+        return None
+    names: dict[str, list[str]] = {s: [] for s in filled.exported if s in filled.with_page}
     if teams == "participant":
         for given in filled.given.values():
-            names[given.student].append(f"{given.prefix}feedback.html")
+            if given.student in names and given.prefix:
+                names[given.student].append(f"{given.prefix}feedback.html")
         return names
-    for student, result in filled.exported.items():
-        receipt = result.submission.receipt
+    for student in names:
+        receipt = filled.exported[student].submission.receipt
         if receipt and receipt.platform != "moodle":
-            names[student] = _for_canvas(result)
+            names[student] = _for_canvas(filled.exported[student])
         elif receipt:
-            names[student] = [f"{receipt.prefix}feedback.html"]
+            names[student] = [f"{receipt.prefix if is_known else student + '_'}feedback.html"]
         elif not student.startswith(("moodle-", "canvas-")):
             names[student] = [] if teams else [f"{student}_feedback.html"]
         elif student.startswith("moodle-") and not teams:  # put there by hand
             names[student] = [f"{moodle_prefix('', student.removeprefix('moodle-'))}feedback.html"]
     return names
+
+
+def left_out(filled: Filled, names: dict[str, list[str]] | None) -> list[str]:
+    """The pages that may go, but for which the platform's importer has no name."""
+    results = [filled.exported[student] for student, some in (names or {}).items() if not some]
+    return [f"{r.label}: {page_of(r).relative_to(r.submission.course.root)}" for r in results]
 
 
 def _for_canvas(result: Result) -> list[str]:

@@ -6,11 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from courseware import files
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.lms import filling
+from courseware.marks import identity
+from courseware.marks.identity import Likeness
 from courseware.marks.lateness.late_table import UNREADABLE, Status
 from courseware.submissions.submission import RECEIPT, Receipt
 from courseware.text.spreadsheet import Spreadsheet, folded
@@ -29,9 +32,19 @@ class Person:
     status: str
 
 
+class Listed(NamedTuple):
+    name: str
+    status: Status
+
+
 def as_in_zip(name: str) -> str:
     """What is left of a name in any Moodle's download. The zip writer turns * and ? into _."""
     return folded(unicodedata.normalize("NFC", re.sub("[*?]", "_", DROPPED.sub("", name))))
+
+
+def compare_names(one: str, other: str) -> Likeness:
+    """Whether from a worksheet or from a download."""
+    return identity.compare(identity.called(as_in_zip(one)), identity.called(as_in_zip(other)))
 
 
 def folder_for(name: str) -> str:
@@ -45,6 +58,7 @@ class Roster:
         self.has_teams = sheet.column("Group") is not None
         self.people = {number: self._person(number) for number in sheet.rows}  # by row
         filling.require_once(sheet, {number: p.key for number, p in self.people.items()})
+        self._participants = {person.key: person for person in self.people.values()}
         if not self.has_teams and any(receipt and receipt.team for receipt in receipts.values()):
             raise CourseError(
                 f"These are teams' submissions, but {sheet.name} has no Group column."
@@ -102,7 +116,7 @@ class Roster:
     def is_refused(self, person: Person) -> bool:
         return as_in_zip(person.team) in self._alike
 
-    def statuses(self) -> dict[str, tuple[str, Status]]:
+    def statuses(self) -> dict[str, Listed]:
         """A name and status by student, absentees too. A team gets its members' most lenient."""
         groups, overrides = defaultdict(list), self._overrides()
 
@@ -124,7 +138,7 @@ class Roster:
                 raise CourseError(f"{self.sheet.name}, {people[0].label}: {error}") from None
             longest = max(said, key=lambda status: status.until or datetime.min)
             name = people[0].team if people[0] in self.students else ""
-            found[student] = name or people[0].name, Status(least.late, longest.extension)
+            found[student] = Listed(name or people[0].name, Status(least.late, longest.extension))
         return found
 
     def _overrides(self) -> dict[Person, str]:
@@ -146,17 +160,24 @@ class Roster:
             person: text for person, text in cells.items() if text in ends and is_extension(text)
         }
 
-    def clashes(self) -> list[str]:
-        """Teams whose number is also that of a participant in another team."""
-        by_key, found = {person.key: person for person in self.people.values()}, {}
-        for person, student in self.students.items():
-            receipt = self.receipts[student]
-            other = by_key.get(receipt.key) if receipt else None
-            if other and other.team != person.team:
-                found[person.team] = (
-                    f"{person.team} is group {other.key}, and {other.label} is in {other.team}"
-                )
-        return list(found.values())
+    def likeness(self, person: Person) -> Likeness:
+        """Of a row to the submission that has its number. Teams are matched by name anyway."""
+        receipt = self.receipts[self.students[person]]
+        if not receipt or self.has_teams:
+            return Likeness.UNKNOWN
+        return compare_names(person.name, receipt.name)
+
+    def shared_number(self, person: Person, teams: str | None) -> str:
+        """The number in this row's feedback file, if the other kind of Moodle would take it for
+        another team's."""
+        student = self.students[person]
+        if teams == "participant":
+            owner = self._by_key.get(person.key, student)
+            is_a_teams = owner != student and not self.is_own_copy(person, owner)
+            return person.key if is_a_teams else ""
+        receipt = self.receipts[student]
+        other = self._participants.get(receipt.key) if teams and receipt else None
+        return other.key if other and other.team != person.team else ""
 
     def respell(self, course: Course, name: str) -> None:
         """Put the worksheet's spelling into the receipts, and whether they are teams'."""

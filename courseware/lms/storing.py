@@ -3,7 +3,7 @@
 import itertools
 import shutil
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
@@ -36,6 +36,8 @@ class Stored(Enum):
     UNCHANGED = "unchanged"
     UPDATED = f"updated (the earlier files are kept in {EARLIER}/)"
     BESIDE = "kept beside work that was put there by hand"
+    ERASED = "left out, as you erased them"
+    OF_AN_EARLIER_YEAR = "left out, as from before the last archive"
     SET_ASIDE = "set aside before, for work that was put there by hand"
 
 
@@ -45,8 +47,12 @@ def store(
     archive: zipfile.ZipFile,
     entries: Entries,
     before_replacing: Callable[[Path], None],
+    erased: Collection[str],
 ) -> Stored:
-    """`before_replacing` is told where the student's last upload is about to be moved."""
+    """`before_replacing` is told where the student's last upload is about to be moved.
+
+    `erased` has the digests of their uploads that must not come back.
+    """
     receipt = receipt_of(entries)
     try:
         uploaded = _read_uploads(archive, entries)
@@ -56,14 +62,16 @@ def store(
         receipt = replace(receipt, digest=sent, refusal=f"It was refused. {problem}")
 
     folder = course.submitted / entries[0][1].student / coursework.name
+    if receipt.digest in erased and _digest_of(folder) != receipt.digest:  # a team's work stays
+        return Stored.ERASED
     beside, before = folder.with_name(folder.name + DOWNLOADED), read_receipt(folder)
     if before and as_in_zip(before.name) == as_in_zip(receipt.name):  # as a worksheet spelt it
         receipt = replace(receipt, name=before.name, team=before.team)
-    shutil.rmtree(_staging(folder), ignore_errors=True)
+    shutil.rmtree(staging_of(folder), ignore_errors=True)
     if _digest_of(beside) == receipt.digest:  # and written again below, wherever it now belongs
         shutil.rmtree(beside)
     elif beside.exists():
-        beside.rename(_unused(folder))
+        beside.rename(unused_place(folder))
     if (last := _digest_of(folder)) == receipt.digest:  # and whatever a person has settled stays
         files.write(folder / RECEIPT, receipt.encode())
         return Stored.UNCHANGED
@@ -81,7 +89,7 @@ def store(
         (folder.parent / EARLIER).mkdir(exist_ok=True)
         _write(folder, contents).rename(beside)
         return Stored.BESIDE
-    staging, unused = _write(folder, contents), _unused(folder)
+    staging, unused = _write(folder, contents), unused_place(folder)
     if last:
         before_replacing(unused)
     folder.rename(unused)
@@ -150,20 +158,20 @@ def _has_other_work(folder: Path, downloaded: set[bytes]) -> bool:
     return bool(others)
 
 
-def _staging(folder: Path) -> Path:
+def staging_of(folder: Path) -> Path:
     return folder.with_name(f"{folder.name}.unfinished")
 
 
 def _write(folder: Path, contents: dict[str, bytes]) -> Path:
     try:
-        files.write_all(staging := _staging(folder), contents)
+        files.write_all(staging := staging_of(folder), contents)
     except BaseException:
         shutil.rmtree(staging, ignore_errors=True)
         raise
     return staging
 
 
-def _unused(folder: Path) -> Path:
+def unused_place(folder: Path) -> Path:
     (earlier := folder.parent / EARLIER).mkdir(exist_ok=True)
     paths = (earlier / f"{folder.name}-{n}" for n in itertools.count(1))
     return next(path for path in paths if not path.exists())

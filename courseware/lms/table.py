@@ -2,24 +2,24 @@
 
 from courseware.lms.filling import Filled, deductions
 from courseware.marks.results import Result
-from courseware.model.coursework import Coursework
+from courseware.marks.upload import Gate, Row
 from courseware.text.numbers import number, rounded_parts
 from courseware.text.spreadsheet import as_text
 
 
-def plain(coursework: Coursework, results: list[Result]) -> Filled:
-    exercises, has_caps = coursework.exercises, any(r.lateness.capped for r in results)
-    taken = ["Late penalty", *["Over the cap"] * has_caps]
-    filled = Filled([["Student", "Name", *(e.id for e in exercises), *taken, "Total", "State"]])
+def plain(results: list[Result], gate: Gate) -> Filled:
+    exercises, taken = gate.coursework.exercises, ["Late penalty"]
+    if any(result.lateness.capped for result in results):
+        taken.append("Over the cap")
+    headings = ["Student", "Name", *(exercise.id for exercise in exercises), *taken, "Total"]
+    filled = Filled(gate, [[*headings, "State"]])
     for result in results:
-        receipt = result.submission.receipt
-        marks = [""] * (len(exercises) + len(taken) + 1)
-        if total := filled.mark_for(result.label, result, coursework.points):
+        cells = [as_text(result.submission.student), as_text(result.name)]
+        if total := filled.mark_for(result.label, result, gate.coursework.points, Row()):
             parts = rounded_parts([result.score(exercise) for exercise in exercises])
-            marks = [*map(number, [*parts, *deductions(result)[: len(taken)]]), total]
-        state = "lateness unclear" if result.lateness.undecided else result.reason
-        texts = [result.submission.student, receipt.name if receipt else ""]
-        filled.rows.append(
-            [*map(as_text, texts), *marks, as_text(result.submission.doubt or state)]
-        )
+            cells += [*map(number, [*parts, *deductions(result)[: len(taken)]]), total]
+            state = result.state.value
+        else:
+            state = "held, as " + " and ".join(hold.reason.cause for hold in gate.holds(result))
+        filled.rows.append([*cells, *[""] * (len(headings) - len(cells)), state])
     return filled

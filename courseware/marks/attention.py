@@ -10,6 +10,7 @@ from courseware.marks.results import Result, State
 from courseware.marks.sheet import Concern
 from courseware.model.coursework import Exercise
 from courseware.model.record import Record
+from courseware.submissions.submission import Submission
 
 
 def announce(results: Iterable[Result], exporting: bool = False) -> None:
@@ -38,7 +39,7 @@ def announce(results: Iterable[Result], exporting: bool = False) -> None:
     if exporting:
         say("A person took marks off with no item or comment to say why:", unexplained)
         if results:
-            _warn_of_moderation(results)
+            _note_second_marking(results[0].submission)
     if zeros:
         say(
             f"\nThe tests gave nothing to {plural(zeros, 'answer')}. "
@@ -46,18 +47,10 @@ def announce(results: Iterable[Result], exporting: bool = False) -> None:
         )
 
 
-def _warn_of_moderation(results: list[Result]) -> None:
-    coursework = results[0].submission.coursework
-    with open_gradebook(results[0].submission.course) as gradebook:
-        if not (record := moderation.read(gradebook, coursework)):
-            return
-    labels = {result.submission.student: result.label for result in results}
-    say(
-        f"These differences from the moderator are unsettled. See `courseware review "
-        f"{coursework.name}`:",
-        [f"{labels.get(c.student, c.student)}: {c.exercise.title}" for c in record.unsettled],
-    )
-    if record.waiting:
+def _note_second_marking(submission: Submission) -> None:
+    with open_gradebook(submission.course) as gradebook:
+        record = moderation.read(gradebook, submission.coursework)
+    if record and record.waiting:
         say(f"\nThe moderator has still to finish {plural(record.waiting, 'answer')}.")
 
 

@@ -8,6 +8,7 @@ import os
 import sysconfig
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import lru_cache
 from typing import Any, cast
 
@@ -168,6 +169,12 @@ class Gradebook:
         )
         query = query.where(api.Grade.cell_id.in_(cell_ids))
         return self.db.execute(query.order_by(api.Grade.cell_id, api.Grade.notebook_id)).all()
+
+    def extensions(self, coursework: Coursework) -> list[tuple[str, timedelta]]:
+        """Each student who was granted one in nbgrader, with its length."""
+        query = select(SUBMITTED.c.student_id, SUBMITTED.c.extension).join(api.Assignment.__table__)
+        rows = self.db.execute(query.where(api.Assignment.name == coursework.name))
+        return [(student, span) for student, span in rows if span]
 
     def record(self, notebook: api.SubmittedNotebook) -> Record:
         """Empty where only nbgrader has marked it."""

@@ -17,6 +17,7 @@ def write_marked(submission: Submission, notebook: Json) -> None:
     """Each file has the whole record, and any cell that belongs to no one notebook."""
     course, coursework, student = submission.course, submission.coursework, submission.student
     folder = course.marked_path(student, coursework).parent
+    files.private_folder(course.autograded)
     files.write_all(folder, coursework.files)
     copy_stamps(submission, folder)
     write_log(submission, faults_in(notebook["metadata"]["courseware"]))

@@ -20,14 +20,14 @@ from sqlalchemy import select
 from courseware import console, files
 from courseware.course import Course, configuration
 from courseware.errors import CourseError
-from courseware.marks import people
+from courseware.marks import identity, people
 from courseware.marks.gradebook import RECORDS, Gradebook, by_a_person, open_gradebook
 from courseware.marks.lateness import late_table
 from courseware.marks.moderation import second_marks
 from courseware.marks.sheet import MarkSheet, read_all
 from courseware.model.coursework import Coursework, Json, Role, Way, digest, digest_data
 from courseware.model.record import TEST_CRASHED, Kind, Record
-from courseware.model.stored import BUILT, FORMAT, MARKED, NUMBER, SITTINGS, UNRENEWED, Key
+from courseware.model.stored import BUILT, FORMAT, MARKED, NUMBER, SITTINGS, UNRENEWED, YEAR, Key
 from courseware.submissions.submission import Submission
 
 Records = dict[str, Json]  # the whole of our table, by key
@@ -143,9 +143,9 @@ def _people_in(export: Json, course: Course, name: str) -> Json:
             for path in (course.root / file, course.root / "../.." / file):
                 is_a_table = path.suffix == ".csv" and path.is_file()
                 if is_a_table and hashlib.sha256(path.read_bytes()).hexdigest() == written:
-                    for student, identity in people.read(path).items():
+                    for student, who in people.read(path).items():
                         if student in held or student.partition("-")[2] in export["rows"]:
-                            found[student] = identity
+                            found[student] = who
     return found
 
 
@@ -162,7 +162,17 @@ def _from_format_3(records: Records, gradebook: Gradebook) -> None:
             unrenewed.setdefault(gradebook.assignment_of(notebook), {})
     for export in _of_kind(records, "export").values():
         for key, (modified, mark, shown) in export["rows"].items():
-            export["rows"][key] = {"modified": modified, "mark": mark, "shown": shown}
+            row = {"modified": modified, "mark": mark, "shown": shown, "submitted": None}
+            export["rows"][key] = row
+        export |= {"held": {}, "extensions": {}}
+    notices = gradebook.course.root.glob("archive/*/ARCHIVED.txt")
+    days = [
+        day for path in notices for day in re.findall(r"archived on ([\d-]+)", path.read_text())
+    ]
+    if days:
+        records[YEAR] = {"began": max(days)}
+    for name, listed in _of_kind(records, "people").items():
+        records[f"people/{name}"] = identity.distinctive(listed)
     for sample in _of_kind(records, "sample").values():  # its rule was worded as true for ever
         rule = sample["rule"].replace("The sample is", "The drawing took")
         sample["rule"] = rule.replace("It also has", "It also took")

@@ -6,7 +6,9 @@ from pathlib import Path
 from nbgrader import api
 from sqlalchemy import select
 
+from courseware.marks.erased import Erased
 from courseware.marks.gradebook import Gradebook
+from courseware.marks.identity import NOBODY, called, compare, distinctive
 from courseware.model.stored import PEOPLE, Identity
 from courseware.text import spreadsheet
 from courseware.text.spreadsheet import Spreadsheet
@@ -15,15 +17,23 @@ MOODLE = ("Identifier", "Full name", "Email address", "ID number", "Group")
 CANVAS = ("ID", "Student", "SIS Login ID", "SIS User ID", "Group")
 
 
-NOBODY = Identity(name="", address="", number="", team="")
-
-
 def remember(gradebook: Gradebook, name: str, sheet: Spreadsheet) -> None:
     """A later worksheet that says less of somebody takes nothing away."""
-    known = recall(gradebook, name)
-    for student, identity in identities(sheet).items():
-        known[student] = identity if identity["name"] else known.get(student, identity)
-    gradebook.put(PEOPLE.of(name), known)
+    known, erased = recall(gradebook, name), Erased(gradebook)
+    for student, now in identities(sheet).items():
+        before = known.get(student, NOBODY)
+        if erased.covers(name, student):
+            continue
+        by_name = compare(called(before["name"]), called(now["name"]))
+        if by_name.is_somebody_else and compare(before, now).is_somebody_else:
+            before = NOBODY  # the platform has given the number to another person
+        known[student] = Identity(
+            name=now["name"] or before["name"],
+            address=now["address"] or before["address"],
+            number=now["number"] or before["number"],
+            team=now["team"] or before["team"],
+        )
+    gradebook.put(PEOPLE.of(name), distinctive(known))
     gradebook.commit()
 
 
@@ -36,9 +46,9 @@ def in_nbgrader(gradebook: Gradebook) -> dict[str, Identity]:
     columns = (api.Student.id, api.Student.first_name, api.Student.last_name, api.Student.email)
     listed = {}
     for student, first, last, address in gradebook.db.execute(select(*columns)):
-        called = " ".join(part for part in (first, last) if part and part != student)
-        listed[student] = NOBODY | {"name": called, "address": address or ""}
-    return listed
+        name = " ".join(part for part in (first, last) if part and part != student)
+        listed[student] = NOBODY | {"name": name, "address": address or ""}
+    return distinctive(listed)
 
 
 def read(worksheet: Path) -> dict[str, Identity]:
@@ -57,4 +67,4 @@ def identities(sheet: Spreadsheet) -> dict[str, Identity]:
         if digits := re.search(r"\d+$", key.removesuffix(".0")):
             identity = Identity(name=name, address=address, number=number, team=team)
             found[f"{prefix}-{digits[0]}"] = identity
-    return found
+    return distinctive(found)

@@ -80,6 +80,11 @@ class Result:
         return rounded(rounded(sum(self.scores.values())) - rounded(self.total))
 
     @property
+    def name(self) -> str:
+        """As the platform has it. Empty for work that came another way."""
+        return self.submission.receipt.name if self.submission.receipt else ""
+
+    @property
     def label(self) -> str:
         student, receipt = self.submission.student, self.submission.receipt
         return f"{receipt.name} ({student})" if receipt else student

@@ -1,30 +1,10 @@
 """What `c.Review` sets in nbgrader_config.py."""
 
-from traitlets import Bool, Float, Integer, List, TraitError
-from traitlets.config import Configurable
+from traitlets import TraitError
 
 from courseware.course import CONFIG_FILE, Course
+from courseware.course.configuration import Review
 from courseware.errors import CourseError
-
-
-def _percent(default: float, help: str) -> Float:
-    return Float(default, min=0, max=100, help=help).tag(config=True)
-
-
-class Review(Configurable):
-    show_items = Bool(False, help="Feedback shows the items earned and missed.").tag(config=True)
-    sample_percent = _percent(10, "How much of the class is sampled for second marking.")
-    sample_minimum = Integer(10, min=0, help="The fewest students sampled.").tag(config=True)
-    pass_percent = _percent(50, "Every total below this is sampled too.")
-    boundary_percents = List(
-        Float(min=0, max=100), [60.0, 70.0], help="So is one near these, or near the pass mark."
-    ).tag(config=True)
-    margin_percent = _percent(2, "How near that is, of the coursework's marks.")
-    tolerance_percent = _percent(10, "Of a question's marks. A larger difference is listed.")
-
-    @property
-    def boundaries(self) -> list[float]:
-        return sorted({self.pass_percent, *self.boundary_percents})
 
 
 def review_settings(course: Course) -> Review:

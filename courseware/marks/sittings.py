@@ -12,7 +12,7 @@ from courseware.marks.sheet import Concern, MarkSheet, editing
 from courseware.model.coursework import Exercise
 from courseware.model.record import Record
 from courseware.model.stored import EXPORT, SITTINGS, Export, KeptExercise, Sitting
-from courseware.submissions.submission import EARLIER, SECRET, Submission
+from courseware.submissions.submission import EARLIER, Submission
 from courseware.text.numbers import rounded_parts
 
 
@@ -41,7 +41,7 @@ def end_if_replaced(submission: Submission, record: Record, gradebook: Gradebook
     then, now = (
         [(e["answer"], e["scores"]) for e in r["exercises"].values()] for r in (before, record)
     )
-    if then != now or not now or (submission.folder / SECRET).exists():
+    if then != now or not now or submission.is_from_the_exchange:
         end(submission, gradebook, exports_of(gradebook, submission.coursework.name))
 
 
@@ -105,7 +105,7 @@ def _keep_files(submission: Submission, number: int) -> Path | None:
     """Copy the marked notebooks and the feedback, and return where to."""
     course, name, student = submission.course, submission.coursework.name, submission.student
     paths = [*(course.autograded / student / name).glob("*.ipynb")]
-    paths += (course.feedback / student / name).glob("*.html")
+    paths += (course.feedback / student / name).rglob("*.html")
     folder = submission.folder.parent / EARLIER / f"{name}-sitting-{number}"
     files.write_all(folder, {path.name: path.read_bytes() for path in paths})
     return folder if paths else None

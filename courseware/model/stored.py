@@ -69,7 +69,7 @@ class Sent(TypedDict):
 
     total: float
     basis: str  # digests of what their page was made from, and of the page
-    page: str
+    page: str  # empty if it was held
     points: NotRequired[float]
     account: NotRequired[str]
     grounds: NotRequired[list[str]]
@@ -81,6 +81,7 @@ class SentRow(TypedDict):
     modified: str  # when, by that row, the platform's record had last changed
     mark: str
     shown: str | None  # the grade that the row came with, if that is known
+    submitted: str | None  # its status and time of submission, likewise
 
 
 class Export(TypedDict):
@@ -88,6 +89,8 @@ class Export(TypedDict):
     students: dict[str, Sent]
     rows: dict[str, SentRow]  # by participant
     files: dict[str, str]  # digests, by path
+    held: dict[str, dict[str, str]]  # by student and `Reason`, what the worksheet showed
+    extensions: dict[str, str]  # by student, the end of each that the worksheet showed
 
 
 class Grant(TypedDict):
@@ -146,6 +149,13 @@ class Identity(TypedDict):
     team: str
 
 
+class Tombstone(TypedDict):
+    """Enough to know an erased student's old work again, and no more."""
+
+    when: str  # in UTC
+    uploads: list[str]  # digests
+
+
 NUMBER = 4  # of today's format; `marks.migration` has a step from each earlier one
 FORMAT = Key[dict[str, int]]("format")
 UNRENEWED = Key[dict[str, dict[str, str]]]("unrenewed")  # the courseworks that migration has left
@@ -169,4 +179,7 @@ SITTINGS = Keys[dict[str, list[Sitting]]]("sittings")
 EARLIER = Keys[dict[str, list[Json]]]("earlier")  # then by exercise: a replaced answer's cells
 # By student: the names that we gave them in nbgrader's own list.
 NAME = Keys[dict[str, list[str]]]("name")
+ERASED = Key[dict[str, Tombstone]]("erased")  # by a digest of the id
+FORGETTING = Key[dict[str, Json]]("forgetting")  # who is being erased, until that is finished
+YEAR = Key[dict[str, str]]("year")  # when this one began, if one has been archived
 ARCHIVING = Key[dict[str, str]]("archiving")  # the label of an archive that is under way

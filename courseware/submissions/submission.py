@@ -72,6 +72,10 @@ class Submission:
         self.fingerprints = {self.fingerprint}
 
     @property
+    def is_from_the_exchange(self) -> bool:
+        return (self.folder / SECRET).exists()
+
+    @property
     def doubt(self) -> str:
         """Why this may not be the work that counts, and what to do. It holds up the export."""
         folder = f"{self.course.submitted.name}/{self.student}"

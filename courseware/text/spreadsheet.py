@@ -25,6 +25,11 @@ class Spreadsheet:
             raise CourseError(f"{self.name} has more than one column called {heading}.")
         return found[0] if found else None
 
+    def cell(self, row: int, heading: str) -> str:
+        """Empty where there is no such column."""
+        column = self.column(heading)
+        return "" if column is None else self.rows[row][column].strip()
+
     def require(self, heading: str) -> int:
         if (column := self.column(heading)) is None:
             raise CourseError(f"{self.name} has no column called {heading}.")
@@ -75,10 +80,11 @@ def _sheet(
     return Spreadsheet(name, [headings[n].strip() for n in named], kept)
 
 
-def encode(rows: Iterable[Sequence[str]]) -> bytes:
+def encode(rows: Iterable[Sequence[str]], for_excel: bool = True) -> bytes:
+    """Excel needs a byte-order mark to read names properly."""
     text = io.StringIO()
     csv.writer(text).writerows(rows)
-    return text.getvalue().encode("utf-8-sig")  # the mark makes Excel read names properly
+    return text.getvalue().encode("utf-8-sig" if for_excel else "utf-8")
 
 
 def as_text(cell: str) -> str:

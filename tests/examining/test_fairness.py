@@ -143,7 +143,7 @@ def test_what_an_answer_gives_beside_the_model_is_kept_for_staff(results):
     verdict = outcome(result, "double_sum")["verdicts"]["test_double_sum"]
     assert "model_only" in verdict["detail"] and "ValueError" in verdict["message"]
     feedback(result.submission.course, "tiny")
-    page = result.submission.course.feedback / "raises-model/tiny/tiny.html"
+    page = next(result.submission.course.feedback.glob("raises-model/**/tiny.html"))
     cells = read_marked(result.submission)["cells"]
     assert "model_only" not in page.read_text("utf-8") + json.dumps(cells)
 

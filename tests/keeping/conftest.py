@@ -65,5 +65,5 @@ def tiny(year, tmp_path):
 
 
 def contents(root):
-    paths = (path for path in root.rglob("*") if path.is_file())
+    paths = (path for path in root.rglob("*") if path.is_file() and "-lock" not in path.name)
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}

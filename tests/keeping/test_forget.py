@@ -5,9 +5,12 @@ import shutil
 import pytest
 
 from courseware.archive import archive
+from courseware.collect import collect
 from courseware.course import Course
 from courseware.errors import CourseError
+from courseware.export import export
 from courseware.forget import forget
+from courseware.keeping.erasure import Erasure
 from courseware.marks import people
 from courseware.marks.gradebook import RECORDS, open_gradebook
 from courseware.marks.results import cohort
@@ -15,6 +18,7 @@ from courseware.report import report
 from courseware.submissions.submission import Receipt
 from courseware.text import spreadsheet
 from tests.keeping.conftest import ADDRESSES, FIRST, SECOND, contents, hand_in
+from tests.keeping.test_archive import Stopped, stop_at
 from tests.lms.platform_files import person, said, write_rows
 
 pytestmark = pytest.mark.slow
@@ -69,7 +73,7 @@ def test_no_byte_remains_in_any_year_and_no_other_mark_changes(tiny, capsys):
     listed = said(capsys)
     assert "archive/2026/submitted/moodle-83/ (" in listed and "upload/tiny-feedback.zip" in listed
     assert re.search("their pages as S\\w+ in a pack", listed)
-    assert forget(tiny.course, "quill o'forget", yes=True)
+    assert forget(tiny.course, "quïll o'forget", yes=True)
     assert not traces(tiny.root, [*TRACES, *keys, b"moodle-95"])
     assert "still stands" not in said(capsys)
     del marks[0]["tiny", "moodle-95"], marks[1]["tiny", "moodle-71"], marks[1]["other", "moodle-83"]
@@ -124,3 +128,58 @@ def test_a_members_own_copy_goes_but_a_team_called_after_them_stays(tiny):
 def test_marks_whose_folder_has_been_deleted_are_erased(tiny):
     shutil.rmtree(tiny.root / "submitted/moodle-71/tiny")
     assert forget(tiny.course, "moodle-83", yes=True) and not traces(tiny.root)
+
+
+def test_an_inexact_name_is_only_a_suggestion(tiny):
+    before = contents(tiny.root)
+    for asked in ("O'Forget Quïll", "Quill O'Forget"):
+        with pytest.raises(CourseError, match="Nothing is held.*\n  Perhaps .*Quïll O'Forget"):
+            forget(tiny.course, asked, yes=True)
+    assert contents(tiny.root) == before
+
+
+@pytest.mark.parametrize("number", ["2.40012E+11", "240012000000", "n/a"])
+def test_a_number_that_rows_share_identifies_nobody_and_replaces_nothing(tiny, number):
+    def rows(numbers):
+        listed = [person(key, name) | {"ID number": numbers[key]} for key, name in names.items()]
+        return [row | {"Email address": ""} for row in listed]
+
+    names = {1: "Ana Lima", 2: "Ana Lima Costa", 3: "Cy Dee"}
+    hers = hold(tiny, "third", 1, names[1], rows({1: number, 2: number, 3: number}))
+    others = [hold(tiny, "third", key, names[key]) for key in (2, 3)]
+    forget(tiny.course, names[1], yes=True)
+    assert not hers.exists() and all(folder.exists() for folder in others)
+
+    hold(tiny, "fourth", 2, names[2], rows({1: "71", 2: "72", 3: "73"}))
+    his = hold(tiny, "fourth", 3, names[3], rows({1: number, 2: number, 3: number}))
+    forget(tiny.course, "73", yes=True)
+    assert not his.exists() and (tiny.root / "submitted/moodle-2/fourth").exists()
+
+
+def test_stopped_between_an_archive_and_this_year_it_finds_the_student_again(tiny, monkeypatch):
+    archive(tiny.course, "2026")
+    hand_in(tiny, "tiny", {(FIRST, 95): b"OWN WORK", (SECOND, 96): b""})
+    for stage in [("carry_out", 2), ("_delete_rows", 2)]:
+        with monkeypatch.context() as patch, pytest.raises(Stopped):
+            stop_at(patch, Erasure, *stage)
+            forget(tiny.course, "archive/2026/other/moodle-83", yes=True)
+    with pytest.raises(CourseError, match="First finish the `courseware forget`"):
+        archive(tiny.course, "2027")
+    assert forget(tiny.course, "archive/2026/other/moodle-83", yes=True)
+    assert not traces(tiny.root, [*TRACES, b"moodle-95"])
+
+
+def test_an_old_worksheet_or_download_does_not_bring_them_back(tiny, capsys):
+    forget(tiny.course, ADDRESSES[FIRST], yes=True)
+    above = tiny.root.parent
+    assert export(tiny.course, "tiny", above / "again", above / "tiny.csv")
+    assert collect(tiny.course, "other", above / "download.zip", above / "other.csv")
+    assert "1 left out, as you erased them" in said(capsys) and not traces(tiny.root)
+
+
+@pytest.mark.parametrize("command", [lambda c: forget(c, FIRST, True), lambda c: archive(c, "x")])
+def test_a_lateness_table_in_another_form_is_not_missed(tiny, command):
+    (tiny.root / "other-lateness.csv").rename(tiny.root / "other-lateness.xlsx")
+    with pytest.raises(CourseError, match="other-lateness.xlsx cannot be read. Save it as 'CSV"):
+        command(tiny.course)
+    assert (tiny.root / "submitted/moodle-83").exists()

@@ -61,13 +61,17 @@ def collect_again(tiny, people, keys=(1, 2, 3)):
 
 
 def send_out(tiny, people, name="grades.csv", out="out", **options):
-    """Return the grades in order, and note whether all was handled."""
+    """Return the grades in order, empty where there is no row, and note whether all was handled."""
     worksheet = write_rows(tiny.root / name, people)
     tiny.handled = export(tiny.course, "tiny", tiny.root / out, worksheet, **options)
-    return [row["Grade"] for row in read_rows(tiny.root / out / name)]
+    sent = {row["Identifier"]: row["Grade"] for row in read_rows(tiny.root / out / name)}
+    assert all(sent.values()), "a row was sent with no mark of ours"
+    return [sent.get(row["Identifier"], "") for row in people]
 
 
 def feedback_zip(tiny):
+    if not (tiny.root / "out/tiny-feedback.zip").exists():
+        return {}
     with zipfile.ZipFile(tiny.root / "out/tiny-feedback.zip") as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 

@@ -40,23 +40,22 @@ def stored(stored):
 
 
 def names_in(tiny, folder):
-    return sorted(path.name for path in (tiny.root / folder).iterdir())
+    return sorted(path.name for path in (tiny.root / folder).glob("[!.]*"))
 
 
-def test_a_correction_is_listed_and_asks_for_a_fresh_worksheet(stored, capsys):
+def test_a_correction_waits_for_a_fresh_worksheet(stored, capsys):
     send_out(stored, ORIGINAL)
     send_out(stored, ORIGINAL)
     assert "Changed since" not in (out := said(capsys)) and "fresh worksheet" not in out
 
     stored.enter("moodle-1", why=2)
     stored.enter("moodle-2", comment="Clearer than I first thought.")
-    assert send_out(stored, ORIGINAL)[0] == "16.00"
-    out = said(capsys)
-    assert "(moodle-1): 19 to 16" in out and "(moodle-2): feedback only" in out
-    assert "other marks for: Participant 1 " in out and "Participant 2" not in out
-    assert "download a fresh worksheet" in out and "modified more recently in Moodle" in out
-    send_out(stored, ORIGINAL)
-    assert "download a fresh worksheet" in said(capsys)  # for as long as it is given
+    for _ in range(2):  # for as long as it is given
+        assert send_out(stored, ORIGINAL)[0] == "" and list(by_number(stored)) == ["2", "3"]
+        out = said(capsys)
+        assert "add --not-uploaded): Participant 1 " in out and not stored.handled
+    assert send_out(stored, ORIGINAL, not_uploaded=True)[0] == "16.00"
+    assert "(moodle-1): 19 to 16" in (out := said(capsys)) and "modified more recently" in out
 
     send_out(stored, FRESH, name="fresh.csv")
     assert names_in(stored, "out") == ["fresh.csv", "grades.csv.out-of-date", "tiny-feedback.zip"]
@@ -74,7 +73,7 @@ def test_nothing_out_of_date_looks_current(stored, capsys):
     assert "tiny-OUT-OF-DATE.txt" in names_in(stored, "out")
 
     send_out(stored, FRESH, name="fresh.csv")
-    assert "(moodle-1): was 19, and is left out this time" in said(capsys)
+    assert "(moodle-1): was 19, and is held this time" in said(capsys)
     assert names_in(stored, "out") == ["fresh.csv", "grades.csv.out-of-date", "tiny-feedback.zip"]
     assert names_in(stored, "first") == ["grades.csv", "tiny-OUT-OF-DATE.txt", "tiny-feedback.zip"]
     assert list(by_number(stored)) == ["2", "3"]
@@ -153,8 +152,8 @@ def test_a_grade_changed_in_moodle_is_left_alone_unless_overwritten(stored, caps
     first = send_out(stored, ORIGINAL)
     stored.enter("moodle-1", why=2)
     fresh = [person(1, graded=WHEN, grade=first[0]), person(2, graded=WHEN, grade="17.00")]
-    assert send_out(stored, fresh) == ["16.00", "17.00"] and list(by_number(stored)) == ["1"]
-    assert not stored.handled and f"Participant 2: 17.00 in Moodle, {first[1]} here" in said(capsys)
+    assert send_out(stored, fresh) == ["16.00", ""] and list(by_number(stored)) == ["1"]
+    assert not stored.handled and f"Participant 2: 17.00 there, {first[1]} here" in said(capsys)
     assert send_out(stored, fresh, overwrite=True) == ["16.00", first[1]]
 
 
@@ -165,7 +164,7 @@ def test_our_own_grade_is_known_however_it_is_shown(stored):
     stored.enter("moodle-1", why=3)
     for shown, maximum in [("84,210", "100,000"), ("84", "100"), ("100.0", "100.0")]:
         assert send_out(stored, [person(1, grade=shown) | {"Maximum Grade": maximum}]) == ["89.47"]
-    assert send_out(stored, [person(1, grade="84") | {"Maximum Grade": "100.00"}]) == ["84"]
+    assert send_out(stored, [person(1, grade="84") | {"Maximum Grade": "100.00"}]) == [""]
 
 
 def test_a_fresh_worksheet_is_not_called_stale_when_a_second_student_is_corrected(stored, capsys):
@@ -179,8 +178,7 @@ def test_a_fresh_worksheet_is_not_called_stale_when_a_second_student_is_correcte
     assert "fresh worksheet" not in said(capsys)
     stored.enter("moodle-2", why=2)
     stored.configure("c.LateSubmissionPlugin.penalty_method = 'none'")
-    send_out(stored, fresh)
-    assert "other marks for: Participant 2 Participant 3 " in said(capsys)
+    assert send_out(stored, fresh) == ["16.00", "", ""]
 
 
 @pytest.mark.parametrize("between", ["<br>", "", " ", "\n"])

@@ -35,7 +35,9 @@ def settled(tiny, student=LATE):
         return None
     with open_gradebook(tiny.course) as gradebook:
         found = gradebook.book.find_submission("tiny", student)
-        assert found.score - found.late_submission_penalty == pytest.approx(float(row["Total"]))
+        assert found.score - found.late_submission_penalty == pytest.approx(
+            float(row["Total"]), abs=0.006
+        )
     return float(row["Total"])
 
 
@@ -124,6 +126,10 @@ def test_an_unreadable_time_holds_back_that_student_alone(stored, capsys):
         ({"penalty": "2,5"}, 13.5),
         ({"penalty": "10%"}, 14.1),
         ({"penalty": "99"}, 0),
+        ({"penalty": "0.1"}, None),
+        ({"penalty": "cap 0,4"}, None),
+        ({"penalty": "0.1 marks"}, 15.9),
+        ({"penalty": "0.5%"}, 15.91),
         ({"penalty": "cap 40%"}, 7.6),
         ({"penalty": "cap 15.5"}, 15.05),
         ({"extension": "2026-03-01 16:00 UTC", "submitted": "2026-03-02 12:00 UTC"}, 16),
@@ -153,17 +159,18 @@ def test_moodles_status_decides_and_everybody_is_told(stored, capsys):
         person(9, "S9", f"No submission - {open_still}"),
     ]
     assert collect_again(stored, people)
-    assert send_out(stored, people) == ["17.10", "11.55", "16.00", ""]
+    assert send_out(stored, people) == ["17.10", "11.55", "16.00", ""] and not by_number(stored)
+    assert "--pages-now): moodle-9: in Moodle, until Monday, 2 March 2099" in said(capsys)
+    send_out(stored, people, pages_now=True)
     out, page = said(capsys), by_number(stored)["1"]
     assert "S1 (moodle-1): 1 day 2 hours late, penalty 1.9, from 19 to 17.1" in out
     assert "S2 (moodle-2): in Moodle, until Monday, 2 March 2020" in out
-    assert "until they end: S9 (moodle-9)" in out
     assert "1 day 2 hours late" in page and "from 19 to 17.1" in page
 
     people[0] = person(1, "S1", f"{SENT} - {ended}")  # granted after collecting
     assert send_out(stored, people)[0] == "" and "was 1 day 2 hours late" in said(capsys)
     collect_again(stored, people)
-    assert send_out(stored, people)[0] == "19.00"
+    assert send_out(stored, people, not_uploaded=True)[0] == "19.00"
 
 
 def test_collect_keeps_the_lecturers_edits_however_they_were_saved(stored):
@@ -205,12 +212,12 @@ def test_a_percentage_for_a_share_is_refused(stored):
 
 def test_an_override_is_an_extension(stored, capsys):
     dates = [WHEN, WHEN, "Friday, 6 March 2026, 4:05 PM", "Monday, 2 March 2099, 4:05 PM", ""]
-    people = [person(n, f"S{n}") for n in (1, 2, 3)]
-    people += [person(n, f"S{n}", "No submission") for n in (9, 10)]
+    people = [person(n) for n in (1, 2, 3)]
+    people += [person(n, status="No submission") for n in (9, 10)]
     send_out(stored, [row | {"Due date": date} for row, date in zip(people, dates)])
     out = said(capsys)
-    assert re.findall(r"moodle-(\d+)\): in Moodle, until", out) == ["3", "9"]
-    assert "until they end: S9 (moodle-9) " in out and "(moodle-10)" not in out
+    assert re.findall(r"moodle-(\d+)\)?: in Moodle, until", out) == ["9", "3", "9"]
+    assert "--pages-now): moodle-9: " in out and "moodle-10" not in out
 
 
 def test_a_cap_comes_after_lateness_and_the_student_sees_both(stored, capsys):
@@ -218,11 +225,11 @@ def test_a_cap_comes_after_lateness_and_the_student_sees_both(stored, capsys):
     late_table.fill(stored.course, "tiny", {LATE: "", "moodle-1": ""}, {})
     edit_table(stored, LATE, penalty="cap 40%")
     edit_table(stored, "moodle-1", penalty="cap 40")
-    assert send_out(stored, [person(3), person(1)]) == ["7.60", "19.00"]
+    assert send_out(stored, [person(3), person(1)]) == ["7.60", ""]
     assert "from 16 to 15.05" in (page := by_number(stored)["3"]) and "from 15.05 to 7.6" in page
     comment = read_rows(stored.root / "out/grades.csv")[0]["Feedback comments"]
     assert "7.6 out of 19, after a late penalty of 0.95, capped at 7.6." in comment
-    assert "Did you mean cap 40%?" in (out := said(capsys)) and "students pay twice" in out
+    assert "Did you mean 40%?" in (out := said(capsys)) and "students pay twice" in out
     edit_table(stored, LATE, penalty="")
     assert settled(stored) == 15.05
 

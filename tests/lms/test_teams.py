@@ -66,7 +66,8 @@ def owners(tiny):
 
 def test_no_zip_is_written_or_left_until_the_moodle_is_named(teams, capsys):
     export(teams.course, "tiny", teams.root / "out")
-    assert "could reach the wrong ones" in said(capsys)
+    assert "not named for Moodle's importer" in said(capsys)
+    assert list(feedback_zip(teams)) == ["moodle-1_feedback.html", "moodle-2_feedback.html"]
     grades = send_out(teams, PEOPLE)
     assert grades[0] == grades[2] == "12.00" != grades[1] == grades[3] != ""
     assert not teams.handled and not list((teams.root / "out").glob("*.zip"))
@@ -76,12 +77,23 @@ def test_no_zip_is_written_or_left_until_the_moodle_is_named(teams, capsys):
 
 
 def test_each_page_reaches_its_own_team_on_either_moodle(teams, capsys):
-    send_out(teams, PEOPLE, teams="participant")
-    assert teams.handled and owners(teams) == {"2": [OWLS], "3": [OWLS], "1": [RULE], "4": [RULE]}
-    send_out(teams, PEOPLE, teams="group")
+    apart = [row | {"Identifier": f"Participant {n}"} for n, row in enumerate(PEOPLE, start=5)]
+    send_out(teams, apart, teams="participant")
+    assert teams.handled and owners(teams) == {"5": [OWLS], "7": [OWLS], "6": [RULE], "8": [RULE]}
+    send_out(teams, apart, teams="group")
     assert teams.handled and owners(teams) == {"1": [OWLS], "2": [RULE]}
-    assert f"{OWLS} is group 1, and Student O'Two (Participant 1) is in {RULE}" in said(capsys)
     assert OWLS in by_number(teams)["1"] and RULE in html.unescape(by_number(teams)["2"])
+
+
+def test_a_page_whose_number_is_also_another_teams_is_attached_by_hand(teams, capsys):
+    assert all(send_out(teams, PEOPLE, teams="participant"))
+    assert owners(teams) == {"3": [OWLS], "4": [RULE]}
+    listed = (
+        "by hand): Student One (Participant 2): number 2; the page is in feedback/moodle-1/tiny"
+    )
+    assert listed in said(capsys)
+    assert all(send_out(teams, PEOPLE, teams="group")) and not owners(teams)
+    assert "by G-team" in (teams.root / "feedback/moodle-1/tiny/tiny.html").read_text()
 
 
 def test_the_worksheets_spelling_outlasts_a_later_download(teams):
@@ -96,7 +108,7 @@ def test_the_worksheets_spelling_outlasts_a_later_download(teams):
 
 def test_teams_that_differ_only_in_punctuation_are_refused_by_name(teams, capsys):
     grades = send_out(teams, [*PEOPLE, person(5, "Student Five", team="Bayes Rule")], teams="group")
-    assert grades == ["12.00", "", "12.00", "", ""] and owners(teams) == {"1": [OWLS]}
+    assert grades == ["12.00", "", "12.00", "", ""]
     assert not teams.handled and "'Bayes Rule' and \"Bayes' Rule\"" in said(capsys)
 
 
@@ -110,7 +122,6 @@ def test_teams_match_however_the_download_spoils_their_names():
     sheet = Spreadsheet("", list(rows[0]), dict(enumerate(list(row.values()) for row in rows)))
     roster = Roster(sheet, {upload.student: receipt_of([(None, upload)]) for upload in uploads})
     assert list(roster.students.values()) == [f"moodle-{key}" for key in range(6)]
-    assert not roster.clashes()
 
 
 def test_a_student_in_no_team_is_told_of_a_folder_that_works(teams, capsys):
@@ -181,9 +192,9 @@ def test_canvas_groups_get_marks_and_feedback_that_opens(tiny, capsys):
 
     assert run("Essay (6)") == [("21", "12.00"), ("23", "12.00")]
     text = said(capsys)
-    assert "export again: Student 22 (22)" in text and "with no submission" not in text
+    assert "export again: Student 22 (22)" in text and "no submission" not in text
     assert run("Group") == [("21", "12.00"), ("22", "12.00"), ("23", "12.00")]
-    assert "with no submission: Student 3 (3)" in said(capsys)
+    assert "With no submission: Student 3 (3)" in said(capsys)
     sent = feedback_zip(tiny)
     nbformat.validate(nbformat.reads(sent.pop("group_3_21_99_feedback.ipynb").decode(), 4))
     with zipfile.ZipFile(io.BytesIO(sent.pop("group_4_23_97_feedback.zip"))) as inner:

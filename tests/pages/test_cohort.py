@@ -235,7 +235,7 @@ def test_an_ordinary_assignment_shows_no_test_and_no_scheme(tmp_path, capsys):
     ordinary.submit(tmp_path, "s1", notebooks)
     mark(course := Course(tmp_path), "week1")
     assert feedback(course, "week1") and report(course, "week1")
-    page = (tmp_path / "feedback/s1/week1/week1.html").read_text("utf-8")
+    page = (tmp_path / "feedback/s1/week1/held/week1.html").read_text("utf-8")
     assert not re.search("31337|[Ss]ecret", page) and "cell-" not in words(page)
     assert "My <em>essay</em>" in page.partition('<h2 id="part2/essay">')[2]
     assert "◐ Test 1 1 / 2" in words(page) and "return 3" in words(page)

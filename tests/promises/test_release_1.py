@@ -19,11 +19,17 @@ def rows(data):
     return list(csv.reader(io.StringIO(data.decode("utf-8-sig"))))
 
 
+def graded_rows(data):
+    """Earlier versions also sent back the rows that they did not mark."""
+    headings, *others = rows(data)
+    return [row for row in others if row[headings.index("Grade")]]
+
+
 @pytest.mark.slow
 def test_the_stored_course_keeps_its_totals_and_comments(tmp_path, monkeypatch):
     STORED.extractall(tmp_path)
     monkeypatch.chdir(root := tmp_path / "course")
-    tiny, expected = Tiny(root), rows(STORED.read("course/upload/grades.csv"))
+    tiny, expected = Tiny(root), graded_rows(STORED.read("course/upload/grades.csv"))
     comments = {"moodle-1": "Clear and complete.", "moodle-2": "Consider $x = 0$."}
     comments |= {"moodle-4": "Nothing was written here.", "moodle-5": "Marked from the PDF."}
     Course(root)  # which migrates it
@@ -34,7 +40,7 @@ def test_the_stored_course_keeps_its_totals_and_comments(tmp_path, monkeypatch):
     for words in ["report tiny", "build", "mark tiny", "mark tiny --force"]:
         assert cli.main(words.split()) == 0
         assert cli.main("export tiny --worksheet grades.csv --out again".split()) == 0
-        assert rows((root / "again/grades.csv").read_bytes()) == expected, words
+        assert graded_rows((root / "again/grades.csv").read_bytes()) == expected, words
         results = tiny.results()
         assert {result.state for result in results.values()} == {State.COMPLETE}
         assert {s: r.comments["why"] for s, r in results.items() if r.comments} == comments

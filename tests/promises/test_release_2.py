@@ -13,7 +13,7 @@ from courseware.course import Course
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State
 from courseware.reviewing.desk import Desk
-from tests.promises.test_release_1 import rows
+from tests.promises.test_release_1 import graded_rows, rows
 from tests.tiny import ROOT, Tiny
 
 STORED = zipfile.ZipFile(Path(__file__).with_name("release-2.zip"))
@@ -33,7 +33,7 @@ def unmended(totals):
 
 
 def test_the_stored_course_keeps_its_totals_ticks_links_and_slips(root, capsys):
-    tiny, expected = Tiny(root), rows(STORED.read("course/upload/grades.csv"))
+    tiny, expected = Tiny(root), graded_rows(STORED.read("course/upload/grades.csv"))
     Course(root)  # which migrates it
     gradebook = (root / "gradebook.db").read_bytes()
     assert cli.main(["report", "tiny"]) == cli.main(["feedback", "tiny"]) == 0
@@ -42,9 +42,11 @@ def test_the_stored_course_keeps_its_totals_ticks_links_and_slips(root, capsys):
     for words in ["explain tiny Slip", "build", "mark tiny", "mark tiny --force"]:
         assert cli.main(words.split()) == 0
         capsys.readouterr()
-        assert cli.main("export tiny --worksheet grades.csv --out again".split()) == 0
+        assert (
+            cli.main("export tiny --worksheet grades.csv --out again --not-uploaded".split()) == 0
+        )
         assert "not exported before" not in capsys.readouterr().out
-        results, exported = tiny.results(), rows((root / "again/grades.csv").read_bytes())
+        results, exported = tiny.results(), graded_rows((root / "again/grades.csv").read_bytes())
         totals = {student: result.total for student, result in results.items()}
         slip = results["moodle-2"].record["exercises"]["double"]["slip"]
         if words.startswith("mark"):  # which prices a mend by today's rule

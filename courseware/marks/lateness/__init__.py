@@ -21,6 +21,7 @@ FROM_FIRST_DEADLINE = (
     "This is a resit with no extension of its own, so it reads as {} late. Grant one, or fill in "
     "Late by (0 if it was on time)."
 )
+HOW_LATE = "The platform says only that it was late. Fill in Late by, or Submitted."
 TO_COME = "Any late penalty will come off the marks that are still to come."
 FROM_EARLIER_SITTING = "This is a resit, but {} is the earlier sitting's. Change it, or clear it."
 
@@ -122,6 +123,8 @@ class _Case:
             return self._by_hand(standing, row)
         if standing.delay and self._is_left_over(self._timing()):
             standing = self._without_delay(standing, row)
+        elif standing.delay is None and self.entry.status.late == LATE and self.policy.is_on:
+            standing = replace(standing, problem=standing.problem or f"{row}: {HOW_LATE}")
         if standing.delay:
             penalty, self.rule = self.policy.penalty(
                 self.submission, self._scores(), standing.delay
@@ -183,7 +186,8 @@ class _Case:
         else:
             problem = FROM_FIRST_DEADLINE.format(times.in_words(standing.delay or timedelta()))
         where = row if self.entry.row else row.partition(", row")[0]
-        return replace(standing, delay=None, problem=f"{where}: {problem}" * self.policy.is_on)
+        problem = f"{where}: {problem}" if self.policy.is_on else ""
+        return replace(standing, delay=None, problem=problem)
 
     def _capped(self, standing: Standing) -> Standing:
         if standing.cap is None:

@@ -1,5 +1,6 @@
 """COURSEWORK-lateness.csv: the platform's word on who was late, and the lecturer's beside it."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ HEADINGS = [STUDENT, NAME, STATUS, *EDITABLE, "Note"]
 ON_TIME, LATE = "on time", "late"  # Canvas does not say by how much
 LAST_ZONE = timezone(timedelta(hours=-12))  # Moodle does not name the zone of its dates
 UNREADABLE = datetime(9000, 1, 1)  # an extension whose end cannot be read may still be open
+SAVED_AS = re.compile(r"(?i)([^.~].*)-lateness(?:\.csv)?\.(?:xls[xmb]?|f?ods|numbers|[ct]sv|txt)")
 MARKS = r"\d{1,4}(?:[.,]\d\d?)?(?: ?(?:%|marks?))?"
 PENALTY = re.compile(
     rf"(?:(?P<waived>waived?|none)|(?P<fixed>{MARKS}))?"
@@ -93,6 +95,13 @@ class Entry:
                 "or a cap like cap 40%, or both, as in 10%, cap 40%."
             )
         fixed, cap = (_marks(t, points) if t else None for t in typed.group("fixed", "cap"))
+        for text, marks in [(typed["fixed"], fixed), (typed["cap"], cap)]:
+            if marks and marks < 1 and text[-1].isdigit():  # as a spreadsheet saves a percentage
+                raise ValueError(f"Is {text} a share? Write {100 * marks:g}% or {marks:g} marks.")
+        if cap and cap > points:
+            raise ValueError(
+                f"The cap is {cap:g} marks, of only {points:g}. Did you mean {cap:g}%?"
+            )
         return 0 if typed["waived"] else fixed, cap
 
 
@@ -105,8 +114,19 @@ def path_of(course: Course, name: str) -> Path:
     return course.root / f"{name}-lateness.csv"
 
 
+def require_csv(course: Course) -> None:
+    """A table that was saved in another form would be ignored, with its extensions and caps."""
+    for file in sorted(os.listdir(course.root)):
+        if (found := SAVED_AS.fullmatch(file)) and not file.endswith("-lateness.csv"):
+            raise CourseError(
+                f"{course.root / file} cannot be read. Save it as 'CSV UTF-8', under the name "
+                f"{found[1]}-lateness.csv, and then delete it."
+            )
+
+
 def read(course: Course, name: str) -> dict[str, Entry]:
     """By student, in lower case. The file is parsed again only when it has changed."""
+    require_csv(course)
     path = path_of(course, name)
     if not path.exists():
         return {}

@@ -6,22 +6,13 @@ from functools import lru_cache
 
 from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
-from traitlets import Float, Integer, TraitError
-from traitlets.config import Configurable
+from traitlets import TraitError
 
 from courseware.course import CONFIG_FILE, Course
+from courseware.course.configuration import Lateness
 from courseware.errors import CourseError
 from courseware.marks.lateness import times
 from courseware.submissions.submission import Submission
-
-
-class Lateness(Configurable):
-    per_day = Float(
-        0, min=0, max=1, help="Share of the available marks lost for each day or part of one."
-    ).tag(config=True)
-    zero_after_days = Integer(
-        None, min=0, allow_none=True, help="Work later than this gets 0."
-    ).tag(config=True)
 
 
 class Policy:

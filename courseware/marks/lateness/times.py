@@ -109,5 +109,6 @@ def in_words(span: timedelta) -> str:
     parts, left = [], max(round(span.total_seconds()), 1)
     for unit in ("day", "hour", "minute", "second"):
         count, left = divmod(left, UNITS[unit])
-        parts += [plural(count, unit)] * bool(count)
+        if count:
+            parts.append(plural(count, unit))
     return " ".join(parts[:2])

@@ -183,7 +183,7 @@ def test_a_hidden_test_reaches_staff_alone(marked):
     assert "15669" in verdict["detail"] and "hidden part" in verdict["message"]
     feedback(course, "lab")
     for student, result in results.items():
-        page = (course.feedback / student / "lab/lab.html").read_text()
+        page = next((course.feedback / student).rglob("lab.html")).read_text()
         outputs = str([one.get("outputs") for one in read_marked(result.submission)["cells"]])
         assert not any(word in page + outputs for word in ("31337", "15669", "secret"))
         assert ("[hidden]" in outputs) == (student == "right")
