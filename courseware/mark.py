@@ -11,7 +11,7 @@ from courseware.errors import CourseError, MachineFault, OurFault, Unmarkable, f
 from courseware.examining import pool
 from courseware.examining.job import examine
 from courseware.lms import history
-from courseware.marks import attention, lateness, marked_files
+from courseware.marks import attention, cluster, lateness, marked_files
 from courseware.marks.failed_marking import store_or_refer
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result, State, result_of
@@ -66,7 +66,9 @@ def mark(
             here = pool.local_jobs(jobs, course.settings.memory_mb)
             if jobs and here < jobs and not scheduler:
                 say(f"The free memory allows only {plural(here, 'job')} at once.")
-            chosen = pool.dask_pool(scheduler, coursework) if scheduler else pool.local_pool(here)
+            chosen = (
+                cluster.dask_pool(scheduler, coursework) if scheduler else pool.local_pool(here)
+            )
             with chosen as workers:
                 faults = _mark_all([old.submission for old in todo], gradebook, results, *workers)
         history.flag_outdated(course, coursework, list(results.values()))

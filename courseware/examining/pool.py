@@ -1,4 +1,4 @@
-"""Run examinations side by side, here or on a Dask cluster."""
+"""Run examinations side by side, on this machine."""
 
 import os
 from collections.abc import Iterator
@@ -8,10 +8,8 @@ from contextlib import contextmanager
 import psutil
 
 from courseware.console import say
-from courseware.errors import CourseError, MachineFault
+from courseware.errors import CourseError
 from courseware.examining import job
-from courseware.examining.cluster import Cluster
-from courseware.model.coursework import Coursework
 from courseware.sandbox import confinement
 from courseware.settings import Examiner
 
@@ -43,24 +41,3 @@ def local_pool(jobs: int) -> Iterator[tuple[Executor, int]]:
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         job.stop_all()
-
-
-@contextmanager
-def dask_pool(address: str, coursework: Coursework) -> Iterator[tuple[Executor, int]]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise CourseError("--scheduler needs the dask extra: pip install '.[dask]'.") from None
-    try:
-        client = Client(address, timeout=15)
-    except (OSError, ValueError):
-        raise CourseError(f"No Dask scheduler answers at {address}.") from None
-    with client:
-        if not (threads := sum(client.nthreads().values())):
-            raise CourseError(f"The Dask cluster at {address} has no workers.")
-        cluster = Cluster(client, coursework)
-        cluster.require_same_versions()
-        try:
-            yield cluster, threads
-        except KilledWorker as error:
-            raise MachineFault(f"Dask's workers keep dying: {error}") from None

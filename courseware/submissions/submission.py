@@ -69,7 +69,6 @@ class Submission:
             limits["editable"] = self._editable
         # If this is unchanged, marking again would give the same result.
         self.fingerprint = digest([self.digest, coursework.marking_digest, limits])
-        self.fingerprints = {self.fingerprint}
 
     @property
     def is_from_the_exchange(self) -> bool:

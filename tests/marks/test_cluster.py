@@ -5,7 +5,7 @@ import os
 import pytest
 
 from courseware.errors import CourseError, MachineFault
-from courseware.examining.cluster import Cluster
+from courseware.marks.cluster import Cluster
 
 pytestmark = pytest.mark.slow
 

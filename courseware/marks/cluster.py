@@ -2,15 +2,37 @@
 
 import pickle
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
+from contextlib import contextmanager
 from importlib.metadata import packages_distributions, requires
 from typing import Any
 
-from courseware.errors import CourseError
+from courseware.errors import CourseError, MachineFault
 from courseware.model.coursework import Coursework
 
 Versions = dict[str, str]
+
+
+@contextmanager
+def dask_pool(address: str, coursework: Coursework) -> Iterator[tuple[Executor, int]]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise CourseError("--scheduler needs the dask extra: pip install '.[dask]'.") from None
+    try:
+        client = Client(address, timeout=15)
+    except (OSError, ValueError):
+        raise CourseError(f"No Dask scheduler answers at {address}.") from None
+    with client:
+        if not (threads := sum(client.nthreads().values())):
+            raise CourseError(f"The Dask cluster at {address} has no workers.")
+        cluster = Cluster(client, coursework)
+        cluster.require_same_versions()
+        try:
+            yield cluster, threads
+        except KilledWorker as error:
+            raise MachineFault(f"Dask's workers keep dying: {error}") from None
 
 
 class Cluster(Executor):
@@ -42,8 +64,6 @@ class Cluster(Executor):
 
         def checked(call: bytes) -> Any:
             if read() != ours:  # it has joined since the start
-                from courseware.errors import MachineFault
-
                 raise MachineFault("It went to a new worker, which has other versions.")
             function, arguments = pickle.loads(call)
             return function(*arguments)
