@@ -11,7 +11,7 @@ from pathlib import Path
 from checks import fresh_run, saved
 from checks.fresh_run import Report
 from checks.layout import Layout, Step
-from checks.release import Exercise, Release, releases
+from checks.release import Exercise, Release, given_cells, releases
 from checks.saved import CannotCheck, Saved
 
 OWN_ERROR = "A cell of your own has an error, which fails nothing by itself."
@@ -20,16 +20,25 @@ ERROR_IN = {"answer": "Its cell has an error.", "given": "A given cell above has
 
 def report(path: Path | None = None) -> bool:
     """Print the verdicts, and return whether every visible check passes."""
-    release, notebook = _choose(path)
+    release, notebook, rivals = _choose(path)
     release.require_its_files()
     print(f"Checking {_named(notebook)}.")
     print("It is run from the top in a fresh process, which takes about as long as Run All.")
+    if rivals:
+        print(f"\nWarning: {_doubt(notebook, rivals)}")
     if unsaved := _unsaved(notebook):
         print(f"\n{unsaved}")
     print(flush=True)
 
     signs = _run(release, Layout(release, notebook))
-    return _sum_up(signs, release, notebook, bool(unsaved))
+    passes = _sum_up(signs, release)
+    if rivals:
+        print(f"\nBefore you hand in: {_doubt(notebook, rivals)}")
+    elif unsaved:
+        print("\nThese verdicts are not on your latest code. Save, and run this cell again.")
+    else:
+        _say_what_to_hand_in(release, notebook)
+    return passes
 
 
 def _run(release: Release, layout: Layout) -> dict[Exercise, str]:
@@ -58,7 +67,8 @@ def _run(release: Release, layout: Layout) -> dict[Exercise, str]:
     return signs
 
 
-def _choose(path: Path | None) -> tuple[Release, Saved]:
+def _choose(path: Path | None) -> tuple[Release, Saved, list[Saved]]:
+    """Return the coursework, its notebook, and other files that may be the right one instead."""
     if not (known := releases()):
         raise CannotCheck(
             "The last step works only in the folder that students are given. If you are one, "
@@ -68,11 +78,20 @@ def _choose(path: Path | None) -> tuple[Release, Saved]:
     def likeness(notebook: Saved) -> int:
         return max(release.likeness(notebook) for release in known)
 
-    notebook = saved.read(path) if path else saved.find(likeness)
+    notebook, others = (saved.read(path), []) if path else saved.find(likeness, given_cells())
     if not likeness(notebook):
         names = " or ".join(release.name for release in known)
         raise CannotCheck(f"{_file(notebook)} has none of the cells of {names}.")
-    return max(known, key=lambda release: release.likeness(notebook)), notebook
+    release = max(known, key=lambda release: release.likeness(notebook))
+    return release, notebook, [one for one in others if release.likeness(one) == likeness(one)]
+
+
+def _doubt(notebook: Saved, rivals: list[Saved]) -> str:
+    return (
+        f"{_file(notebook)} may not be the notebook that you have open, since other work is in "
+        f"{' and '.join(map(_file, rivals))}. The notebook's tab shows its name. Save it, and name "
+        f'it here, as in `checks.last_step("{_file(rivals[0])}")`.'
+    )
 
 
 def _standing(
@@ -104,7 +123,7 @@ def _standing(
     return "✓", "passes its visible checks", errors
 
 
-def _sum_up(signs: dict[Exercise, str], release: Release, notebook: Saved, is_behind: bool) -> bool:
+def _sum_up(signs: dict[Exercise, str], release: Release) -> bool:
     checked = [sign for exercise, sign in signs.items() if exercise.tests]
     blank = [*signs.values()].count("○")
     print(f"\nExercises that pass their visible checks: {checked.count('✓')} of {len(checked)}.")
@@ -114,18 +133,18 @@ def _sum_up(signs: dict[Exercise, str], release: Release, notebook: Saved, is_be
     if versions := release.other_versions():
         print(f"\nWarning: marking uses {', '.join(versions)}.")
         print("Code that works here may fail there. START-HERE.md says what you can do.")
-    if notebook.path:
-        later = saved.notebooks_here(lambda s: s.time > notebook.time and release.likeness(s))
-        if others := [_file(other) for other in later if other.path != notebook.path]:
-            print(f"\nNot checked, though saved more recently: {', '.join(others)}.")
-    if is_behind:
-        print("\nThese verdicts are not on your latest code. Save, and run this cell again.")
-    elif notebook.path:
-        print(f"\nThe file to hand in is {_file(notebook)}, by itself and not as a PDF.")
-        print("If you have changed anything since it was saved, save it and check it again.")
-    else:
-        print("\nTo hand in, choose File > Download > Download .ipynb, and upload that one file.")
     return checked.count("✓") == len(checked)
+
+
+def _say_what_to_hand_in(release: Release, notebook: Saved) -> None:
+    if not notebook.path:
+        print("\nTo hand in, choose File > Download > Download .ipynb, and upload that one file.")
+        return
+    later = saved.notebooks_here(lambda s: s.time > notebook.time and release.likeness(s))
+    if others := [_file(other) for other in later if other.path != notebook.path]:
+        print(f"\nNot checked, though saved more recently: {', '.join(others)}.")
+    print(f"\nThe file to hand in is {_file(notebook)}, by itself and not as a PDF.")
+    print("If you have changed anything since it was saved, save it and check it again.")
 
 
 def _file(notebook: Saved) -> str:
@@ -143,7 +162,9 @@ def _named(notebook: Saved) -> str:
 
 
 def _unsaved(notebook: Saved) -> str:
-    newer = notebook.lacks(since=notebook.time) if notebook.path else []
+    # A blank copy may have been downloaded after the code was run.
+    since = notebook.time if notebook.own_cells(given_cells()) else 0
+    newer = notebook.lacks(since) if notebook.path else []
     warning = "Warning: the kernel has run newer code, which is not in the saved file:"
     return "\n".join([warning, *map(_indented, map(_first_line, newer[-5:]))]) if newer else ""
 

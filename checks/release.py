@@ -32,6 +32,8 @@ class Exercise:
 
 
 class Release:
+    """The cells, exercises, files and limits of one coursework."""
+
     def __init__(self, path: Path) -> None:
         record = json.loads(path.read_bytes())
         self.name: str = record["name"]
@@ -82,6 +84,11 @@ class Release:
 def releases() -> list[Release]:
     """There are several where courseworks were unzipped into one folder, as in Colab."""
     return [Release(path) for path in sorted((FOLDER / "checks").glob("*.json"))]
+
+
+def given_cells() -> set[str]:
+    """Return the text of every cell that students were given."""
+    return {cell.source.strip() for release in releases() for cell in release.cells}
 
 
 @cache

@@ -7,7 +7,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,9 +32,15 @@ class SavedCell:
 
 @dataclass(frozen=True)
 class Saved:
+    """A notebook as its file has it."""
+
     cells: list[SavedCell]
     path: Path | None = None  # none in Colab, which keeps no file here
     time: float = 0
+
+    def own_cells(self, given: Collection[str]) -> set[str]:
+        """Return the text of the cells that are not as they were given."""
+        return {cell.source.strip() for cell in self.cells} - {"", *given}
 
     def lacks(self, since: float = 0) -> list[str]:
         """Return the cells that the kernel has run since then, and that are not in this file."""
@@ -76,24 +82,40 @@ def notebooks_here(is_wanted: Callable[[Saved], object]) -> list[Saved]:
     return [saved for saved in found if is_wanted(saved)]
 
 
-def find(is_wanted: Callable[[Saved], object]) -> Saved:
-    """Return the notebook that this kernel belongs to."""
+def find(
+    is_wanted: Callable[[Saved], object], given: Collection[str] = ()
+) -> tuple[Saved, list[Saved]]:
+    """Return the notebook that this kernel belongs to, and any others that it may be instead.
+
+    It is the one that holds the student's own code which the kernel ran last. Cells that were
+    `given` tell nothing, and the kernel keeps its first name when the file is renamed.
+    """
     if "google.colab" in sys.modules:
-        return _from_colab()
+        return _from_colab(), []
     here, names = notebooks_here(is_wanted), getattr(current_shell(), "user_ns", {})
     path = Path(names.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", ""))
-    if path.suffix == ".ipynb" and path.is_file():
-        opened = read(path)
-        # Where the kernel outlives Save As, it still has the first file's name.
-        newer = {*opened.lacks(since=opened.time)}
-        here = [copy for copy in here if copy.time > opened.time and newer - {*copy.lacks()}]
-        here.append(opened)
+    named = read(path) if path.suffix == ".ipynb" and path.is_file() else None
+    if named:
+        here = [named, *(other for other in here if not path.samefile(other.path or ""))]
     if not here:
         raise CannotCheck(
             f"No saved copy of this notebook is in {FOLDER}. Save it there, or name its file, "
             'as in `checks.last_step("work/my_notebook.ipynb")`.'
         )
-    return max(here, key=lambda saved: saved.time)
+
+    def held(saved: Saved) -> list[float]:
+        """When each of its own cells was run, the latest first."""
+        own = saved.own_cells(given)
+        return sorted((when for text, when in _run.values() if text in own), reverse=True)
+
+    chosen = max(here, key=lambda s: (held(s), s is named, bool(s.own_cells(given)), s.time))
+
+    def may_be(other: Saved) -> bool:
+        has_other_work = other.own_cells(given) - chosen.own_cells(given)
+        is_as_likely = held(other) == held(chosen) and not (chosen is named and held(chosen))
+        return bool(has_other_work) and (is_as_likely or other.time > chosen.time)
+
+    return chosen, [other for other in here if may_be(other)]
 
 
 def _from_colab() -> Saved:

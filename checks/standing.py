@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from checks import saved
 from checks.cells_run import CellsRun
+from checks.release import given_cells
 from checks.saved import CannotCheck, Saved
 
 
@@ -40,7 +41,7 @@ class Row:
 
 def report(counts: Mapping[str, int] | None) -> None:
     try:
-        notebook = saved.find(_exercises)
+        notebook, _ = saved.find(_exercises, given_cells())
     except CannotCheck:
         notebook = None
     exercises = _exercises(notebook) if notebook and not counts else []

@@ -163,3 +163,20 @@ sys.modules["google.colab"]._message.blocking_request = request"""
 
 def test_the_last_cell_does_nothing_in_marking(tiny):
     assert printed(tiny.mark(insert(tiny.notebook(), "load", LAST_CELL))) == [""]
+
+
+def test_the_last_cell_follows_the_code_to_a_renamed_file(tiny, student):
+    blank = student.path.read_bytes()
+    student.run_all()
+    student.save()
+    student.path.rename(student.path.with_name("mine.ipynb"))
+    for name in ("tiny (1).ipynb", "tiny.ipynb"):
+        files.write(student.path.with_name(name), blank)
+        shown = student.run(LAST_CELL)
+        assert "hand in is mine.ipynb" in shown and "Warning" not in shown
+
+    # A kernel that has run none of the student's code cannot tell.
+    student.run("import checks\nchecks.saved._run.clear()")
+    shown = student.run(LAST_CELL)
+    assert "tiny.ipynb may not be the notebook that you have open" in shown
+    assert 'last_step("mine.ipynb")' in shown and "The file to hand in" not in shown
