@@ -149,15 +149,20 @@ class Check(Reporter):
 
     def survey(self, failed: Call) -> Survey:
         if not self._survey:
-            again = Check(self.exercise, self._name, self._test)
-            self._survey = again.surveying = Survey(failed.condition if self.typical_passed else "")
-            try:
-                with contextlib.redirect_stdout(io.StringIO()):
-                    self._test(again)
-                self._survey.is_whole = True
-            except (Exception, OutOfTime):
-                self._survey.is_whole = again.hidden
+            self._survey = self.carry_out(Survey(failed.condition if self.typical_passed else ""))
         return self._survey
+
+    def carry_out(self, survey: Survey) -> Survey:
+        """Run the test afresh and past its failures, and fill in the survey."""
+        again = Check(self.exercise, self._name, self._test)
+        again.quick, again.surveying = False, survey
+        try:
+            with contextlib.redirect_stdout(io.StringIO()):
+                self._test(again)
+            survey.is_whole = True
+        except (Exception, OutOfTime):
+            survey.is_whole = again.hidden
+        return survey
 
     def _survey_call(self, call: Call, survey: Survey) -> Result:
         """Make the call and note it, unless it is a hidden one that would add nothing."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from checks import diagnoses
 from checks.calls import Call
@@ -27,12 +27,15 @@ class Survey:
     """A second run of a test that has failed, which carries on past its failures."""
 
     wanted_condition: str = ""  # the hidden cases that have it are run too
+    wants_hidden: Literal["as needed", "all", "none"] = "as needed"
     calls: list[Call] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
     is_whole: bool = False  # whether it got through every visible case
 
     def wants(self, hidden: Call) -> bool:
         """Whether a hidden case could add to the evidence. Each costs marking some time."""
+        if self.wants_hidden != "as needed":
+            return self.wants_hidden == "all"
         if self.wanted_condition:
             if hidden.condition != self.wanted_condition:
                 return False

@@ -52,6 +52,10 @@ def _show(title: str, proof: Proof) -> None:
         names = [one.answer.name for one in markings if one.is_unwarned]
         lines += [f"In {PLACES[batch]}, {n} passes the visible part of every test." for n in names]
     lines += [f"Listed as equivalent, but is not a survivor: {line}" for line in proof.needless]
+    for found in proof.coincidences:
+        lines.append(f'"{found.mistake}" is said of answers that differ on other cases:')
+        lines += [f"  {name}" for name in found.answers]
+        lines.append("If it is untrue of one, list that mistake on a case that tells them apart.")
     for line in lines:
         say(f"    {line}")
 

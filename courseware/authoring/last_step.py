@@ -19,7 +19,10 @@ UNMARKED_CHECK = re.compile(r"""(?m)^@checks\.criterion\(\s*["'](\w+)""")
 
 
 def files_for_the_last_step(coursework: Coursework, limits: Limits) -> dict[str, bytes]:
-    """The student's notebook overwrites the release's, so its cells are kept a second time."""
+    """Return the record of the release, and requirements with marking's versions.
+
+    The student's notebook overwrites the release's, so the record keeps its cells a second time.
+    """
     if coursework.way is not Way.EXAMINED or "checks/__main__.py" not in coursework.files:
         return {}
     requirements = coursework.files.get(REQUIREMENTS, b"").decode("utf-8-sig")

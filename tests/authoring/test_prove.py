@@ -187,3 +187,23 @@ def test_a_faulty_file_is_refused(course, capsys, name, text, cause):
     course(proof={name: text})
     code, said = prove(capsys)
     assert code == 2 and cause in said
+
+
+LISTED = """import checks
+@checks.criterion("mean")
+def _test(check):
+    check.call(mean, np.array([1, 1, 4])).equals(2, mistakes={"That is the median.": 1})
+    check.call(mean, np.array([1, 2, 3, 10])).equals(4, mistakes={MORE})
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("more", ["", "'That is the median.': 2.5"])
+def test_a_mistake_that_fits_an_unrelated_answer_is_reported(course, capsys, more):
+    least = "# --- wrong: least\ndef mean(xs):\n    return min(xs)"
+    course(LISTED.replace("MORE", more), {"bank/tiny/mean.txt": least})
+    _, said = prove(capsys)
+    report = (
+        '"That is the median." is said of answers that differ on other cases: least `return np.me'
+    )
+    assert (report in said) == (not more)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from courseware.authoring.proving.bank import Answer, read_answers, read_equivalent
 from courseware.authoring.proving.judge import Judge, OrdinaryJudge
+from courseware.authoring.proving.mistakes import Coincidence, coincidences
 from courseware.course import Course
 from courseware.course.bank import BANK, UNSEEN
 from courseware.edits import Edit, mutants
@@ -28,6 +29,7 @@ class Proof:
     survivors: list[Edit] = field(default_factory=list)  # the others
     needless: list[str] = field(default_factory=list)  # listed, but not survivors
     misjudged: list[str] = field(default_factory=list)
+    coincidences: list[Coincidence] = field(default_factory=list)
 
     @property
     def holds(self) -> bool:
@@ -73,4 +75,10 @@ def prove_exercise(course: Course, coursework: Coursework, exercise: Exercise) -
             )
             is_unwarned = not answer.is_right and (is_unseen or not lost)
             proof.batches[batch].append(Marking(answer, share, is_unwarned))
+
+    if coursework.way is Way.EXAMINED:
+        answers = [one.answer for markings in proof.batches.values() for one in markings]
+        wrong = {answer.source: answer.name for answer in answers if not answer.is_right}
+        wrong |= {source: f"`{changed_line(edit)}`" for source, edit in edits.items()}
+        proof.coincidences = coincidences(judge, wrong)
     return proof

@@ -83,11 +83,11 @@ class Judge:
         return [(one, source in unseen) for source, one in zip(sources, marked)]
 
     def _mark(self, coursework: Coursework, sources: list[str], quick: bool) -> list[Marked]:
-        job = self._job(coursework)
+        job = self.job(coursework)
         outcomes = try_answers(job, self.exercise.id, sources, quick) if sources else []
         return [_merged([outcome]) for outcome in outcomes]
 
-    def _job(self, coursework: Coursework, pieces: Sequence[Piece] = ()) -> Job:
+    def job(self, coursework: Coursework, pieces: Sequence[Piece] = ()) -> Job:
         unconfined = self.course.settings.allow_unconfined
         return Job(coursework, self.limits, [self.course.root], unconfined, list(pieces), [])
 
@@ -123,7 +123,7 @@ class OrdinaryJudge(Judge):
             for cell in coursework.cells
             if cell.role is Role.ANSWER
         ]
-        record = examine(self._job(coursework, pieces))["metadata"]["courseware"]
+        record = examine(self.job(coursework, pieces))["metadata"]["courseware"]
         if record["problem"]:
             raise CourseError(f"{self.exercise.id} cannot be proved. {record['problem']}")
         return _merged(record["exercises"].values())
