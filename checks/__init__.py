@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from checks import diagnoses, libraries, saved, standing
 from checks.calls import known_state
 from checks.cases import Draw, layers
-from checks.cells_run import is_at_home
+from checks.cells_run import CellsRun, is_at_home
 from checks.check import Check
 from checks.failure import CheckFailed, Kind
 from checks.model import Examples, like_model
 from checks.pictures import Needs
+from checks.reporting import HAS_HINTS
 from checks.results import Result
 from checks.standing import OUTCOMES, Outcome
+from checks.waiting import estimate, progress
 
 __all__ = [
     "Check",
@@ -24,10 +27,13 @@ __all__ = [
     "Kind",
     "Result",
     "criterion",
+    "estimate",
+    "hint",
     "last_step",
     "layers",
     "like_model",
     "needs",
+    "progress",
     "summary",
 ]
 
@@ -90,6 +96,17 @@ def criterion(
             print(f"✓ {check.title}: plausible. Hidden cases will check the values at marking.")
 
     return run
+
+
+def hint(function: str | Callable[..., object]) -> None:
+    """Say where to look in a function that fails its checks. Each call goes a step further."""
+    if not HAS_HINTS:
+        print("This coursework was given out without hints.")
+        return
+    from checks import hinting
+
+    name = function if isinstance(function, str) else getattr(function, "__name__", "")
+    print(hinting.next_hint(name, CellsRun(sys._getframe(1).f_globals)))
 
 
 def needs(**exercises: int) -> Needs:

@@ -79,10 +79,17 @@ class CellsRun:
         """Return the latest definition of each name, among the first so many cells."""
         return {name: found for cell in self.cells[:until] for name, found in defined_in(cell)}
 
-    def functions_used(self, names: Iterable[str]) -> set[str]:
+    def functions_used(self, names: Iterable[str], but: Collection[str] = ()) -> set[str]:
         """Return the names, and the notebook's functions that they use, however indirectly."""
-        functions = {n: d for n, d in self.definitions().items() if d.is_function}
-        return _reached(names, self.definitions(), functions)
+        definitions = self.definitions()
+        functions = {n for n, found in definitions.items() if found.is_function and n not in but}
+        return _reached(names, definitions, functions)
+
+    def blank_lines_above(self, cell: str) -> int:
+        """Return how many lines IPython took from the top of a cell before it ran it."""
+        history = self.notebook["get_ipython"]().history_manager
+        typed = dict(zip(history.input_hist_parsed, history.input_hist_raw)).get(cell, cell)
+        return typed[: len(typed) - len(typed.lstrip())].count("\n")
 
     def has_changed(self, names: Iterable[str], since: int) -> bool:
         return not self._agrees(self.definitions(since), names)
@@ -126,11 +133,11 @@ class CellsRun:
     def fault_in(self, name: str, others: Collection[str]) -> tuple[str, str] | None:
         """Return a diagnosis and its line, for a fault seen in a function or in its own helpers."""
         definitions = self.definitions()
-        own = {n: d for n, d in definitions.items() if d.is_function and n not in others}
-        for used in sorted(_reached([name], definitions, own) & own.keys()):
-            cell, node, _ = own[used]
-            if node and (found := code_faults.find(node)):
-                return found[0], cell.split("\n")[found[1].lineno - 1].strip()[:200]
+        for used in sorted(self.functions_used([name], but=others) & definitions.keys()):
+            cell, node, _ = definitions[used]
+            if isinstance(node, ast.FunctionDef) and (fault := code_faults.find(node)):
+                diagnosis, place = fault
+                return diagnosis, cell.split("\n")[place.lineno - 1].strip()[:200]
         return None
 
     def has_return(self, name: str) -> bool:

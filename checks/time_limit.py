@@ -6,7 +6,8 @@ import ctypes
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from functools import cache
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 TICK = 0.02  # seconds
@@ -16,38 +17,50 @@ class OutOfTime(BaseException):
     """Raised in the code that ran too long. `except Exception` does not catch it."""
 
 
+class _Limit(NamedTuple):
+    thread: int
+    deadline: float  # in processor time
+
+
+_limits: set[_Limit] = set()
+_lock, _has_limits = threading.Lock(), threading.Event()
+
+
 def within(seconds: float | None, work: Callable[[], T]) -> T:
     """Do the work, or raise OutOfTime in it once it has used so much processor time."""
     if seconds is None:
         return work()
-    watch = _Watch(seconds)
+    _start_watching()
+    limit = _Limit(threading.get_ident(), time.process_time() + seconds)
     try:
         try:
-            watch.start()
+            with _lock:
+                _limits.add(limit)
+                _has_limits.set()
             return work()
         finally:
-            watch.end()
+            _lift(limit)
     finally:
-        watch.end()  # again, in case the time ran out during the first
+        _lift(limit)  # again, in case the time ran out during the first
 
 
-class _Watch(threading.Thread):
-    def __init__(self, seconds: float) -> None:
-        super().__init__(daemon=True)
-        self._worker = ctypes.c_ulong(threading.get_ident())
-        self._deadline = time.process_time() + seconds
-        self._has_ended = False
-        self._raising = threading.Lock()
+def _lift(limit: _Limit) -> None:
+    with _lock:
+        _limits.discard(limit)
 
-    def run(self) -> None:
-        # It is raised again and again, in case a bare `except` swallows it.
-        while not self._has_ended:
-            time.sleep(TICK)
-            with self._raising:
-                if time.process_time() > self._deadline and not self._has_ended:
-                    error = ctypes.py_object(OutOfTime)
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(self._worker, error)
 
-    def end(self) -> None:
-        with self._raising:
-            self._has_ended = True
+@cache
+def _start_watching() -> None:
+    threading.Thread(target=_watch, daemon=True).start()
+
+
+def _watch() -> None:
+    """Raise the error again and again, in case a bare `except` swallows it."""
+    while _has_limits.wait():
+        time.sleep(TICK)
+        with _lock:
+            for thread in {one.thread for one in _limits if time.process_time() > one.deadline}:
+                error = ctypes.py_object(OutOfTime)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), error)
+            if not _limits:
+                _has_limits.clear()
