@@ -1,4 +1,4 @@
-"""What a release needs so that a student's last step, `python -m checks`, agrees with marking."""
+"""The files that students get, with what their last step needs in order to agree with marking."""
 
 import hashlib
 import json
@@ -9,13 +9,24 @@ from importlib import metadata
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import Version
 
+from courseware.course import Course
+from courseware.course.configuration import Build
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, Way
 from courseware.model.statements import reads, statements
 from courseware.settings import Limits
 
 REQUIREMENTS = "requirements.txt"
 EDITORS = ("jupyter", "notebook", "ipykernel")  # no answer depends on their versions
+HINTS = ("checks/hinting/", "checks/edits/")
 UNMARKED_CHECK = re.compile(r"""(?m)^@checks\.criterion\(\s*["'](\w+)""")
+
+
+def files_for_students(course: Course, coursework: Coursework) -> dict[str, bytes]:
+    """Return all that a release holds beside its notebooks."""
+    files = coursework.files | files_for_the_last_step(coursework, course.limits(coursework))
+    if Build(config=course.config).hints:
+        return files
+    return {name: data for name, data in files.items() if not name.startswith(HINTS)}
 
 
 def files_for_the_last_step(coursework: Coursework, limits: Limits) -> dict[str, bytes]:

@@ -14,7 +14,7 @@ from nbgrader import preprocessors
 from nbgrader.converters import GenerateAssignment
 from traitlets.utils.importstring import import_item
 
-from courseware.authoring.last_step import files_for_the_last_step
+from courseware.authoring.last_step import files_for_students
 from courseware.course import Course, rules
 from courseware.course.delimiters import Delimiters
 from courseware.course.sources import QUIET
@@ -52,8 +52,7 @@ def make_release(
         except (ValueError, RuntimeError, nbformat.ValidationError) as error:
             raise CourseError(f"nbgrader could not release {coursework.name}: {error}") from None
         released[f"{name}.ipynb"] = nbformat.writes(_tidied(notebook)).encode() + b"\n"
-    last_step = files_for_the_last_step(coursework, course.limits(coursework))
-    return released | coursework.files | last_step
+    return released | files_for_students(course, coursework)
 
 
 def delimiter_faults(course: Course, coursework: Coursework) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from packaging.requirements import Requirement
 
-from courseware import files
+from courseware import build, files
 from courseware.authoring.last_step import files_for_the_last_step
 from demo import samples
 from tests.tiny import index_of, insert
@@ -155,6 +155,18 @@ def test_the_requirements_hold_the_minor_versions_where_python_has_them(tiny):
     pythons = [pin.marker.evaluate({"python_version": v}) for v in ("3.8", "3.99")]
     assert pin.marker.evaluate() and pythons == [False, False]
     assert list(json.loads(made["checks/tiny.json"])["packages"]) == ["numpy", "pandas"]
+
+
+@slow
+def test_a_release_for_an_exam_has_no_hints(tiny, folder):
+    assert (folder / "checks/hinting").is_dir()
+    tiny.configure("c.Build.hints = False")
+    build.build(tiny.course)
+    exam = tiny.root / "release/tiny"
+    names = [*files.read_all(exam), *zipfile.ZipFile(tiny.root / "release/tiny.zip").namelist()]
+    assert not [name for name in names if "hinting" in name or "edits" in name]
+    ask = [sys.executable, "-c", "import checks; checks.hint('double')"]
+    assert b"given out without hints" in subprocess.check_output(ask, cwd=exam)
 
 
 def test_the_record_of_the_release_holds_nothing_hidden(folder):
