@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -31,10 +30,10 @@ WAY_PAST = (
     "`courseware build --allow-failing`. A person then marks each test that they fail."
 )
 WAYS = {
-    Way.EXAMINED: "examined: its tests run outside the student's kernel.",
-    Way.ORDINARY: "ordinary: its tests run inside the student's kernel, as in nbgrader, "
-    "so students' code can read and tamper with them.",
+    Way.EXAMINED: "examined: an early mistake is charged only once.",
+    Way.ORDINARY: "ordinary: it gets nbgrader's marks.",
 }
+INSIDE = "These must run inside the student's kernel, which is the weaker guard:"
 
 
 def build(course: Course, names: list[str] | None = None, allow_failing: bool = False) -> None:
@@ -94,6 +93,10 @@ def _check(
     for trial in trials:
         problems += trial.problems
         say(f"{trial.coursework.name} is {WAYS[trial.coursework.way]}")
+        if tests := len(trial.survey["tests"]):
+            outside = f"{tests - len(trial.inside)} of its {plural(tests, 'test')}"
+            say(f"{outside} can run outside the student's kernel.")
+        say(INSIDE, trial.inside)
         trial.warnings += _unused(course, trial.coursework)
     say("Running the solutions")
     wanted = [t for t in trials if not solutions.are_the_authors(course, t.coursework)]
@@ -136,20 +139,4 @@ def _trial(course: Course, name: str, executor: Executor, allow_failing: bool) -
     for objection in objections:
         say(f"In {name}, {objection}")
     draft = release_gate.heeding(draft, objections)
-    # A new coursework of a course that is set up for the examiner is examined if it can be.
-    steps = course.config.Autograde.get("sanitize_preprocessors", [])
-    is_open = name not in course.ways and not history.read(course.db_url, name).generated
-    if is_open and "Examine" in repr(steps) and draft.coursework.way is Way.ORDINARY:
-        with suppress(CourseError):
-            examined = release_gate.heeding(course.draft(name, Way.EXAMINED), objections)
-            has_tests = any(exercise.tests for exercise in examined.coursework.exercises)
-            if has_tests and not examined.problems and len(draft.notebooks) == 1:
-                trial = Trial(course, examined, executor, allow_failing)
-                if not trial.problems and not trial.has_failures:
-                    return trial
-                ordinary = Trial(course, draft, executor, allow_failing)
-                # What fails both ways, such as a download, says nothing about the way.
-                is_no_worse = not (trial.problems or ordinary.problems) and ordinary.has_failures
-                is_no_worse &= trial.failing_tests <= ordinary.failing_tests
-                return trial if is_no_worse else ordinary
     return Trial(course, draft, executor, allow_failing)

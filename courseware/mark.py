@@ -1,5 +1,6 @@
 """`courseware mark`: examine what has changed, and write the marks from this one process."""
 
+import json
 import os
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from courseware.marks.failed_marking import store_or_refer
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result, State, result_of
 from courseware.marks.saving import require_safe_id
-from courseware.model.coursework import Coursework, Json
+from courseware.model.coursework import Coursework, Json, Way
 from courseware.submissions.submission import VERSION, Submission
 
 OURS = (
@@ -140,6 +141,19 @@ def _standing(result: Result) -> str:
     )
 
 
+def _tell_of_knock_ons(name: str, results: list[Result]) -> None:
+    outcomes = [result.record.get("exercises", {}).values() for result in results]
+    costs = [sum(o["knock_on"]["marks"] for o in some if "knock_on" in o) for some in outcomes]
+    if costs := [cost for cost in costs if cost]:
+        ways = results[0].submission.course.ways | {name: Way.EXAMINED}
+        say(
+            "Tests that failed only because of an earlier answer cost "
+            f"{plural(len(costs), 'student')} {round(sum(costs), 2):g} marks in all. To give those "
+            "back, put this line in nbgrader_config.py, then build and mark again:",
+            [f"c.Build.ways = {json.dumps(ways)}"],
+        )
+
+
 def _summarise(
     coursework: Coursework, todo: list[Result], results: dict[str, Result], faults: Faults
 ) -> bool:
@@ -153,6 +167,7 @@ def _summarise(
     unreadable = [r for r in results.values() if r.state is State.UNREADABLE]
     say("Totals that changed:", changed)
     attention.announce(results.values())
+    _tell_of_knock_ons(name, list(results.values()))
     say("Could not be marked:", [f"{r.label}: {r.record['problem']}" for r in unreadable])
     unclear = [f"{r.label}: {r.lateness.problem}" for r in results.values() if r.lateness.problem]
     say(lateness.UNCLEAR, unclear)

@@ -1,5 +1,4 @@
 import json
-import re
 from dataclasses import replace
 
 import pytest
@@ -54,33 +53,20 @@ def test_a_rebuild_changes_nothing_and_matches_plain_nbgrader(tiny):
 def test_a_failed_build_names_every_problem_and_changes_nothing(tiny):
     before = generated(tiny), (tiny.root / "gradebook.db").read_bytes()
     tiny.edit_source("62676", "62677")
-    tiny.edit_source("assert double(-1) == -2", "assert double(numbers)[0] == 2000")
     tiny.edit_source("print('illustrated')", "shown = 1 / 0")
-    tiny.edit_source("test_grand_total", "test_total")
     tiny.edit_source("=== END SOLUTION", "")
     tiny.edit_source("MARK SCHEME", "MARKS")
     write_source(tiny.root, source_cells(), "cw+1")
     ordinary.write_notebook(tiny.root / "source/r/a.ipynb", [], {"language": "R", "name": "ir"})
     cells = [cell("a", "a = 1 +", solution=True), graded("t", 1, "a"), graded("u", 1, "1 / 0")]
     cells.append(graded("v", 1, ordinary.hidden("pass").replace("HIDDEN", "HIDEN")))
-    seeded = "np.random.seed(1)\nfirst = draw()\nnp.random.seed(1)\nassert draw() == first"
-    draws = cell("draw", "def draw():\n    print(1)\n    return np.random.rand()", solution=True)
-    mocked = "from unittest import mock\nwith mock.patch('builtins.print') as spy:\n    draw()\n"
-    tests = (
-        graded("test_draw", 1, seeded),
-        graded("test_draw-a", 1, f"{mocked}spy.assert_any_call(1)"),
-    )
-    write_source(tiny.root, [cell("np", "import numpy as np"), draws, *tests], "other")
     write_source(tiny.root, cells, "plain")
-    with pytest.raises(CourseError, match="because of 16 problems") as error:
-        build(tiny.course, ["tiny", "other", "cw+1", "r", "plain"])
+    with pytest.raises(CourseError, match="because of 11 problems") as error:
+        build(tiny.course, ["tiny", "cw+1", "r", "plain"])
     for complaint in [
         "cell test_double_sum fails with the model answers",
         "cell show fails in the solutions: ZeroDivisionError",
-        "cell test_double-negative fails with the model answers:\nIt reads numbers, but",
         "cell show is not run in marking",
-        "cell test_total is not named test_ID",
-        "cell grand_total has no test cell, called test_grand_total",
         "cell why is not valid: no end solution",
         "cell scheme_why has a misspelt delimiter: `=== BEGIN MARKS ===`",
         "Rename source/cw+1",
@@ -89,48 +75,30 @@ def test_a_failed_build_names_every_problem_and_changes_nothing(tiny):
         "In plain, cell t fails",
         "In plain, cell u fails",
         "In plain, cell v has a misspelt delimiter",
-        "assert draw() == first",
-        "spy.assert_any_call(1)",
         "run `courseware build --allow-failing`",
     ]:
         assert complaint in str(error.value)
-    advice = "Seeds and mocks that a test sets do not reach the student's kernel.*c.Build.ways"
-    assert len(re.findall(advice, str(error.value))) == 2
     assert (generated(tiny), (tiny.root / "gradebook.db").read_bytes()) == before
 
 
-def test_the_first_build_settles_the_way(tiny, unrun_solutions, capsys):
+def test_the_first_build_settles_the_policy(tiny, unrun_solutions, capsys):
     def way():
-        return tiny.course.coursework("other").way
+        return tiny.course.coursework("new").way
 
-    assert way() is Way.EXAMINED  # it imports no checks, but keeps the examiner's rules
-    answer = cell("triple", "triple = 3 * one", solution=True)
-    cells = [
-        cell("given", "one = int('1')"),
-        answer,
-        graded("test_triple", 1, "assert triple == 3 * one"),
-    ]
+    cells = [cell("triple", "triple = 3", solution=True), graded("t", 1, "assert triple is not id")]
     write_source(tiny.root, cells, "new")
     tiny.configure("c.Examiner.slip_share = 0.5")
     build(tiny.course, ["new"])
     said = capsys.readouterr().out
-    assert "new is ordinary: its tests run inside" in said
-    assert "c.Examiner.slip_share does nothing for new" in said
+    assert "new is ordinary" in said and "c.Examiner.slip_share does nothing for new" in said
+    assert "0 of its 1 test can run outside" in said and "t: it compares identity" in said
 
-    write_source(tiny.root, [*cells[:2], graded("tset_triple", 1, "assert triple")], "other")
-    with pytest.raises(CourseError, match="tset_triple is not named"):
-        way()
-    tiny.configure("c.Build.ways = {'other': 'ordinary'}")
-    build(tiny.course, ["other"])
-    tiny.configure("c.Build.ways = {}")
+    write_source(tiny.root, [cell("imports", "import checks"), *cells], "new")
     assert way() is Way.ORDINARY
-
-
-def test_what_the_examiner_cannot_test_is_refused(tiny, unrun_solutions):
-    answer = cell("box", "class Box: pass\nbox = Box()", solution=True)
-    write_source(tiny.root, [answer, graded("test_box", 1, "box\n### AUTOTEST box")], "other")
-    with pytest.raises(CourseError, match="(?s)test_box uses AUTOTEST.*a Box, which cannot leave"):
-        build(tiny.course, ["other"])
+    tiny.configure("c.Build.ways = {'new': 'examined'}")
+    build(tiny.course, ["new"])
+    tiny.configure("c.Build.ways = {}")
+    assert way() is Way.EXAMINED
 
 
 def test_a_build_waits_for_marking_to_end(tiny):

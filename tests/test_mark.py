@@ -57,7 +57,7 @@ def running(processes):
 
 
 def family_once_a_kernel_runs(pid):
-    """Below `mark` come a host, an examiner, a nursery and then a kernel, in its own folder."""
+    """Below `mark` come a host, an examiner, a supervisor and then a kernel, in its own folder."""
     try:
         family = psutil.Process(pid).children(recursive=True)
         kernels = [p for p in family if pid in [older.pid for older in p.parents()[3:4]]]

@@ -28,7 +28,7 @@ def link_shared(course: Course) -> None:
                     (folder / link).parent.mkdir(parents=True, exist_ok=True)
                     (folder / link).symlink_to(os.path.relpath(target, (folder / link).parent))
                 if links:
-                    say(f"Linked into {name}, to go to students: {', '.join(sorted(links))}.")
+                    say(f"Linked into {name}: {', '.join(sorted(links))}.")
 
 
 def _remove_copies_of_checks(course: Course) -> None:

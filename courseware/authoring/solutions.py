@@ -18,7 +18,7 @@ from courseware.authoring.generated import OURS
 from courseware.authoring.last_step import REQUIREMENTS, files_for_the_last_step
 from courseware.authoring.release import shown_in
 from courseware.course import Course
-from courseware.model.coursework import Cell, Coursework, Json, Role, Way
+from courseware.model.coursework import Cell, Coursework, Json, Role
 
 
 def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict[Cell, str]]:
@@ -31,7 +31,11 @@ def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict
     cells = {cell.id: cell for cell in coursework.cells}
     with tempfile.TemporaryDirectory() as scratch:
         files.write_all(Path(scratch), coursework.files)
-        for name, notebook in _unexecuted(course, coursework).items():
+        notebooks = _unexecuted(course, coursework)  # of which one may `%run` another
+        files.write_all(
+            Path(scratch), {n: nbformat.writes(b).encode() for n, b in notebooks.items()}
+        )
+        for name, notebook in notebooks.items():
             if any(cell.cell_type == "code" for cell in notebook.cells):
                 failed = _execute(notebook, Path(scratch), course.limits(coursework).cell_seconds)
                 failures |= {cells[id_]: cause for id_, cause in failed.items()}
@@ -61,7 +65,7 @@ def are_the_authors(course: Course, coursework: Coursework) -> bool:
     """An existing course may keep solutions of its own where ours would go."""
     present = files.read_all(course.solutions / coursework.name).values()
     is_ours = any(f'"{OURS}"'.encode() in data for data in present)
-    return coursework.way is Way.ORDINARY and bool(present) and not is_ours
+    return not coursework.is_conventional and bool(present) and not is_ours
 
 
 def _unexecuted(course: Course, coursework: Coursework) -> dict[str, nbformat.NotebookNode]:
@@ -69,7 +73,7 @@ def _unexecuted(course: Course, coursework: Coursework) -> dict[str, nbformat.No
     delimiters = (clearing.begin_solution_delimeter, clearing.end_solution_delimeter)
     notebooks = {f"{name}.ipynb": nbformat.v4.new_notebook() for name in coursework.notebooks}
     for cell in coursework.cells:
-        if cell.role is Role.SCHEME and coursework.way is Way.EXAMINED:
+        if cell.role is Role.SCHEME and coursework.is_conventional:
             continue
         lines = (cell.source if cell.role is Role.ANSWER else cell.released).split("\n")
         if cell.role is Role.ANSWER:
@@ -79,7 +83,7 @@ def _unexecuted(course: Course, coursework: Coursework) -> dict[str, nbformat.No
         node.id = cell.id
         if "jupyter" in cell.metadata and cell.role is not Role.ANSWER:  # such as being folded
             node.metadata.jupyter = cell.metadata["jupyter"]
-        if cell.role is Role.ILLUSTRATION and coursework.way is Way.ORDINARY:
+        if cell.role is Role.ILLUSTRATION and not coursework.is_conventional:
             node.metadata.tags = ["skip-execution"]
         for name in shown_in(source, cell.attachments):
             kind = mimetypes.guess_type(name)[0] or "image/png"

@@ -11,7 +11,6 @@ from traitlets.config import Config
 
 from courseware.course.delimiters import Delimiters
 from courseware.errors import CourseError
-from courseware.model.coursework import Way
 
 LITTER = [".ipynb_checkpoints", "__pycache__", ".DS_Store", ".git", ".courseware*"]
 
@@ -26,12 +25,14 @@ class Beside:
         is_named = any(fnmatch(part, pattern) for part in parts for pattern in self._ignored)
         return is_named or path.resolve().is_relative_to(self._root / "proof")
 
-    def read(self, way: Way, own: Collection[Path]) -> tuple[dict[str, bytes], dict[Path, str]]:
+    def read(
+        self, is_conventional: bool, own: Collection[Path]
+    ) -> tuple[dict[str, bytes], dict[Path, str]]:
         """Return the files by name, and why each notebook that is not its `own` is left out."""
         found, left_out = {}, {}
         for path in sorted(self._folder.rglob("*")):
             name, is_notebook = path.relative_to(self._folder).as_posix(), path.suffix == ".ipynb"
-            is_hidden = (way is Way.EXAMINED or is_notebook) and "/." in f"/{name}"
+            is_hidden = (is_conventional or is_notebook) and "/." in f"/{name}"
             if path.is_dir() or path in own or is_hidden or self.ignores(path):
                 continue
             if not path.exists():
@@ -45,7 +46,7 @@ class Beside:
 
     def _why_left_out(self, path: Path) -> str:
         if path.parent == self._folder:
-            return "an examined coursework has one notebook. Put any other in a subfolder"
+            return "the coursework is the one notebook of its name. Put any other in a subfolder"
         try:
             cells = nbformat.convert(nbformat.reader.reads(path.read_text("utf-8")), 4).cells
         except (ValueError, AttributeError, nbformat.ValidationError):

@@ -13,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from courseware.errors import CourseError, MachineFault
 from courseware.model.coursework import Json, Way
 from courseware.model.stored import ARCHIVING, FORMAT, HISTORY, NUMBER, UNRENEWED, Key, Value
+from courseware.model.survey import Survey
 
 RECORDS = table("courseware_record", column("key"), column("value"))
 LOCK_SECONDS = 60  # formgrader holds the lock for moments; anything longer is a fault
@@ -25,6 +26,7 @@ class PastBuilds:
     generated: bool = False  # by us or by nbgrader
     failing_tests: list[str] = field(default_factory=list)
     withheld: list[str] = field(default_factory=list)  # files that only hidden tests read
+    survey: Survey | None = None
 
 
 def key(name: str) -> Key[Json]:

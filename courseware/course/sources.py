@@ -18,7 +18,16 @@ from courseware.course.autotests import Autotests
 from courseware.course.beside import Beside
 from courseware.course.history import PastBuilds
 from courseware.errors import CourseError
-from courseware.model.coursework import Cell, Coursework, Json, Role, Way, digest, digest_data
+from courseware.model.coursework import (
+    Cell,
+    Coursework,
+    Json,
+    Role,
+    Way,
+    digest,
+    digest_data,
+    keeps_our_convention,
+)
 
 HIDDEN = "hidden/"  # the folder, beside a notebook, of files for its tests alone
 TO_MASTER = ["LockCells", "ClearSolutions", "ComputeChecksums"]
@@ -54,15 +63,10 @@ class Source:
         return is_imported and not checks_package.is_the_lecturers(self._folder)
 
     def draft(self, way: Way, past: PastBuilds, barred: list[str], outline: bool) -> Draft:
-        is_examined = way is Way.EXAMINED
-        if is_examined and self.name not in self.paths:
-            raise CourseError(
-                f"{self.name} is examined, so it must be one notebook called {self.name}.ipynb. "
-                + rules.way_round(self.name)
-            )
-        paths = {self.name: self.paths[self.name]} if is_examined else self.paths
+        is_examined, is_conventional = way is Way.EXAMINED, self._is_conventional(way)
+        paths = {self.name: self.paths[self.name]} if is_conventional else self.paths
         apart = [*paths.values(), *checks_package.copy_in(self._folder)]
-        stored, left_out = ({}, {}) if outline else self._beside.read(way, apart)
+        stored, left_out = ({}, {}) if outline else self._beside.read(is_conventional, apart)
         withheld = {n: stored[n] for n in stored if n.startswith(HIDDEN) or n in past.withheld}
         beside = {name: data for name, data in stored.items() if name not in withheld}
         if not outline and self.imports_checks():
@@ -78,20 +82,30 @@ class Source:
                 autotests.written |= like_model.write_out(
                     notebook, self._shown(path), stored, self._config, past.autotests
                 )
-            if not is_examined and not outline:
                 autotests.write_out(notebook, self._shown(path), beside | withheld, self._root)
             label = "" if list(paths) == [self.name] else name
-            cells += self._cells(own if is_examined else notebook.cells, label, way, cells)
+            cells += self._cells(
+                own if is_conventional else notebook.cells, label, way, is_conventional, cells
+            )
 
         first = next(iter(notebooks.values())).metadata
         metadata = _plain({key: first[key] for key in ["kernelspec"] if key in first})
-        coursework = Coursework(self.name, tuple(cells), metadata, beside, way, withheld=withheld)
-        coursework = replace(coursework, failing_tests=frozenset(past.failing_tests))
+        ignoring = preprocessors.IgnorePattern(config=self._config)
+        coursework = Coursework(
+            self.name,
+            tuple(cells),
+            metadata,
+            beside,
+            way,
+            harmless=ignoring.pattern if ignoring.enabled else "",
+            failing_tests=frozenset(past.failing_tests),
+            withheld=withheld,
+            is_conventional=is_conventional,
+            editable=self._config.Autograde.get("exclude_overwriting", {}).get(self.name, []),
+            survey=past.survey,
+        )
         if not cells:
             raise CourseError(f"{self._shown(self._folder)} has no cells.")
-        if not is_examined:
-            ignoring = preprocessors.IgnorePattern(config=self._config)
-            coursework = replace(coursework, harmless=ignoring.pattern if ignoring.enabled else "")
         history = replace(past, way=way, autotests=autotests.written, generated=True)
         if not outline:
             coursework = replace(coursework, files_digest=digest_data(stored))
@@ -101,6 +115,14 @@ class Source:
         ]
         problems = self._problems + rules.problems(coursework)
         return Draft(coursework, notebooks, history, problems, warnings)
+
+    def _is_conventional(self, way: Way) -> bool:
+        """Beside a notebook that imports `checks`, any other is taken for the lecturer's own."""
+        if way is Way.ORDINARY or self.name not in self.paths:
+            return False
+        nodes = self._read(self.paths[self.name]).cells
+        cells = [Cell("", _role(n, way), n.cell_type, n.source, "", "", n.metadata) for n in nodes]
+        return keeps_our_convention(cells) and (len(self.paths) == 1 or self.imports_checks())
 
     def _ends(self) -> list[list[NotebookNode]]:
         ends = preprocessors.IncludeHeaderFooter(config=self._config)
@@ -125,7 +147,12 @@ class Source:
         return notebook
 
     def _cells(
-        self, nodes: list[NotebookNode], notebook: str, way: Way, earlier: list[Cell]
+        self,
+        nodes: list[NotebookNode],
+        notebook: str,
+        way: Way,
+        is_conventional: bool,
+        earlier: list[Cell],
     ) -> list[Cell]:
         config = copy.deepcopy(self._config)
         config.ClearMarkScheme.check_attachment_leakage = False  # the release leaves them out
@@ -152,12 +179,12 @@ class Source:
                 problem = _cause(error)
             role = _role(node, way)
             if (
-                way is Way.ORDINARY
+                not is_conventional
                 and role in (Role.GIVEN, Role.PROSE)
                 and not utils.is_locked(node)
             ):
                 master.metadata.pop("nbgrader", None)  # left behind when a cell's type was cleared
-            id_ = node.get("id") or (f"cell-{number}" if way is Way.EXAMINED else "")
+            id_ = node.get("id") or (f"cell-{number}" if is_conventional else "")
             while not id_ or id_ in taken:  # not by position, which new prose would change
                 tags = master.metadata.get("nbgrader", {})
                 id_ = digest([notebook, id_, tags.get("grade_id", node.source)])[:12]
@@ -169,7 +196,7 @@ class Source:
             texts, metadata = (node.source, master.source, released), _plain(master.metadata)
             cells.append(Cell(id_, role, node.cell_type, *texts, metadata, notebook, pictures))
             if problem:
-                where = rules.place(self.name, cells[-1], way, number)
+                where = rules.place(self.name, cells[-1], number)
                 self._problems.append(f"{where} is not valid: {problem}")
         return cells
 
@@ -192,6 +219,6 @@ def _role(cell: NotebookNode, way: Way) -> Role:
         return Role.TEST
     if cell.cell_type != "code":
         return Role.PROSE
-    is_skipped = way is Way.EXAMINED and "illustration" in cell.metadata.get("tags", [])
-    is_skipped |= way is Way.ORDINARY and "skip-execution" in cell.metadata.get("tags", [])
+    tags = cell.metadata.get("tags", [])
+    is_skipped = "skip-execution" in tags or way is Way.EXAMINED and "illustration" in tags
     return Role.ILLUSTRATION if is_skipped else Role.GIVEN

@@ -15,17 +15,15 @@ from pathlib import Path
 import pandas  # noqa: F401  (imported once here, for the tests and for every kernel)
 
 from courseware.errors import MachineFault, Unmarkable, describe_fault, is_the_machines
-from courseware.examining import ordinary
-from courseware.examining.examiner import examination
-from courseware.examining.marked_notebook import marked_notebook, unmarked_notebook
+from courseware.examining.examiner import mark
+from courseware.examining.marked_notebook import unmarked_notebook
 from courseware.examining.questioning import questions
 from courseware.examining.trials import trials
-from courseware.files import write_all
-from courseware.model.coursework import Json, Way
-from courseware.model.job import AskQuestions, Job, MarkNotebook, TryAnswers
+from courseware.examining.workplace import connect
+from courseware.model.coursework import Json
+from courseware.model.job import Job
 from courseware.sandbox import confinement
-from courseware.sandbox.connection import Connection
-from courseware.sandbox.nursery import Nursery
+from courseware.sandbox.supervisor import Supervisor
 from courseware.sandbox.watchdog import Stopped, out_of_memory_kills
 from courseware.submissions.repair import repair
 
@@ -60,13 +58,15 @@ def _how_it_ended(status: int) -> str:
 def _examine(unavailable: str | None) -> int:
     with contextlib.ExitStack() as stack:
         try:
-            nursery = stack.enter_context(contextlib.closing(Nursery()))
+            supervisor = stack.enter_context(contextlib.closing(Supervisor()))
             faulthandler.enable()  # so that a crash leaves a log
             job, home = pickle.load(sys.stdin.buffer)
             threading.Thread(target=_end_with_our_starter, daemon=True).start()
             if unavailable and not job.allow_unconfined:
                 raise MachineFault(f"Students' code cannot be confined here: {unavailable}.")
-            reply = json.dumps(_mark(job, nursery, None if unavailable else [home, *job.secrets]))
+            reply = json.dumps(
+                _mark(job, supervisor, None if unavailable else [home, *job.secrets])
+            )
         except (Exception, Stopped) as error:
             if isinstance(error, MachineFault) or is_the_machines(error):
                 reply = json.dumps({"machine fault": str(error)})
@@ -76,45 +76,31 @@ def _examine(unavailable: str | None) -> int:
     return 0
 
 
-def _mark(job: Job, nursery: Nursery, secrets: list[Path] | None) -> Json:
-    files = nursery.folder / "files"
-    files.mkdir()
-    _require_room(job, files)
+def _mark(job: Job, supervisor: Supervisor, secrets: list[Path] | None) -> Json:
+    coursework = job.coursework
+    _require_room(job, supervisor.folder)
+    connection = connect(job, supervisor, secrets)
     try:
-        if job.coursework.way is Way.ORDINARY:
-            reply = ordinary.mark(job, nursery, files, secrets)
+        if job.trial:
+            reply: Json = {"outcomes": trials(job, *job.trial, connection)}
+        elif job.asking:
+            name = coursework.notebooks[0]
+            pieces = repair(coursework, name, job.submitted(name) or []).pieces
+            reply = {"questions": questions(coursework, pieces, job.asking, connection)}
         else:
-            reply = _mark_examined(job, Connection(nursery, files, job.limits, secrets), files)
+            reply = mark(job, connection)
     except Unmarkable as problem:
-        reply = unmarked_notebook(job.coursework, str(problem))
-    _require_room(job, files)
-    return reply
-
-
-def _mark_examined(job: Job, connection: Connection, files: Path) -> Json:
-    coursework, task = job.coursework, job.task
-    write_all(files, coursework.files)
-    write_all(for_tests := files.with_name("tests"), coursework.files | coursework.withheld)
-    for_tests.mkdir(exist_ok=True)
-    os.chdir(for_tests)
-    sys.path.insert(0, str(files))
-    sys.dont_write_bytecode = True
-    try:
-        if isinstance(task, TryAnswers):
-            return {"outcomes": trials(coursework, task, connection)}
-        if isinstance(task, AskQuestions):
-            return {"questions": questions(coursework, job.pieces, task, connection)}
-        assert isinstance(task, MarkNotebook)
-        pieces, repairs = repair(coursework, task.pieces)
-        findings = examination(coursework, pieces, task.pieces, connection)
+        reply = unmarked_notebook(coursework, str(problem))
     finally:
         connection.reset()
-    return marked_notebook(coursework, pieces, findings, job.notes + repairs)
+        connection.outside.stop()
+    _require_room(job, supervisor.folder)
+    return reply
 
 
 def _require_room(job: Job, folder: Path) -> None:
     if shutil.disk_usage(folder).free < job.limits.scratch_mb * 2**20:
-        raise MachineFault(f"The disk that holds {folder.parents[1]} is full.")
+        raise MachineFault(f"The disk that holds {folder.parent} is full.")
 
 
 def _end_with_our_starter() -> None:

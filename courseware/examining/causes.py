@@ -2,29 +2,63 @@
 
 import difflib
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from courseware.examining import verdicts, versions
 from courseware.examining.findings import Attempt
 from courseware.examining.verdicts import Error, Verdict
+from courseware.model.coursework import Role
 from courseware.model.pieces import Piece, is_blank
 from courseware.model.record import Kind
 from courseware.model.statements import Statement, statements
-from courseware.sandbox.mirrors import StudentError
+from courseware.sandbox.session import Session
+from courseware.sandbox.student_errors import StudentError
 from courseware.sandbox.watchdog import OutOfTime
 
 
-def beyond_marking(
-    errors: Sequence[StudentError], barred: Collection[str], was_refused: bool
+def truest(
+    verdict: Verdict,
+    attempt: Attempt,
+    wanted: Collection[str],
+    missing: list[str],
+    errors: list[Error],
+    raised: list[Error],
+    session: Session,
+) -> Verdict:
+    """The test reads the answer's `wanted` names, of which some are `missing`.
+
+    `errors` are of the cells that the answer draws on, and `raised` of its calls.
+    """
+    barred, answer = session.connection.limits.barred_packages, attempt.exercise.answer
+    if isinstance(verdict, verdicts.Halted | verdicts.PartCredit | verdicts.Faulted):
+        return verdict
+    if missing or raised or session.is_whole:
+        if beyond := _beyond_marking(errors + raised, barred, bool(attempt.refusal)):
+            return beyond
+    if missing:
+        return why_missing(missing[0], attempt, session.errors)
+    is_checked = isinstance(verdict, verdicts.Checked)
+    if is_checked and verdict.kind is not Kind.NOT_ANSWERED:
+        return verdict  # our `checks` may know more of why
+    if answer.role is Role.ANSWER and is_blank(Piece("code", attempt.code, cell=answer)):
+        return verdicts.NotAnswered()
+    if raised and raised[0].name == "NotImplementedError":
+        return verdicts.Unfinished(raised[0], "NotImplementedError" not in attempt.code)
+    if wanted and attempt.cell_error and attempt.cell_error.name != "NotImplementedError":
+        return verdicts.CellStopped(attempt.cell_error)
+    return verdict
+
+
+def _beyond_marking(
+    errors: list[Error], barred: Collection[str], was_refused: bool
 ) -> Verdict | None:
-    """The errors are those of the answer's calls, and of the cells that it draws on."""
     for error in errors:
-        module = re.match(r"No module named '(\w{1,40})[.']", str(error))
-        if isinstance(error, ModuleNotFoundError) and module and module[1] not in barred:
+        module = re.match(r"No module named '(\w{1,40})[.']", error.message)
+        if error.name == "ModuleNotFoundError" and module and module[1] not in barred:
             return verdicts.LacksPackage(module[1])
-        if cause := versions.missing_name(type(error).__name__, str(error)):
+        if cause := versions.certain_cause(error):
             return verdicts.NeedsVersion(cause)
-        if was_refused and isinstance(error, PermissionError):
+        if was_refused and error.name == "PermissionError":
             return verdicts.Refused()
     return None
 
@@ -54,12 +88,3 @@ def why_missing(name: str, attempt: Attempt, errors: Mapping[Statement, StudentE
     others = {n for s in found if s.only_declares or not exercise.is_function for n in s.binds}
     near = difflib.get_close_matches(name, sorted(others - exercise.names), n=1, cutoff=0.6)
     return verdicts.Misnamed(name, "".join(near))
-
-
-def placeholder(attempt: Attempt, error: StudentError, verdict: Verdict) -> Verdict:
-    """The answer raised NotImplementedError. Our `checks` may know more of why."""
-    if isinstance(verdict, verdicts.Checked) and verdict.kind is not Kind.NOT_ANSWERED:
-        return verdict
-    if is_blank(Piece("code", attempt.code, cell=attempt.exercise.answer)):
-        return verdicts.NotAnswered()
-    return verdicts.Unfinished(Error.of(error))

@@ -8,8 +8,9 @@ from courseware.examining.verdicts import Error, Verdict
 from courseware.model.coursework import Exercise
 from courseware.model.pieces import Piece
 from courseware.model.record import Kind
-from courseware.sandbox.mirrors import Sign
+from courseware.sandbox.running_tests import Ending
 from courseware.sandbox.session import Output
+from courseware.sandbox.student_errors import Sign
 
 
 @dataclass
@@ -30,8 +31,11 @@ class Attempt:
     refusal: str = ""  # by confinement, in the cells above it or in its calls
     signs: frozenset[Sign] = frozenset()
     fault: str = ""  # the log, if we failed in finding the cause of a failure
-    uncrossed: list[str] = field(default_factory=list)
-    bookmark: int | None = None
+    bookmarks: dict[str, int] = field(default_factory=dict)  # by test; without one, the present
+    has_reached_tests: bool = False  # the cells between its answer and its tests have been run
+    rehearsed: dict[str, Ending] = field(default_factory=dict)  # by test, at those bookmarks
+    cell_error: Error | None = None  # which ended its cell, if that was run whole
+    disputes: dict[str, float] = field(default_factory=dict)  # by test: more marks, given inside
     pictures: list[str] = field(default_factory=list)  # a plot has these in place of verdicts
     is_spoilt: bool = False  # a plot that raised an error
 
@@ -41,8 +45,7 @@ class Attempt:
 
     @property
     def scores(self) -> dict[str, float]:
-        verdicts = ((test, self.verdicts[test.name]) for test in self.exercise.tests)
-        return {test.name: test.points if v.passed else v.credit for test, v in verdicts}
+        return {test.name: self.verdicts[test.name].marks(test) for test in self.exercise.tests}
 
     @property
     def marks(self) -> float:
@@ -64,7 +67,11 @@ class Attempt:
             self.exercise.is_function
             and self.exercise.main_test is not None
             and not self.passed_main
-            and not any(v.kind in (Kind.REFUSED, Kind.HANDED_OVER) for v in self.verdicts.values())
+            and not any(
+                v.kind in (Kind.REFUSED, Kind.HANDED_OVER, Kind.UNSURE)
+                for v in self.verdicts.values()
+            )
+            and not self.disputes
         )
 
 
@@ -109,7 +116,10 @@ class Findings:
     attempts: list[Attempt] = field(default_factory=list)  # in the order in which they were made
     passed_when_saved: Collection[str] = ()  # tests
     never_bound: Collection[str] = ()  # names that the notebook uses, but nowhere defines
+    made: dict[str, bytes] = field(default_factory=dict)  # files, which later notebooks may read
+    refusal: str = ""  # by confinement, in this notebook or an earlier one
     # The rest are by exercise.
+    uncounted: dict[str, Attempt] = field(default_factory=dict)  # the best, where only one counts
     mends: dict[str, Mend] = field(default_factory=dict)
     cuts: dict[str, Cut | None] = field(default_factory=dict)  # None if it only waited for one
     model_seconds: dict[str, float] = field(default_factory=dict)  # with stand-ins

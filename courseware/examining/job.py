@@ -11,13 +11,15 @@ import site
 import subprocess
 import sys
 import tempfile
+import threading
 from dataclasses import replace
 from pathlib import Path
 
 from courseware.errors import CourseError, MachineFault, OurFault
-from courseware.model.coursework import Json
+from courseware.model.coursework import Json, digest
 from courseware.model.job import Job
 from courseware.model.record import Outcome
+from courseware.model.survey import Survey
 
 ONE_THREAD = [
     "OMP_NUM_THREADS",
@@ -30,6 +32,24 @@ INHERITED = ["TMPDIR", "LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE", "OP
 
 def examine(job: Job) -> Json:
     """Raises `MachineFault`, or `OurFault` with a log, where there is no notebook to give."""
+    coursework = job.coursework
+    is_all_ours = coursework.is_conventional and "checks/__init__.py" in coursework.files
+    if not (coursework.survey or job.surveys or is_all_ours):
+        job = replace(job, coursework=replace(coursework, survey=_survey(job)))
+    return examine_as_it_is(job)
+
+
+def _survey(job: Job) -> Survey | None:
+    """For an assignment that only nbgrader, or an earlier version, has built."""
+    with _surveying:
+        if (key := digest([job.coursework.digest, job.coursework.editable])) not in _surveys:
+            marked = examine_as_it_is(job.with_answers(model=True))
+            _surveys[key] = marked["metadata"].get("survey")
+        return _surveys[key]
+
+
+def examine_as_it_is(job: Job) -> Json:
+    """With no survey, unless its coursework has one."""
     try:
         host = _idle_host() or _Host()
     except OSError as error:
@@ -60,7 +80,7 @@ def try_answers(job: Job, exercise: str, sources: list[str], quick: bool) -> lis
 
 
 def stop_all() -> None:
-    """End the examiners that this process started. Their nurseries clear up."""
+    """End the examiners that this process started. Their supervisors clear up."""
     _idle.clear()
     for host in list(_hosts):
         host.stop()
@@ -106,6 +126,8 @@ class _Host:
 
 _hosts: set[_Host] = set()
 _idle: list[_Host] = []
+_surveys: dict[str, Survey | None] = {}
+_surveying = threading.Lock()
 
 
 def _idle_host() -> _Host | None:

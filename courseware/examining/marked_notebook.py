@@ -8,44 +8,36 @@ import sys
 from courseware.errors import describe_fault
 from courseware.examining import versions
 from courseware.examining.findings import Findings
-from courseware.examining.recording import outcome_of
-from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, digest
-from courseware.model.pieces import Piece, is_blank
+from courseware.model.coursework import Cell, Coursework, Json, Role
+from courseware.model.pieces import Piece
 from courseware.model.record import FORMAT, Outcome, Record
-from courseware.model.statements import parses, statements
 from courseware.sandbox.session import Output
+from courseware.sandbox.watchdog import OutOfTime
 from courseware.text.markdown import picture_address, to_html
+from courseware.text.outputs import output_html
 
-FEWEST_WORDS = 6  # in a cell with code, fewer are hardly an answer
+SAVED = "This ran out of time in marking. Below is the output that the student saved with it."
 FOLLOWED = "Follow-through: this was run with model answers to earlier exercises in place."
 
 
 def marked_notebook(
-    coursework: Coursework, pieces: list[Piece], findings: Findings, notes: list[str]
-) -> Json:
-    """The notebook's `courseware` metadata holds all that the gradebook needs from it."""
-    answers = {piece.cell: piece for piece in pieces}
-    exercises = {
-        e.id: _outcome(e, answers[e.answer], pieces, findings) for e in coursework.exercises
-    }
-    return assemble(coursework, pieces, findings, notes, exercises)
-
-
-def assemble(
     coursework: Coursework,
-    pieces: list[Piece],
+    homes: dict[Piece, str],
     findings: Findings,
     notes: list[str],
     exercises: dict[str, Outcome],
 ) -> Json:
-    """The notes, then one cell for each piece."""
+    """The notes, then one cell for each piece. `homes` gives the notebook that each is in.
+
+    Its `courseware` metadata holds all that the gradebook needs from it.
+    """
     by_test = {name: o for o in exercises.values() for name in o["verdicts"]}
     for name in coursework.failing_tests & by_test.keys():
         by_test[name]["scores"][name], by_test[name]["verdicts"][name]["model_fails"] = None, True
     record = Record(format=FORMAT, problem=None, notes=notes, exercises=exercises)
     record["versions"] = versions.in_use()
     cells = [_notice("Notes from marking", notes)] if notes else []
-    for number, piece in enumerate(pieces):
+    for number, piece in enumerate(homes):
         try:
             source, outputs = _content(piece, findings, by_test)
         except Exception as error:  # the marks do not depend on how a cell is shown
@@ -53,10 +45,13 @@ def assemble(
             source, outputs = piece.source, []
             if piece.cell_type != "code":
                 source = f'<pre class="tex2jax_ignore">{_one_line(source)}</pre>'
+        own = (
+            {"own": True} if coursework.is_conventional else {"own": True, "notebook": homes[piece]}
+        )
         cells.append(
             _course_cell(piece.cell, source, outputs)
             if piece.cell
-            else _plain_cell(f"own-{number}", piece.cell_type, source, {"own": True}, outputs)
+            else _plain_cell(f"own-{number}", piece.cell_type, source, own, outputs)
         )
     return _notebook(coursework, cells, record)
 
@@ -72,33 +67,6 @@ def unmarked_notebook(coursework: Coursework, problem: str, fault: str = "") -> 
     if fault:
         record["fault"] = fault
     return _notebook(coursework, cells, record)
-
-
-def _outcome(exercise: Exercise, answer: Piece, pieces: list[Piece], findings: Findings) -> Outcome:
-    blank = is_blank(answer)
-    # A blank's answer may be in any of the student's own cells.
-    strays = [p for p in pieces if blank and not p.cell and _may_hold(p, answer.cell_type)]
-    work = [(piece.source, piece.attachments) for piece in (strays if blank else [answer])]
-    outcome = outcome_of(exercise, findings, digest(work), blank)
-    if exercise.by_person:
-        outcome["scores"][exercise.id] = 0 if blank and not strays else None
-        if strays:
-            outcome["referral"] = "Its cell is blank, but the answer may be in another."
-    elif (code := findings.kept[exercise.id].code) != answer.source:
-        outcome["code"] = code
-    return outcome
-
-
-def _may_hold(piece: Piece, cell_type: str) -> bool:
-    """Words may be typed into a code cell: bare, as a comment or as a string."""
-    if piece.cell_type == cell_type or piece.cell_type != "code":
-        return piece.cell_type == cell_type
-    remarks = " ".join(
-        re.findall(r"(?s)#[^\n]*|\"{3}.*?\"{3}|'{3}.*?'{3}|\"[^\"\n]*\"", piece.source)
-    )
-    words = re.findall(r"\w+", remarks if parses(piece.source) else piece.source)
-    has_only_remarks = not statements(piece.source)
-    return len(words) >= (1 if has_only_remarks else FEWEST_WORDS)
 
 
 def _notebook(coursework: Coursework, cells: list[Json], record: Record) -> Json:
@@ -129,6 +97,10 @@ def _content(
     outputs = _outputs(findings.outputs[piece]) if piece in findings.outputs else []
     if not cell:
         return source, outputs
+    errors = findings.outputs[piece].errors if piece in findings.outputs else []
+    is_out_of_time = any(isinstance(e.stop, OutOfTime) for e in errors)
+    if is_out_of_time and (piece.saved_text or piece.saved_pictures):
+        outputs += _outputs(Output(f"{SAVED}\n{piece.saved_text}", list(piece.saved_pictures)))
     if pictures := findings.redrawn.get(cell.name):
         outputs += _outputs(Output(f"{FOLLOWED}\n", pictures))
     if outcome := by_test.get(cell.name):
@@ -158,14 +130,19 @@ def _plain_cell(id_: str, cell_type: str, source: str, metadata: Json, outputs: 
 def _outputs(output: Output) -> list[Json]:
     outputs = [_stream(output.text)] if output.text else []
     for address in map(picture_address, output.pictures):
-        if address and address.startswith("data:image/png"):
-            data = {"image/png": address.partition(",")[2]}
-            outputs.append({"output_type": "display_data", "data": data, "metadata": {}})
+        if address:
+            kind, _, picture = address.removeprefix("data:").partition(";base64,")
+            outputs.append(_display(kind, picture))
+    outputs += [_display("text/html", output_html(kind, text)) for kind, text in output.rich]
     for error in output.errors[:5]:
         kind = type(error).__name__
         line = f"\nYour line: {error.student_line}" if error.student_line else ""
         outputs.append(_error(kind, f"{kind}: {error}{line}"))
     return outputs
+
+
+def _display(kind: str, content: str) -> Json:
+    return {"output_type": "display_data", "data": {kind: content}, "metadata": {}}
 
 
 def _stream(text: str) -> Json:

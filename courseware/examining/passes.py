@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from courseware.errors import MachineFault, describe_fault
 from courseware.examining import slips
@@ -10,21 +11,31 @@ from courseware.examining.plan import Knowledge, Pass, Plan, Stage
 from courseware.examining.runs import Run
 from courseware.examining.steps import Flow, Step, steps_of
 from courseware.examining.tester import Tester
-from courseware.model.coursework import Coursework
+from courseware.examining.verdicts import Error
+from courseware.model.coursework import Coursework, Way
 from courseware.model.pieces import Piece, is_blank
 from courseware.model.statements import Statement, binds, free_names
 from courseware.sandbox.codec import Opaque
 from courseware.sandbox.connection import Connection
+from courseware.sandbox.running_tests import Ending
 from courseware.sandbox.session import Output
+from courseware.submissions.repair import Repaired
 
 
 class Passes:
     def __init__(
-        self, coursework: Coursework, pieces: list[Piece], connection: Connection, found: Findings
+        self,
+        coursework: Coursework,
+        repaired: Repaired,
+        connection: Connection,
+        tester: Tester,
+        found: Findings,
     ) -> None:
         self._coursework, self._connection, self._findings = coursework, connection, found
-        self._steps = steps_of(coursework, pieces)
-        self._flow, self._tester = Flow(self._steps), Tester(coursework)
+        self._steps = steps_of(coursework, repaired.pieces, repaired.unrun)
+        self._flow, self._tester = Flow(self._steps), tester
+        self._is_ordinary = coursework.way is Way.ORDINARY
+        tester.hung.clear()
         self._costly: set[Statement] = set()
         self.plan = self._plan()
 
@@ -40,7 +51,10 @@ class Passes:
     def _plan(self) -> Plan:
         steps = {step.exercise: step for step in self._steps if step.exercise}
         return Plan(
-            {exercise: self._flow.needs(step) for exercise, step in steps.items()},
+            {
+                e: [] if self._is_ordinary and e.by_person else self._flow.needs(s)
+                for e, s in steps.items()
+            },
             frozenset(exercise for exercise, step in steps.items() if is_blank(step.pieces[0])),
             searches=bool(self._connection.limits.slip_share),
         )
@@ -58,35 +72,79 @@ class Passes:
     def _own_run(self, one: Pass) -> None:
         """Every cell runs before any test, so nothing that a cell shows can hold a hidden case."""
         run, outputs, above = self._start(one), self._findings.outputs, list[Piece]()
-        due: dict[Step, list[Attempt | None]] = {
-            step: [] for step in self._steps if step.exercise in one.exercises
-        }
+        run.refusal = self._findings.refusal
+        due = {step.exercise: step for step in self._steps if step.exercise in one.exercises}
+        owners = {test: step for e, step in due.items() if e for test in e.tests}
+        plans: dict[Step, list[Attempt | None]] = {step: [] for step in due.values()}
+        places, rehearsed = dict[str, int](), dict[str, Ending]()
         for step in self._steps:
             for piece in step.pieces:
                 outputs[piece] = run.cell(piece)
                 above.append(piece)
-                if step in due and not step.is_plot and piece in (step.pieces[0], step.pieces[-1]):
-                    due[step].append(self._planned(step, above, run, is_last=False))
-            if step in due and step.is_plot:
+                if step in plans and piece is step.pieces[0] and self._is_tried_alone(step):
+                    plans[step].append(self._planned(step, above, run))
+            if step in plans and step.is_plot:
                 self._drawn(step, [outputs[piece] for piece in step.pieces], (), run)
-            if step.exercise and step.exercise.id in self._tester.hung:
-                run.session.tell("disable", step.exercise.id)
-        self._costly = run.costly
-        self._flow.learn(run.session.rebound)
-        for step, plans in due.items():
-            if not step.is_plot and self._flow.is_touched_later(step):
-                plans.append(self._planned(step, above, run, is_last=True))
-        for step, plans in due.items():
+            if step.exercise and step.exercise.subject in self._tester.hung:
+                run.session.tell("disable", step.exercise.subject)
+            if test := step.test:
+                if test in owners:
+                    places[test.name] = self._connection.bookmark()
+                if ending := run.rehearse(test):
+                    rehearsed[test.name] = ending
+                    if self._is_ordinary:
+                        self._tester.note_rehearsal(test, ending.lines)
+                owner = owners.get(test)
+                if owner and all(t.name in places for t in owners if owners[t] is owner):
+                    plan = self._planned(owner, above, run, places)
+                    plans[owner].append(plan and replace(plan, rehearsed=rehearsed))
+        self._after_the_cells(run)
+        for step in plans:
+            if not (step.is_plot or self._is_ordinary) and self._flow.is_touched_later(step):
+                plan = self._planned(step, above, run, {})
+                plans[step].append(plan and replace(plan, at_end=True))
+        for step in plans:
             if not step.is_plot:
-                self._attempt(step, iter(plans), run)
+                self._attempt(step, iter(plans[step]), run)
+        self._tester.give_second_opinions(run.session)
 
-    def _planned(self, step: Step, above: list[Piece], run: Run, is_last: bool) -> Attempt | None:
-        """An attempt at the kernel as it now stands, or None if that has to be put off."""
+    def _is_tried_alone(self, step: Step) -> bool:
+        """Before the student's own cells between it and its tests, which may undo it."""
+        assert step.exercise
+        if not step.exercise.tests:
+            return not step.is_plot
+        last, following = step.exercise.tests[-1], self._steps[self._steps.index(step) :]
+        between = takewhile(lambda later: later.test is not last, following)
+        return not self._is_ordinary and any(not p.cell for s in between for p in s.pieces)
+
+    def _after_the_cells(self, run: Run) -> None:
+        self._costly, self._findings.refusal = run.costly, run.refusal
+        self._flow.learn(run.session.rebound)
+        if not self._coursework.is_conventional:
+            self._findings.made = run.session.made()
+            self._tester.cells_have_run(self._findings.made, run.session)
+
+    def _planned(
+        self, step: Step, above: list[Piece], run: Run, places: dict[str, int] | None = None
+    ) -> Attempt | None:
+        """An attempt, or None if that has to be put off.
+
+        Without `places`, the kernel has only just run the answer. A test with no place of its own
+        gets the kernel as it now stands.
+        """
         assert step.exercise
         if run.was_cut(step):
             return None
-        plan = run.attempt(step.exercise, _defining(step, above[above.index(step.pieces[0]) :]))
-        return replace(plan, at_end=is_last, bookmark=self._connection.bookmark())
+        answer, tests = step.pieces[0], [test.name for test in step.exercise.tests]
+        since = above[above.index(answer) :] if answer in above else []
+        plan = run.attempt(step.exercise, self._defining(step, since))
+        plan.bookmarks = {
+            name: places[name] if places else self._connection.bookmark() for name in tests
+        }
+        plan.has_reached_tests = places is not None
+        if self._is_ordinary and since and (errors := self._findings.outputs[answer].errors):
+            plan.cell_error = Error.of(errors[0])
+        return plan
 
     def _follow_through(self, one: Pass) -> None:
         run = self._start(one)
@@ -100,6 +158,7 @@ class Passes:
                 self._retry(step, known.stand_ins(exercise, one.stage) or (), run, wanted)
             if exercise is not one.exercises[-1]:
                 self._go_past(step, one.stage, run, wanted, has_run=bool(is_due))
+        self._tester.give_second_opinions(run.session)
 
     def _retry(self, step: Step, stand_ins: tuple[str, ...], run: Run, wanted: set[str]) -> None:
         exercise, started = step.exercise, self._connection.seconds
@@ -108,11 +167,14 @@ class Passes:
         done: list[Piece] = []
 
         def plans() -> Iterator[Attempt | None]:
-            for pieces in filter(None, (step.pieces[:1], step.pieces[1:], self._flow.sequel(step))):
+            stretches = [step.pieces[:1], step.pieces[1:], self._flow.sequel(step)]
+            for pieces in [step.pieces] if self._is_ordinary else filter(None, stretches):
                 for piece in pieces:
                     run.cell(piece, skipping)
                 done.extend(pieces)
-                plan = replace(run.attempt(exercise, _defining(step, done)), replaced=stand_ins)
+                plan = replace(
+                    run.attempt(exercise, self._defining(step, done)), replaced=stand_ins
+                )
                 yield None if run.was_cut(step) else plan
 
         if step.is_plot:
@@ -131,7 +193,9 @@ class Passes:
             exercise = step.exercise
             if exercise and exercise in one.exercises:
                 self._run_again(step, run, wanted | exercise.names)
-                attempt = replace(kept[exercise.id], bookmark=None)
+                attempt = replace(
+                    kept[exercise.id], bookmarks={}, rehearsed={}, has_reached_tests=False
+                )
                 try:
                     if mend := slips.search(attempt, known, self._tester, run.session):
                         self._findings.mends[exercise.id] = mend
@@ -153,13 +217,18 @@ class Passes:
                 reads.append(self._flow.behind_step(step) if is_due else set())
             else:
                 sequel = Step(self._flow.sequel(step) if is_due else [])
-                reads.append(free_names([*step.statements, *sequel.statements]))
+                reads.append(
+                    free_names([*step.statements, *sequel.statements])
+                    | (step.tested if is_due else set())
+                )
         for number, step in enumerate(steps):
             yield step, set[str]().union(*reads[number + 1 :])
 
     def _go_past(self, step: Step, stage: Stage, run: Run, wanted: set[str], has_run: bool) -> None:
         """Leave the kernel as later exercises need it. This step's own attempts here are over."""
         exercise = step.exercise
+        if step.test:
+            run.rehearse(step.test)
         is_replaced = self._known.is_replaced(exercise, stage) if exercise else False
         if not exercise or exercise.is_function:
             if exercise and is_replaced is not False:
@@ -176,10 +245,12 @@ class Passes:
         """Without repeating a training or a plot for nothing."""
         assert step.exercise
         bound = step.exercise.names.union(*map(self._flow.bound_by, step.statements))
+        bound = bound.union(*map(self._flow.altered_by, step.statements))
         needed = bound & wanted - (step.exercise.names if is_replaced else set())
         kept = self._findings.kept.get(step.exercise.id)
         values = kept.values if kept and not is_replaced else {}
-        if any(isinstance(values.get(name, Opaque("")), Opaque) for name in needed):
+        has_effects = not (self._coursework.is_conventional or is_replaced)  # such as on files
+        if has_effects or any(isinstance(values.get(name, Opaque()), Opaque) for name in needed):
             self._run_again(step, run, wanted)
         elif needed:
             run.session.tell("assign", {name: values[name] for name in needed})
@@ -204,8 +275,10 @@ class Passes:
                 made.append(self._tester.test(plan, run.session, self._flow.behind_step(step)))
             if made[-1].passed:
                 break
-        if exercise.is_function and not run.session.has_model:
-            (self._tester.hung.add if made[-1].hung else self._tester.hung.discard)(exercise.id)
+        if exercise.is_function and not (run.session.has_model or self._is_ordinary):
+            self._tester.hung.discard(exercise.subject)
+            if made[-1].hung:
+                self._tester.hung.add(exercise.subject)
         # The text cannot show all that a statement would have set, had it not been cut short.
         may_gain = run.cuts and not (exercise.is_function or exercise in self.plan.blank)
         if may_gain and not made[-1].passed:
@@ -229,9 +302,11 @@ class Passes:
         cut = next(filter(None, map(run.cuts.get, step.pieces)), None)
         self._findings.cuts[step.exercise.id] = self._findings.cuts.get(step.exercise.id) or cut
 
-
-def _defining(step: Step, pieces: list[Piece]) -> str:
-    """The last of these cells to define the exercise's name, or else its own cell."""
-    assert step.exercise
-    defining = [piece for piece in pieces if step.exercise.id in binds(piece.source)]
-    return (defining or step.pieces[:1])[-1].source
+    def _defining(self, step: Step, pieces: list[Piece]) -> str:
+        """The last of the student's cells among these to make the answer, or else its own."""
+        assert step.exercise
+        subject, own = step.exercise.subject, step.pieces[0]
+        made = [p for p in pieces if not p.is_given and subject in binds(p.source)]
+        if is_blank(own) and not self._coursework.is_conventional:
+            made += [piece for piece in pieces if piece in step.pieces[1:]]
+        return (made or [own])[-1].source

@@ -7,7 +7,6 @@ from contextlib import suppress
 from courseware.errors import Unmarkable
 from courseware.examining.experiments import observe, set_the_scene, visible_calls
 from courseware.examining.subject import Subject, functions_in
-from courseware.examining.tester import Tester
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.job import AskQuestions
 from courseware.model.pieces import Piece
@@ -15,26 +14,24 @@ from courseware.model.questions import Question
 from courseware.model.statements import UNPARSABLE, statements
 from courseware.sandbox.connection import Connection
 from courseware.sandbox.session import Session
-from courseware.submissions.repair import repair
 
 WANTED = 3
 LONGEST_CELL = 10_000  # characters
 
 
 def questions(
-    coursework: Coursework, submitted: list[Piece], task: AskQuestions, connection: Connection
+    coursework: Coursework, pieces: list[Piece], task: AskQuestions, connection: Connection
 ) -> list[Question]:
     """Spread them over the preferred exercises, and turn to others only for what those lack."""
-    pieces = repair(coursework, submitted)[0]
     exercises = [e for e in coursework.exercises if e.is_function and e.tests]
-    sources = {e: _source(e.id, pieces) for e in exercises if task.only in (None, e.id)}
+    sources = {e: _source(e.subject, pieces) for e in exercises if task.only in (None, e.id)}
     ranked = sorted(filter(sources.get, sources), key=lambda e: -_size(sources[e]))
     preferred = [e for e in ranked if e.id in task.preferred]
-    session, tester, found = Session(connection), Tester(coursework, quick=True), list[Question]()
+    session, found = Session(connection), list[Question]()
     with suppress(Unmarkable):  # the time is up
         set_the_scene(coursework, pieces, {name for e in ranked for name in e.names}, session)
         for some in (preferred, [e for e in ranked if e not in preferred]):
-            waiting = [_ask(e, sources[e], tester, session, found) for e in some]
+            waiting = [_ask(e, sources[e], session, found) for e in some]
             while waiting and len(found) < WANTED:
                 if question := next(asker := waiting.pop(0), None):
                     found.append(question)
@@ -60,12 +57,12 @@ def _size(source: str) -> int:
 
 
 def _ask(
-    exercise: Exercise, source: str, tester: Tester, session: Session, asked: list[Question]
+    exercise: Exercise, source: str, session: Session, asked: list[Question]
 ) -> Iterator[Question]:
     """Each is of a kind that has been asked least, and on a line that has not been asked about."""
     defined = {function.name for function in functions_in(source)}
-    calls = [c for c in visible_calls(exercise, tester, session) if c.name in defined]
-    calls.sort(key=lambda call: (call.name != exercise.id, not call.is_whole))
+    calls = [c for c in visible_calls(exercise, session) if c.name in defined]
+    calls.sort(key=lambda call: (call.name != exercise.subject, not call.is_whole))
     for call in calls:
         usual = observe(source, call, session)
         if not usual or usual.error or usual.outline == "None":

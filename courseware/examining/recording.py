@@ -2,14 +2,13 @@
 
 import re
 
-from courseware.errors import describe_fault
 from courseware.examining import verdicts, versions, wording
 from courseware.examining.findings import Attempt, Findings, Mend
 from courseware.model import record
 from courseware.model.coursework import Cell, Exercise
 from courseware.model.record import Kind
 from courseware.sandbox import refusals
-from courseware.sandbox.mirrors import Sign
+from courseware.sandbox.student_errors import Sign
 
 
 def outcome_of(exercise: Exercise, findings: Findings, answer: str, blank: bool) -> record.Outcome:
@@ -29,8 +28,9 @@ def outcome_of(exercise: Exercise, findings: Findings, answer: str, blank: bool)
     outcome["scores"].update(kept.scores)
     outcome["verdicts"] = {test.name: _judgement(test, kept, attempts) for test in exercise.tests}
     outcome["attempts"] = [_account(attempt, attempt is kept) for attempt in attempts]
-    if kept.uncrossed and not kept.beside_model:
-        outcome["uncrossed"] = kept.uncrossed
+    for name, verdict in kept.verdicts.items():
+        if isinstance(verdict, verdicts.TooMuchCredit):
+            outcome["scores"][name] = None
     if kept.passed:
         return outcome
     if note := _passed_when_saved(kept, findings):
@@ -39,6 +39,10 @@ def outcome_of(exercise: Exercise, findings: Findings, answer: str, blank: bool)
         outcome["fault"], outcome["referral"] = fault, wording.OUR_FAULT
     elif referral := _referral(kept, findings):
         outcome["referral"] = referral
+    if dispute := _dispute(kept, attempts):
+        outcome["referral"], outcome["notes"] = dispute, [wording.NOTE_OF_DISPUTE]
+    if (best := findings.uncounted.get(exercise.id)) and best.marks > kept.marks:
+        _note_knock_on(best, kept, findings, outcome)
     if mend := findings.mends.get(exercise.id):
         _pay_for(mend, kept, outcome)
     return outcome
@@ -49,11 +53,40 @@ def _explain_stand_ins(exercise: Exercise, findings: Findings, outcome: record.O
     attempt = kept.get(name) or findings.attempts_at(exercise)[-1]
     if failed := _for_failures(attempt, findings):
         outcome["stand_ins"] = failed
-        notes.append(wording.earlier_faults(failed, name in kept and not attempt.passed))
+        notes.append(
+            wording.earlier_faults(
+                _exercises(failed, findings), name in kept and not attempt.passed
+            )
+        )
     if name in findings.cuts and (findings.cuts[name] or not failed):
         notes.append(wording.slowness(findings.cuts[name], findings.model_seconds.get(name, 0)))
     if notes:
         outcome["notes"] = notes
+
+
+def _exercises(names: list[str], findings: Findings) -> list[Exercise]:
+    known = {attempt.exercise.id: attempt.exercise for attempt in findings.attempts}
+    return [known[name] for name in names]
+
+
+def _note_knock_on(
+    best: Attempt, kept: Attempt, findings: Findings, outcome: record.Outcome
+) -> None:
+    tests = [name for name, score in best.scores.items() if score > kept.scores[name]]
+    marks = round(best.marks - kept.marks, 6)
+    outcome["knock_on"] = {"marks": marks, "tests": tests, "earlier": list(best.replaced)}
+    earlier = _exercises(list(best.replaced), findings)
+    outcome.setdefault("notes", []).append(wording.knock_on(earlier, marks, best.passed))
+
+
+def _dispute(kept: Attempt, attempts: list[Attempt]) -> str:
+    """Both results of a test that gives more inside the kernel than it has earned."""
+    for attempt in attempts:
+        for test in (test for test in kept.exercise.tests if test.name in attempt.disputes):
+            outside, inside = attempt.scores[test.name], attempt.disputes[test.name]
+            if not kept.verdicts[test.name].passed:
+                return wording.dispute(test, outside, inside, _words(test, attempt).diagnosis)
+    return ""
 
 
 def _for_failures(attempt: Attempt, findings: Findings) -> list[str]:
@@ -108,15 +141,17 @@ def _passed_when_saved(kept: Attempt, findings: Findings) -> str:
 
 
 def _fault(attempt: Attempt) -> str:
-    ours = (v.failure for v in attempt.verdicts.values() if v.kind is Kind.OUR_FAULT and v.failure)
-    return attempt.fault or next(map(describe_fault, ours), "")
+    logs = (v.log for v in attempt.verdicts.values() if isinstance(v, verdicts.Faulted))
+    return attempt.fault or next(logs, "")
 
 
 def _referral(kept: Attempt, findings: Findings) -> str:
     """Why marking itself may be the cause of the marks that it lost."""
     if all(verdict.kind is Kind.NOT_ANSWERED for verdict in kept.verdicts.values()):
         return ""
-    for verdict in kept.verdicts.values():
+    for test in kept.exercise.tests:
+        if (verdict := kept.verdicts[test.name]).kind is Kind.UNSURE:
+            return wording.unsure(verdict, _words(test, kept))
         match verdict:
             case verdicts.LacksPackage(package):
                 return wording.lacks_package(package)
@@ -124,7 +159,7 @@ def _referral(kept: Attempt, findings: Findings) -> str:
                 return cause
     attempts = findings.attempts_at(kept.exercise)
     doubts = [refusals.referral(attempt.refusal) for attempt in attempts if attempt.refusal]
-    doubts += [versions.cause(error.name, error.message) for error in kept.errors]
+    doubts += [versions.cause(error) for error in kept.errors]
     for attempt in attempts:
         if Sign.CHAINED_ASSIGNMENT in attempt.signs:
             doubts.append(versions.CHAINED_ASSIGNMENT)

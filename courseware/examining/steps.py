@@ -1,9 +1,10 @@
 """A repaired notebook as steps to run, and which of its names draw on which."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from courseware.model.coursework import Coursework, Exercise
+from courseware.examining.reach import reach_of
+from courseware.model.coursework import Cell, Coursework, Exercise, Role
 from courseware.model.pieces import Piece
 from courseware.model.statements import Statement, statements
 
@@ -12,10 +13,13 @@ REACH_ANYTHING = {"globals", "vars", "eval", "exec", "get_ipython"}
 
 @dataclass(eq=False)
 class Step:
-    """A cell to run or, for an exercise, its answer and the student's cells directly below."""
+    """A cell to run, a test, or an exercise's answer with the student's cells directly below."""
 
     pieces: list[Piece]
     exercise: Exercise | None = None
+    test: Cell | None = None
+    tested: frozenset[str] = frozenset()  # the names that its exercise's tests take from the kernel
+    is_overwritten: bool = False  # the course's own later cells give those names other values
 
     @property
     def is_plot(self) -> bool:
@@ -26,22 +30,44 @@ class Step:
         return (statement for piece in self.pieces for statement in statements(piece.source))
 
 
-def steps_of(coursework: Coursework, pieces: list[Piece]) -> list[Step]:
+def steps_of(
+    coursework: Coursework, pieces: list[Piece], unrun: Collection[Piece] = ()
+) -> list[Step]:
     exercises = {exercise.answer: exercise for exercise in coursework.exercises}
     steps: list[Step] = []
     below_answer = False
     for piece in pieces:
-        runs = piece.cell_type == "code" and (not piece.cell or piece.is_given)
-        if piece.cell in exercises and piece.cell and piece.cell_type == "code":
-            steps.append(Step([piece], exercises[piece.cell]))
+        cell, runs = piece.cell, piece.cell_type == "code" and piece not in unrun
+        if (
+            cell in exercises
+            and cell
+            and piece.cell_type == "code"
+            and cell.role is not Role.SCHEME
+        ):
+            answer = piece if runs and cell.role is Role.ANSWER else Piece("code", "", cell=cell)
+            steps.append(_answer_step(coursework, exercises[cell], answer))
             below_answer = True
-            continue
-        below_answer = below_answer and not piece.cell
-        if runs and below_answer:
+        elif runs and not cell and below_answer:
             steps[-1].pieces.append(piece)
-        elif runs:
+        elif runs and (not cell or piece.is_given):
             steps.append(Step([piece]))
+        if cell and cell.role is Role.TEST:
+            steps.append(Step([], test=cell))
+        below_answer = below_answer and (
+            not cell or cell.role is Role.ANSWER and cell.cell_type == "code"
+        )
     return steps
+
+
+def _answer_step(coursework: Coursework, exercise: Exercise, answer: Piece) -> Step:
+    tested = frozenset().union(*(reach_of(coursework, test).live for test in exercise.tests))
+    cells = coursework.cells_of(coursework.notebook_of(exercise.answer))
+    below = [
+        c for c in cells[cells.index(exercise.answer) + 1 :] if c.role in (Role.GIVEN, Role.ANSWER)
+    ]
+    later = (s for cell in below if cell.cell_type == "code" for s in statements(cell.source))
+    is_overwritten = any((s.binds | s.alters) & exercise.names for s in later)
+    return Step([answer], exercise, None, tested, is_overwritten and not coursework.is_conventional)
 
 
 class Flow:
@@ -52,6 +78,9 @@ class Flow:
         pieces = [piece for step in steps for piece in step.pieces]
         own = [s for piece in pieces if not piece.is_given for s in statements(piece.source)]
         self._variables = {n for s in own for n in (s.sets if s.only_declares else s.binds)}
+        self._modules = {
+            n for step in steps for s in step.statements if s.is_import for n in s.binds
+        }
         self._declared: dict[str, list[Statement]] = {}
         for statement in (s for s in own if s.only_declares):
             for name in statement.binds - statement.sets:
@@ -79,7 +108,10 @@ class Flow:
         if statement.only_declares:
             return statement.binds
         reads = statement.reads.union(*(called.reads for called in self._called_by(statement)))
-        return self.bound_by(statement) | reads & self._variables
+        return self.bound_by(statement) | reads & self._variables | self.altered_by(statement)
+
+    def altered_by(self, statement: Statement) -> frozenset[str]:
+        return statement.alters - self._modules
 
     def _called_by(self, statement: Statement) -> set[Statement]:
         found, waiting = set[Statement](), [statement]
@@ -100,8 +132,8 @@ class Flow:
 
     def behind_step(self, step: Step) -> set[str]:
         if step.exercise and step.exercise.is_function:
-            return self.behind(step.exercise.names)
-        names = step.exercise.names if step.exercise else frozenset()
+            return self.behind(step.exercise.names | step.tested)
+        names = step.exercise.names | step.tested if step.exercise else frozenset()
         return self.behind(names.union(*(statement.reads for statement in step.statements)))
 
     def needs(self, step: Step) -> list[Exercise]:
@@ -112,13 +144,16 @@ class Flow:
     def is_touched_later(self, step: Step) -> bool:
         """An answer may be completed or corrected further down."""
         names = self.behind_step(step)
-        return any(self._touches(piece, names) for piece in self._below(step))
+        return not step.is_overwritten and any(self._touches(p, names) for p in self._below(step))
 
     def sequel(self, step: Step) -> list[Piece]:
         """The last cell further down that makes its answer, after those that this one needs."""
         assert step.exercise
         names = step.exercise.names.difference(*map(self.bound_by, step.statements))
-        names, below = names | {step.exercise.id}, self._below(step)
+        names, below = (
+            names | {step.exercise.subject},
+            [] if step.is_overwritten else self._below(step),
+        )
         for number, last in reversed(list(enumerate(below))):
             making = [s for s in statements(last.source) if self.bound_by(s) & names]
             if making and not last.is_given:

@@ -40,8 +40,7 @@ class Subject:
 
     def shape(self) -> Question | None:
         """Best of all one that no input has, with many dimensions."""
-        values = [*self.call.arguments, *self.call.keywords.values()]
-        inputs, found = [str(value.shape) for value in values if hasattr(value, "shape")], []
+        inputs, found = self.call.shapes, []
         for node, name, noted in self._watched():
             shapes = {shape for shape, _ in noted}
             if len(shapes) == 1 and (shape := shapes.pop()) not in ("", "()"):

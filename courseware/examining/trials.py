@@ -4,18 +4,22 @@ import contextlib
 
 from courseware.examining import slips
 from courseware.examining.findings import Attempt, Findings
+from courseware.examining.reach import is_rehearsed
 from courseware.examining.recording import outcome_of
 from courseware.examining.tester import Tester
+from courseware.examining.testing import rehearse
 from courseware.model.coursework import Cell, Coursework, Exercise, Role, digest
-from courseware.model.job import TryAnswers
+from courseware.model.job import Job
 from courseware.model.record import Outcome
 from courseware.model.statements import binds, reads
 from courseware.sandbox.connection import Connection
 from courseware.sandbox.session import Session
 
 
-def trials(coursework: Coursework, task: TryAnswers, connection: Connection) -> list[Outcome]:
-    name, sources, quick = task.exercise, task.sources, task.quick
+def trials(
+    job: Job, name: str, sources: list[str], quick: bool, connection: Connection
+) -> list[Outcome]:
+    coursework = job.coursework
     exercise = next(exercise for exercise in coursework.exercises if exercise.id == name)
     session, tester = Session(connection), Tester(coursework, quick)
     known = _set_the_scene(coursework, exercise, set().union(*map(reads, sources)), session)
@@ -34,10 +38,28 @@ def trials(coursework: Coursework, task: TryAnswers, connection: Connection) -> 
     return outcomes
 
 
+def _run_all_above(coursework: Coursework, exercise: Exercise, session: Session) -> set[str]:
+    known: set[str] = set()
+    above = coursework.cells[: coursework.cells.index(exercise.answer)]
+    for cell, following in zip(above, [*above[1:], exercise.answer]):
+        if cell.role is Role.TEST and is_rehearsed(coursework, cell):
+            rehearse(cell, session)
+        elif cell.cell_type == "code" and cell.role in (Role.GIVEN, Role.ANSWER):
+            session.run(cell.source)
+            known |= binds(cell.source)
+        if following.notebook != cell.notebook:
+            session.connection.setting.copied |= session.made()
+            session.connection.reset()
+            known = set()
+    return known
+
+
 def _set_the_scene(
     coursework: Coursework, exercise: Exercise, wanted: set[str], session: Session
 ) -> set[str]:
     """Run the given cells and model answers above an exercise, and return their names."""
+    if not coursework.is_conventional:  # any cell may depend on any other
+        return _run_all_above(coursework, exercise, session)
     results = {e.answer: e for e in coursework.exercises if not e.is_function}
     above, cells = coursework.cells[: coursework.cells.index(exercise.answer)], list[Cell]()
     for cell in reversed(above):  # a result is slow, so it is made only if something reads it

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
+from courseware.model.coursework import Cell
 from courseware.model.record import Kind
-from courseware.sandbox.mirrors import StudentError
+from courseware.sandbox.student_errors import StudentError
 
 
 @dataclass(frozen=True)
@@ -14,25 +15,32 @@ class Error:
     name: str
     message: str
     line: str  # of the student's, where that is known
+    statement: str = field(default="", compare=False)  # that failed, if it was not in a call
 
     @classmethod
-    def of(cls, error: StudentError) -> Self:
-        return cls(type(error).__name__, str(error), error.student_line)
+    def of(cls, error: StudentError, statement: str = "") -> Self:
+        return cls(type(error).__name__, str(error), error.student_line, statement)
 
 
 @dataclass(frozen=True)
 class Place:
-    """The line of a test at which it ended."""
+    """Where a test ended, and what it had met by then."""
 
-    line: str
+    lines: tuple[str, ...]  # of the test and, after that, of a function of its own
     is_hidden: bool
+    is_secret: bool = False  # the lines can be shown, but not what they met
+    values: tuple[str, ...] = ()
+    printed: str = field(default="", compare=False)
+
+    @property
+    def is_a_raise(self) -> bool:
+        return bool(self.lines) and self.lines[-1].startswith("raise")
 
 
 @dataclass(frozen=True)
 class Verdict:
     KIND: ClassVar[Kind]
     place: Place | None = field(default=None, kw_only=True)
-    failure: BaseException | None = field(default=None, kw_only=True, compare=False)
 
     @property
     def kind(self) -> Kind:
@@ -43,9 +51,11 @@ class Verdict:
         return self.kind is Kind.PASSED
 
     @property
-    def credit(self) -> float:
-        """The marks that it gives without passing."""
-        return 0
+    def is_a_crash(self) -> bool:
+        return self.kind in (Kind.TEST_CRASHED, Kind.OUR_FAULT)
+
+    def marks(self, test: Cell) -> float:
+        return test.points if self.passed else 0
 
 
 @dataclass(frozen=True)
@@ -83,11 +93,41 @@ class PartCredit(Verdict):
     """As in nbgrader, a test's last value can be its marks."""
 
     KIND = Kind.WRONG_VALUE
-    marks: float
+    credit: float
 
-    @property
-    def credit(self) -> float:
-        return self.marks
+    def marks(self, test: Cell) -> float:
+        return self.credit
+
+
+@dataclass(frozen=True)
+class TooMuchCredit(Verdict):
+    """Its last value is more than it is worth."""
+
+    KIND = Kind.UNSURE
+    credit: float
+
+
+@dataclass(frozen=True)
+class Complained(Verdict):
+    """As in nbgrader, a test fails if it writes to stderr."""
+
+    KIND = Kind.WRONG_VALUE
+
+
+@dataclass(frozen=True)
+class Tampered(Verdict):
+    """It passed inside the kernel, where these names were not as the course left them."""
+
+    KIND = Kind.UNSURE
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CellStopped(Verdict):
+    """The answer's cell ended at an error, before it had done all its work."""
+
+    KIND = Kind.RAISED
+    error: Error
 
 
 @dataclass(frozen=True)
@@ -102,6 +142,7 @@ class Unfinished(Verdict):
 
     KIND = Kind.RAISED
     error: Error
+    is_in_another: bool = False  # answer, which this one uses
 
 
 @dataclass(frozen=True)
@@ -119,6 +160,7 @@ class Halted(Verdict):
 
     why: str  # in the words of whatever stopped it
     is_out_of_time: bool
+    is_in_a_call: bool = False  # and so not in the test's own code, or over many calls
     called: str = ""  # the line that shows the call
 
     @property
@@ -152,6 +194,7 @@ class Misnamed(Verdict):
 @dataclass(frozen=True)
 class NotAnswered(Verdict):
     KIND = Kind.NOT_ANSWERED
+    is_handed_in: bool = True  # its notebook
 
 
 @dataclass(frozen=True)
@@ -175,6 +218,7 @@ class NeedsVersion(Verdict):
 
 @dataclass(frozen=True)
 class Faulted(Verdict):
-    """We failed, so nothing is known of the answer. `failure` is our error."""
+    """We failed, so nothing is known of the answer."""
 
     KIND = Kind.OUR_FAULT
+    log: str

@@ -12,6 +12,9 @@ import matplotlib
 import numpy as np
 import pandas as pd
 
+from courseware.examining.verdicts import Error
+from courseware.model.statements import parses, reads, reads_beyond_annotations
+
 CHAINED_ASSIGNMENT = (
     f'It assigns through a chain, as in `df["a"].fillna(0, inplace=True)`. That changes the table '
     f"in pandas 2, but not in pandas {pd.__version__}, which marked it."
@@ -35,6 +38,13 @@ MISSING = [
     r"`np\.(?P<name>\w+)` was removed in the (?P<owner>NumPy)",
     r"`(?P<name>\w+)` was removed from the (?P<owner>ndarray) class",
 ]
+# The Python that brought each, a pattern for it, and something older to put in its place.
+NEWER_SYNTAX = [
+    ((3, 12), r"(?m)^(\s*(?:async +)?(?:def|class) +\w+)\[.*?\](?=\s*[(:])", r"\1"),
+    ((3, 12), r"(?m)^(\s*)type +(\w+)(?:\[.*?\])? *=", r"\1\2 ="),
+    ((3, 14), r"(?m)^(\s*except\*? +)([\w.]+(?: *, *[\w.]+)+):", r"\1(\2):"),
+    ((3, 14), r"""\bt(?=["'])""", "f"),
+]
 # Code that is wrong in every version can raise these too.
 STRICTER = {
     "NumPy": r"only 0-dimensional arrays|setting an array element with a sequence\.$"
@@ -55,21 +65,40 @@ def in_use() -> dict[str, str]:
     return found | {"pandas": pd.__version__, "Matplotlib": matplotlib.__version__}
 
 
-def cause(error_type: str, message: str) -> str:
+def cause(error: Error) -> str:
     """Why this error may not arise in another version, or nothing."""
-    if missing := missing_name(error_type, message):
-        return missing
+    if certain := certain_cause(error):
+        return certain
     for library, pattern in STRICTER.items():
-        if re.search(pattern, message):
+        if re.search(pattern, error.message):
             return (
-                f"Its {error_type} may arise only in {library} {in_use()[library]}, which marked "
+                f"Its {error.name} may arise only in {library} {in_use()[library]}, which marked "
                 "it: some other versions accept such code."
             )
     return ""
 
 
-def missing_name(error_type: str, message: str) -> str:
-    """The cause where it is certain: a name that other versions have."""
+def certain_cause(error: Error) -> str:
+    """A name that other versions have, or code that a later Python runs."""
+    if needed := _later_python(error):
+        if sys.version_info < needed:
+            return f"It is written for Python 3.{needed[1]}, and {in_use()['Python']} marked it."
+    return _missing_name(error.name, error.message)
+
+
+def _later_python(error: Error) -> tuple[int, int] | None:
+    undefined = re.match(r"name '(\w+)' is not defined", error.message)
+    if undefined and undefined[1] in reads(error.statement):
+        if undefined[1] not in reads_beyond_annotations(error.statement):
+            return 3, 14  # which looks at annotations only when they are asked for
+    text = error.statement
+    for version, pattern, older in NEWER_SYNTAX if error.name == "SyntaxError" else ():
+        if (text := re.sub(pattern, older, text)) != error.statement and parses(text):
+            return version
+    return None
+
+
+def _missing_name(error_type: str, message: str) -> str:
     found = next(filter(None, (re.search(pattern, message) for pattern in MISSING)), None)
     if not found or error_type not in ("AttributeError", "ImportError"):
         return ""

@@ -17,6 +17,11 @@ DROPPED_ARGUMENT = (
     "It passes an argument of the student's own to an earlier function that lost marks. The "
     "stand-in has no such parameter, so that fault may have been charged again here."
 )
+PRINTED_LINES = 12
+ELSEWHERE = "Its cell is blank, but the answer may be in another."
+TYPED = "Its answer may have been typed into a read-only cell, which was put back as it was given."
+NOTE_OF_TYPING = f"What you typed into a read-only cell was not run, {TO_A_PERSON}."
+NOTE_OF_DISPUTE = f"A test here passes in your notebook but not in marking, {TO_A_PERSON}."
 OUT_OF_MEMORY = (
     "The test ran out of memory on what your code gave. Check its shape: comparing (n, 1) with "
     "(n,) makes an array of shape (n, n)."
@@ -39,38 +44,69 @@ def of(verdict: Verdict, exercise: Exercise, test: Cell) -> Words:
         return Words(v.message, v.diagnosis, v.guarded, v.detail, v.cause, v.has_call)
     if verdict.passed:
         return Words("✓ Every case passes.", "", "", "")
-    title, diagnosis = f"✗ {exercise.id} ({exercise.criterion(test)})", _diagnosis(verdict)
-    place: Place | None = None
-    said = called = after = ""
+    title, diagnosis = (
+        f"✗ {exercise.label or exercise.id} ({exercise.criterion(test)})",
+        _diagnosis(verdict),
+    )
+    place, said, called, after = verdict.place, "", "", ""
     match verdict:
         case verdicts.WrongValue(said) | verdicts.CrashedTest(said):
-            place = verdict.place
+            pass
         case verdicts.Halted(called=called):
-            place = None if called else verdict.place
-        case verdicts.Raised(error) | verdicts.Unfinished(error) | verdicts.NeverDefined(_, error):
-            place = verdict.place if isinstance(verdict, verdicts.Raised) else None
+            place = None if called else place
+        case (
+            verdicts.Raised(error)
+            | verdicts.Unfinished(error)
+            | verdicts.NeverDefined(_, error)
+            | verdicts.CellStopped(error)
+        ):
             said = f"Raised:   {error.name}: {error.message}"[:300].removesuffix(": ")
             after = error.line and f"Your line: {error.line}"
-        case verdicts.Faulted():
-            place, said = verdict.place, repr(verdict.failure)
         case verdicts.Misnamed(near=near):
             after = near and f"Your cell defines `{near}`."
 
     def message(*parts: str) -> str:
-        return "\n  ".join(filter(None, [title, *parts, diagnosis, after]))
+        return "\n".join(filter(None, [title, *parts, diagnosis, after])).replace("\n", "\n  ")
 
-    where = f"Checked:  {place.line}" if place else called.replace("\n", "\n  ")
-    if place and place.is_hidden:
-        guarded = message("A hidden case failed.")
-        return Words(guarded, diagnosis, guarded, message(where, said))
-    shown = message(where, said)
-    return Words(shown, diagnosis, message(where), shown, has_call=bool(called))
+    if not place:
+        shown = message(called, said)
+        return Words(shown, diagnosis, message(called), shown, has_call=bool(called))
+    lines = [_labelled("Test line: ", line) for line in place.lines]
+    met = [f"    where {value}" for value in place.values]
+    met += [said, _labelled("Printed:   ", _last_lines(place.printed))]
+    guarded = message("A hidden case failed.") if place.is_hidden else message(*lines)
+    detail = message(*lines, *met)
+    return Words(
+        guarded if place.is_hidden or place.is_secret else detail, diagnosis, guarded, detail
+    )
+
+
+def _labelled(label: str, text: str) -> str:
+    return text and label + text.replace("\n", "\n" + " " * len(label))
+
+
+def _last_lines(printed: str) -> str:
+    return "\n".join(line[:200] for line in printed.splitlines()[-PRINTED_LINES:])
 
 
 def _diagnosis(verdict: Verdict) -> str:
     match verdict:
+        case verdicts.WrongValue(place=Place(is_a_raise=True)):
+            return "The test found the result wrong."
         case verdicts.WrongValue():
             return "An assertion failed."
+        case verdicts.Complained():
+            return "The test or your code wrote to stderr, which counts as a failure."
+        case verdicts.TooMuchCredit():
+            return "The test gave more than it is worth, so a person sets this mark."
+        case verdicts.Tampered():
+            return f"Your notebook changes something that the test relies on, {TO_A_PERSON}."
+        case verdicts.CellStopped(error):
+            return f"Your answer's cell did not run to its end: {error.name}."
+        case verdicts.Unfinished(is_in_another=True):
+            return "It uses another answer of yours, which raises NotImplementedError."
+        case verdicts.NotAnswered(is_handed_in=False):
+            return "Its notebook was not handed in."
         case verdicts.PartCredit():
             return "The test gave only part of its marks, or none."
         case verdicts.Raised(error):
@@ -115,13 +151,45 @@ def lacks_package(package: str) -> str:
     return f"It needs the package {package}, which marking lacks. {refusals.PACKAGES}"
 
 
-def earlier_faults(failed: Sequence[str], still_fails: bool) -> str:
-    *others, last = (f"`{name}`" for name in failed)
-    names = f"{', '.join(others)} and {last}" if others else last
+def dispute(test: Cell, outside: float, inside: float, diagnosis: str) -> str:
+    return (
+        f"Test {test.grade_id} gives {outside:g} of {test.points:g} outside the student's kernel "
+        f"({diagnosis.rstrip('.')}), and {inside:g} inside it. Either a right answer could not be "
+        "judged from outside, or the code deceives the test."
+    )
+
+
+def unsure(verdict: Verdict, words: Words) -> str:
+    match verdict:
+        case verdicts.Tampered(names):
+            return (
+                f"A test that runs inside the student's kernel passes, but {', '.join(names[:5])} "
+                "was not as the course left it."
+            )
+        case verdicts.TooMuchCredit(credit):
+            return f"A test gave {credit:g}, which is more than it is worth."
+    return words.diagnosis
+
+
+def knock_on(earlier: Sequence[Exercise], marks: float, is_all: bool) -> str:
+    lost = "This fails" if is_all else "Part of this fails"
+    return (
+        f"{lost} only because of {_listed(earlier)}. With that put right, your code here would "
+        f"earn {marks:g} more. This assignment is marked with your earlier answers as they stand."
+    )
+
+
+def _listed(exercises: Sequence[Exercise]) -> str:
+    *others, last = (f"“{one.label}”" if one.label else f"`{one.id}`" for one in exercises)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def earlier_faults(failed: Sequence[Exercise], still_fails: bool) -> str:
+    names = _listed(failed)
     opening = f"This draws on {names}, where you lost marks."
     if not still_fails:
         return f"{opening} You do not lose them again here."
-    versions = "right versions" if others else "a right version"
+    versions = "right versions" if failed[1:] else "a right version"
     return (
         f"{opening} It was run with {versions} of {names} in place of yours, and still fails. Mend "
         f"{names} first: until you do, the failing call may give something else in your notebook."

@@ -3,13 +3,15 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
 from courseware.model.headings import last_heading, title_in
-from courseware.model.statements import binds, reads
+from courseware.model.statements import binds, free_names, mentions, parses, reads, statements
+from courseware.model.survey import Survey
 
 Json = dict[str, Any]
 
@@ -24,8 +26,10 @@ class Role(StrEnum):
 
 
 class Way(StrEnum):
-    EXAMINED = "examined"  # tests run outside the student's kernel
-    ORDINARY = "ordinary"  # tests run inside it, as in nbgrader
+    """A policy of marking."""
+
+    EXAMINED = "examined"  # with follow-through and mends
+    ORDINARY = "ordinary"  # nbgrader's marks
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +92,18 @@ class Exercise:
 
     @cached_property
     def is_function(self) -> bool:
-        """Otherwise it asks for results, a plot or words."""
-        return bool(re.search(rf"(?m)^def {re.escape(self.id)}\(", self.answer.source))
+        """Whether it asks for functions or classes, rather than results, a plot or words."""
+        declared = (s.binds for s in statements(self.answer.source) if s.declares_code)
+        functions = set[str]().union(*declared)
+        return self.answer.grade_id in functions or bool(self.names) and self.names <= functions
+
+    @cached_property
+    def subject(self) -> str:
+        """The main name that it asks for, if any."""
+        source = self.answer.source
+        if self.answer.grade_id in binds(source):
+            return self.answer.grade_id
+        return min(self.names, key=lambda name: (source.find(name), name), default="")
 
     def criterion(self, cell: Cell) -> str:
         return self.criteria.get(cell.name, "marked by a person")
@@ -112,12 +126,21 @@ class Coursework:
     right_answers: dict[str, list[str]] = field(default_factory=dict)  # that mends may borrow from
     failing_tests: frozenset[str] = frozenset()  # by name: the model answers fail these
     withheld: dict[str, bytes] = field(default_factory=dict)  # files that only the tests may read
+    # It is examined, is one notebook and has our ids. So a student's cells can be found by the
+    # names that they define, and need no files or commands of their own.
+    is_conventional: bool = False
+    editable: Sequence[str] = ()  # its files that a student's own may replace
+    survey: Survey | None = None  # None until it has been built
 
     @cached_property
     def exercises(self) -> list[Exercise]:
-        if self.way is Way.EXAMINED:
-            return _exercises_by_ids(self.cells)
-        return [e for name in self.notebooks for e in _exercises_by_order(self.cells_of(name))]
+        found = []
+        for cells in map(self.cells_of, self.notebooks):
+            exercises = _find_exercises(cells)
+            if not self.is_conventional:
+                exercises = _labelled([_with_later_needs(one, cells) for one in exercises], cells)
+            found += exercises
+        return found
 
     @cached_property
     def notebooks(self) -> list[str]:
@@ -152,28 +175,13 @@ class Coursework:
         return digest([cells, self.files_digest or digest_data(self.files), *way, *failing])
 
 
-def _exercises_by_ids(cells: tuple[Cell, ...]) -> list[Exercise]:
-    """The convention: the tests of the answer ID are test_ID and test_ID-CRITERION."""
-    exercises, statement = [], None
-    for cell, following in zip(cells, [*cells[1:], None]):
-        if cell.role is Role.PROSE:
-            statement = cell
-        elif cell.role is Role.ANSWER:
-            parts = {test: test.name.partition("-") for test in cells if test.role is Role.TEST}
-            tests = tuple(test for test in parts if parts[test][0] == f"test_{cell.name}")
-            criteria = {test.name: parts[test][2].replace("-", " ") or "values" for test in tests}
-            tested = set().union(*(reads(test.source) for test in tests))
-            names = frozenset(binds(cell.source) & tested if tests else ())
-            scheme = following if following and following.role is Role.SCHEME else None
-            exercises.append(Exercise(cell, tests, statement, names, criteria, scheme))
-            statement = None
-    return exercises
-
-
-def _exercises_by_order(cells: list[Cell]) -> list[Exercise]:
-    """Ids say nothing here, so a test goes with the latest answer above it that it may be for."""
+def _find_exercises(cells: list[Cell]) -> list[Exercise]:
+    """An exercise is an answer, with the tests that read what it sets."""
     exercises: list[Exercise] = []
-    statement, testable = None, list[int]()
+    statement, untested = None, list[int]()  # the answers since the last test, or before that
+    code = [s for cell in cells if cell.cell_type == "code" for s in statements(cell.source)]
+    modules = {name for statement in code if statement.is_import for name in statement.binds}
+    sets: dict[int, set[str]] = {}  # by number, of the answers that tests can be for
     for before, cell in zip([None, *cells], cells):
         if cell.role is Role.PROSE:
             statement = cell if cell.source.strip(" \n-") else statement
@@ -187,21 +195,70 @@ def _exercises_by_order(cells: list[Cell]) -> list[Exercise]:
         elif cell.role is Role.ANSWER:
             exercises.append(Exercise(cell, (), statement))
             statement = None
-            if cell.cell_type == "code":
-                testable = [] if any(exercises[n].tests for n in testable) else testable
-                testable += [] if exercises[-1].by_person else [len(exercises) - 1]
+            if cell.cell_type == "code" and any(exercises[n].tests for n in untested):
+                untested = []
+            if cell.cell_type == "code" and not exercises[-1].by_person:
+                untested.append(len(exercises) - 1)
+                altered = {name for s in statements(cell.source) for name in s.alters}
+                sets[len(exercises) - 1] = binds(cell.source) | altered - modules
         elif cell.role is Role.TEST:
-            if not testable:
+            read = _read_by(cell)
+            owner = [n for n in sets if named_answer(cell) == exercises[n].answer.grade_id]
+            owner = owner or [n for n in untested if sets.get(n, set()) & read]
+            if untested and not owner:
+                owner = [n for n in sets if sets[n] & read - modules] or untested
+            if not owner:  # it follows no answer that is marked automatically
                 exercises.append(Exercise(cell, (), statement))
-                statement, testable = None, [len(exercises) - 1]
-            read = {n: binds(exercises[n].answer.source) & reads(cell.source) for n in testable}
-            number = max(testable, key=lambda n: (bool(read[n]), n))
-            old = exercises[number]
-            tests = (*old.tests, cell)
-            criteria = {**old.criteria, cell.name: f"test {len(tests)}"}
-            names = old.names | read[number] if old.answer.role is Role.ANSWER else old.names
-            exercises[number] = replace(old, tests=tests, names=names, criteria=criteria)
-    return _labelled(exercises, cells)
+                statement, untested = None, (owner := [len(exercises) - 1])
+            old = exercises[owner[-1]]
+            exercises[owner[-1]] = _with_test(old, cell, sets.get(owner[-1], set()) & read)
+    return exercises
+
+
+def _read_by(test: Cell) -> set[str]:
+    """The names that it takes from the cells above it."""
+    found = statements(test.source)
+    return free_names(found) | mentions(test.source) - reads(test.source)
+
+
+def _with_test(exercise: Exercise, test: Cell, names: set[str]) -> Exercise:
+    criterion = f"test {len(exercise.tests) + 1}"
+    if named_answer(test) == exercise.answer.grade_id:
+        criterion = test.grade_id.partition("-")[2].replace("-", " ") or "values"
+    criteria = exercise.criteria | {test.name: criterion}
+    tests = (*exercise.tests, test)
+    return replace(exercise, tests=tests, names=exercise.names | names, criteria=criteria)
+
+
+def _with_later_needs(exercise: Exercise, cells: list[Cell]) -> Exercise:
+    """A stand-in must also give what later cells read of it, though no test of its own does."""
+    if not exercise.tests or exercise.answer.role is not Role.ANSWER:
+        return exercise
+    below = cells[cells.index(exercise.answer) + 1 :]
+    code = (c for c in below if c.cell_type == "code" and c.role is not Role.ILLUSTRATION)
+    read = free_names(statement for cell in code for statement in statements(cell.source))
+    own = (s for s in statements(exercise.answer.source) if not s.is_import)
+    return replace(exercise, names=exercise.names.union(*(s.binds & read for s in own)))
+
+
+def named_answer(test: Cell) -> str:
+    """Our convention: the tests of the answer ID are test_ID and test_ID-CRITERION."""
+    return test.grade_id.partition("-")[0][5:] if test.grade_id.startswith("test_") else ""
+
+
+def keeps_our_convention(cells: Iterable[Cell]) -> bool:
+    """Whether each test is named after an answer above it, and each answer after what it makes."""
+    answers: dict[str, Cell] = {}
+    for cell in cells:
+        if cell.role is Role.ANSWER and not cell.metadata["nbgrader"].get("grade"):
+            answers[cell.grade_id] = cell
+        elif cell.role is Role.SCHEME and cell.points:
+            return False
+        elif cell.role is Role.TEST and named_answer(cell) not in answers:
+            return False
+    return all(
+        name in binds(cell.source) or not parses(cell.source) for name, cell in answers.items()
+    )
 
 
 def _labelled(exercises: list[Exercise], cells: list[Cell]) -> list[Exercise]:

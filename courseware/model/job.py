@@ -1,78 +1,53 @@
 """All that an examiner is given."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from courseware.model.coursework import Coursework, Way
+from courseware.model.coursework import Coursework, Role
 from courseware.model.pieces import Piece
 from courseware.settings import Limits
 
 
 @dataclass(frozen=True)
-class MarkNotebook:
-    """Of an examined coursework."""
-
-    pieces: list[Piece]
-
-
-@dataclass(frozen=True)
-class RunNotebooks:
-    """Of an ordinary assignment."""
-
-    notebooks: dict[str, list[Piece]]
-    own_files: dict[str, bytes]
-
-
-@dataclass(frozen=True)
-class FillRelease:
-    """Put these answers, by cell, into an ordinary assignment's release, and mark that."""
-
-    answers: dict[str, str]
-
-
-@dataclass(frozen=True)
-class TryAnswers:
-    """See `try_answers`."""
-
-    exercise: str
-    sources: list[str]
-    quick: bool
-
-
-@dataclass(frozen=True)
 class AskQuestions:
-    """On the student's own functions in an examined coursework. Exercises go by their ids."""
+    """On the student's own functions. Exercises go by their ids."""
 
     preferred: frozenset[str]
     only: str | None
 
 
-Task = MarkNotebook | RunNotebooks | FillRelease | TryAnswers | AskQuestions
-
-
 @dataclass(frozen=True)
 class Job:
-    """Its fields are public. Within the examiner, `task` says which of them count."""
-
     coursework: Coursework
     limits: Limits
     secrets: list[Path]  # hidden even where they lie among Python's own files
     allow_unconfined: bool
-    pieces: list[Piece]
+    pieces: list[Piece]  # the answers to mark, where no `notebooks` were handed in
     notes: list[str]
-    trial: tuple[str, list[str], bool] | None = None
+    trial: tuple[str, list[str], bool] | None = None  # in place of marking: see `try_answers`
     notebooks: dict[str, list[Piece]] = field(default_factory=dict)
     own_files: dict[str, bytes] = field(default_factory=dict)
-    asking: AskQuestions | None = None
+    asking: AskQuestions | None = None  # in place of marking
+    surveys: bool = False  # its answers are the model's, and the survey is wanted too
 
-    @property
-    def task(self) -> Task:
-        if self.asking:
-            return self.asking
-        if self.trial:
-            return TryAnswers(*self.trial)
-        if self.coursework.way is Way.EXAMINED:
-            return MarkNotebook(self.pieces)
+    def submitted(self, notebook: str) -> list[Piece] | None:
+        """The cells of one notebook, or None if it was not handed in."""
         if self.notebooks:
-            return RunNotebooks(self.notebooks, self.own_files)
-        return FillRelease({piece.ids[0]: piece.source for piece in self.pieces})
+            return self.notebooks.get(notebook)
+        if self.coursework.is_conventional:
+            return self.pieces
+        answers = {piece.ids[0]: piece.source for piece in self.pieces}
+        cells = self.coursework.cells_of(notebook)
+        return [Piece(c.cell_type, answers.get(c.name, c.released), (c.grade_id,)) for c in cells]
+
+    def with_answers(self, model: bool) -> "Job":
+        """The same job for the model answers, or else for the untouched release."""
+        answers = [cell for cell in self.coursework.cells if cell.role is Role.ANSWER]
+        if self.coursework.is_conventional:  # plots are slow, and no test needs them
+            answers = [cell for cell in answers if not cell.points]
+        pieces = [Piece(c.cell_type, c.source if model else c.released, (c.name,)) for c in answers]
+        limits = replace(self.limits, slip_share=[])
+        coursework = replace(self.coursework, survey=None, failing_tests=frozenset())
+        return Job(
+            coursework, limits, self.secrets, self.allow_unconfined, pieces, [], surveys=model
+        )

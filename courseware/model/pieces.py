@@ -1,5 +1,6 @@
 """A cell of a submitted notebook, cut down to what marking may use."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from courseware.model.coursework import Cell, Role
@@ -16,6 +17,9 @@ class Piece:
     hint: Cell | None = None  # the one that it says it is
     is_unedited: bool = False  # read-only and, by its checksum, just as the student received it
     ran_cleanly: bool = False  # by its saved outputs, which may explain a mark but never give one
+    is_skipped: bool = False  # the student has tagged it `skip-execution`
+    saved_text: str = ""  # the outputs that it was saved with, for a person to see
+    saved_pictures: Sequence[str] = ()
 
     @property
     def is_given(self) -> bool:

@@ -25,6 +25,7 @@ class Kind(StrEnum):
     UNDEFINED = "undefined"  # there is an answer, but it did not make the name
     HANDED_OVER = "handed over"  # to a barred package
     TEST_CRASHED = "test crashed"  # on what the answer gave
+    UNSURE = "unsure"  # so a person decides
     OUR_FAULT = "our fault"
 
 
@@ -62,6 +63,14 @@ class AttemptSummary(TypedDict):
     failures: dict[str, str]  # in full, by test cell
 
 
+class KnockOn(TypedDict):
+    """What the ordinary policy took from an exercise only because of earlier answers."""
+
+    marks: float
+    tests: list[str]
+    earlier: list[str]  # those exercises
+
+
 class Outcome(TypedDict):
     """One exercise."""
 
@@ -74,7 +83,7 @@ class Outcome(TypedDict):
     notes: NotRequired[list[str]]  # for the student, without blame: slowness, an earlier fault
     slip: NotRequired[Slip]
     attempts: NotRequired[list[AttemptSummary]]
-    uncrossed: NotRequired[list[str]]  # types of values that could not leave the kernel
+    knock_on: NotRequired[KnockOn]
     referral: NotRequired[str]  # why a person should look before these marks go out
     stand_ins: NotRequired[list[str]]  # the earlier exercises that lost marks, and were replaced
     fault: NotRequired[str]  # the log of a failure of our own

@@ -1,11 +1,13 @@
 """Split a code cell into top-level statements, and see which names each binds and reads."""
 
+import __future__
+
 import ast
 import builtins
 import dis
 import re
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
@@ -14,6 +16,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 AWAITING = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as in Jupyter
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+LOOKUPS = {"dir", "globals", "locals", "vars"}
 # These magics only wrap code, and would hide the names that it binds.
 WRAPPERS = re.compile(r"\A\s*%%(?:time|capture)\b.*|^%time +", re.MULTILINE)
 
@@ -28,6 +31,12 @@ class Statement:
     parses: bool = True
     only_declares: bool = False  # a function, class or import, which reads its names only later
     sets: frozenset[str] = frozenset()  # of `binds`, those that a function binds with `global`
+    alters: frozenset[str] = frozenset()  # in place, as `x[0] = 1` and `x.append(1)` do
+    is_import: bool = False
+
+    @property
+    def declares_code(self) -> bool:
+        return self.only_declares and not self.is_import
 
 
 @lru_cache(maxsize=8192)
@@ -41,7 +50,7 @@ def statements(source: str) -> tuple[Statement, ...]:
             try:
                 found += _split(chunk)
             except UNPARSABLE:
-                names = frozenset(re.findall(r"\Adef (\w+)", chunk))
+                names = frozenset(re.findall(r"\A(?:def|class) (\w+)", chunk))
                 found.append(Statement(chunk, names, parses=False))
         return tuple(found)
 
@@ -50,12 +59,28 @@ def parses(source: str) -> bool:
     return all(statement.parses for statement in statements(source))
 
 
+def as_python(source: str) -> str:
+    """The cell with its magics written out as calls."""
+    return "\n".join(statement.text for statement in statements(source))
+
+
+def mentions(source: str) -> set[str]:
+    """The names that it reads, with those that it may look up, as in `"x" in dir()`."""
+    found = reads(source)
+    return found | set(re.findall(r"[\"'](\w+)[\"']", source)) if found & LOOKUPS else found
+
+
 def binds(source: str) -> set[str]:
     return {name for statement in statements(source) for name in statement.binds}
 
 
 def reads(source: str) -> set[str]:
     return {name for statement in statements(source) for name in statement.reads}
+
+
+def reads_beyond_annotations(python: str) -> set[str]:
+    code = compile(python, "<cell>", "exec", AWAITING | __future__.annotations.compiler_flag)
+    return _names(code, ("LOAD_NAME", "LOAD_GLOBAL"))
 
 
 def free_names(found: Iterable[Statement]) -> set[str]:
@@ -108,7 +133,25 @@ def _describe(text: str, nodes: list[ast.stmt]) -> Statement:
         is_definition,
         only_declares=declares,
         sets=frozenset(_names(code, ("STORE_GLOBAL",))),
+        alters=frozenset(name for node in nodes for name in _altered(node)),
+        is_import=all(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes),
     )
+
+
+def _altered(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
+        return
+    target: ast.AST | None = None
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        target = node.value.func if isinstance(node.value.func, ast.Attribute) else None
+    elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+        target = node
+    while isinstance(target, ast.Attribute | ast.Subscript):
+        target = target.value
+    if isinstance(target, ast.Name):
+        yield target.id
+    for child in ast.iter_child_nodes(node):
+        yield from _altered(child)
 
 
 def _is_stub(node: ast.stmt) -> bool:

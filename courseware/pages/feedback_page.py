@@ -12,7 +12,7 @@ from courseware.console import say
 from courseware.errors import OurFault, faults_as_ours
 from courseware.marks.marked_files import read_marked
 from courseware.marks.results import Result
-from courseware.model.coursework import Cell, Coursework, Exercise, Json, Way
+from courseware.model.coursework import Cell, Coursework, Exercise, Json
 from courseware.model.statements import binds, reads
 from courseware.pages.accounts import accounts_of
 from courseware.pages.work import work_by_exercise
@@ -81,8 +81,8 @@ def page_for(result: Result, notebook: Json, code: str = "") -> bytes:
 
 @lru_cache(maxsize=256)
 def _also_tested(coursework: Coursework, exercise: Exercise) -> list[Exercise]:
-    """An ordinary assignment's test may read any answer above it."""
-    if coursework.way is Way.EXAMINED:
+    """A test may read any answer above it. In our own courseworks, it reads only its own."""
+    if coursework.is_conventional:
         return []
     read = set().union(*(reads(test.source) for test in exercise.tests))
     return [

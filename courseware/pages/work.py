@@ -19,7 +19,7 @@ class ShownCell:
 
     is_own: bool
     body: Markup
-    outputs: list[tuple[str, str]]  # a kind (text, error or picture) and its content
+    outputs: list[tuple[str, str]]  # a kind (text, error, picture or html) and its content
 
 
 def work_by_exercise(
@@ -55,6 +55,9 @@ def code_html(source: str) -> Markup:
 def _output(output: Json) -> tuple[str, str]:
     if output["output_type"] == "error":
         return "error", "\n".join(output["traceback"])
-    if address := markdown.picture_address("".join(output.get("data", {}).get("image/png", ""))):
+    data = {kind: "".join(content) for kind, content in output.get("data", {}).items()}
+    if address := markdown.picture_address(data.get("image/png") or data.get("image/jpeg", "")):
         return "picture", address
-    return "text", "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
+    if "text/html" in data:
+        return "html", Markup(markdown.clean(data["text/html"]))
+    return "text", "".join(output.get("text") or data.get("text/plain", ""))

@@ -1,4 +1,4 @@
-"""Inside the kernel: keep the values in a test's `assert`, to show them as pytest would."""
+"""Keep the values in a test's assertions, to show them as pytest would."""
 
 import ast
 import builtins
@@ -25,8 +25,15 @@ class Assertions(ast.NodeTransformer):
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
         node.test = _Keeping().visit(node.test)
-        watched = ast.With([ast.withitem(ast.Name(NAME, ast.Load()))], [node])
-        return ast.copy_location(watched, node)
+        return _watched(node)
+
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        """Such as `self.assertEqual(a, b)` and `np.testing.assert_allclose(a, b)`."""
+        if not is_assertion(node):
+            return node
+        assert isinstance(node.value, ast.Call)
+        node.value.args = [_Keeping().visit(argument) for argument in node.value.args]
+        return _watched(node)
 
     def __enter__(self) -> None:
         self._open.append([])
@@ -47,9 +54,19 @@ class Assertions(ast.NodeTransformer):
         for text, value in reversed(values) if error is failure else ():
             with contextlib.suppress(Exception):  # a student's own __repr__
                 is_data = not (callable(value) or isinstance(value, ModuleType))
-                if is_data and (shown := " ".join(SHORT.repr(value).split())) != text:
+                if is_data and not text.endswith(shown := " ".join(SHORT.repr(value).split())):
                     lines.append(f"{text} is {shown}"[:300])
         return list(dict.fromkeys(lines))[:MOST_VALUES]
+
+
+def is_assertion(node: ast.Expr) -> bool:
+    called = node.value.func if isinstance(node.value, ast.Call) else None
+    name: str = getattr(called, "attr", getattr(called, "id", ""))
+    return name.startswith("assert")
+
+
+def _watched(node: ast.stmt) -> ast.stmt:
+    return ast.copy_location(ast.With([ast.withitem(ast.Name(NAME, ast.Load()))], [node]), node)
 
 
 class _Keeping(ast.NodeTransformer):

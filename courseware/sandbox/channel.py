@@ -1,31 +1,48 @@
-"""The examiner's end of the channel to one kernel, or to one copy of it."""
+"""The channel between the examiner and a confined process: a kernel, a copy, or that of tests.
+
+A request is pickled. A reply is plain data, and then a payload that the examiner need not read.
+"""
 
 import contextlib
+import os
 import pickle
 import socket
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import psutil
 
 from courseware.sandbox import codec
-from courseware.sandbox.mirrors import Sign
-from courseware.sandbox.watchdog import TICK_SECONDS
+from courseware.sandbox.student_errors import Described, Sign
+
+TICK_SECONDS = 0.1
+MAX_REPLY = 8 * codec.MAX_BYTES
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reply:
-    value: Any
-    error: tuple[str, str, str, int] | None  # type, message, file, line
-    printed: str
-    pictures: list[str]
-    left_threads: bool
+    value: Any = None
+    error: Described | None = None
+    printed: str = ""
+    pictures: list[str] = field(default_factory=list)
+    rich: list[tuple[str, str]] = field(default_factory=list)  # a MIME type, and its text
+    left_threads: bool = False
     rebound: frozenset[str] = frozenset()  # the names that a statement bound
     signs: frozenset[Sign] = frozenset()
+    payload: bytes = b""
+
+    def encode(self) -> bytes:
+        error, signs = self.error and tuple(self.error), [sign.value for sign in self.signs]
+        shown = self.printed, self.pictures, self.rich
+        facts = [self.value, error, *shown, self.left_threads, list(self.rebound), signs]
+        message = codec.encode(facts) + b"\n" + self.payload
+        return len(message).to_bytes(8) + message
 
 
 class Channel:
+    """The examiner's end."""
+
     def __init__(self, channel: socket.socket, process: psutil.Process) -> None:
         self._channel, self.process = channel, process
         self._channel.settimeout(TICK_SECONDS)
@@ -33,7 +50,7 @@ class Channel:
         self.lacks_threads = False  # it is a copy of a kernel that had some
 
     def exchange(
-        self, message: tuple[Any, ...], watch: Callable[[], None], gift: socket.socket | None = None
+        self, message: Any, watch: Callable[[], object], gift: socket.socket | None = None
     ) -> Reply:
         """Call `watch` now and then while waiting."""
         request = pickle.dumps(message)
@@ -48,7 +65,7 @@ class Channel:
                     received += chunk
                 else:
                     raise EOFError
-            if len(received) >= 8 and int.from_bytes(received[:8]) > codec.MAX_BYTES:
+            if len(received) >= 8 and int.from_bytes(received[:8]) > MAX_REPLY:
                 raise codec.CodecError("the reply is too large")
         return _parse(bytes(received[8:]))
 
@@ -59,17 +76,36 @@ class Channel:
         self._channel.close()
 
 
+def receive(channel: socket.socket) -> tuple[Any, list[int]]:
+    """At the far end: the next request, and any socket that came with it."""
+    header, sockets, _, _ = socket.recv_fds(channel, 8, 1)
+    request = bytearray(size := int.from_bytes(header) or os._exit(0))
+    while size:
+        size -= channel.recv_into(memoryview(request)[-size:]) or os._exit(0)
+    return pickle.loads(request), sockets
+
+
 def _parse(message: bytes) -> Reply:
-    match codec.decode(message):
-        case {
-            "value": value,
-            "error": None | (str(), str(), str(), int()) as error,
-            "printed": str(printed),
-            "pictures": list(pictures),
-            "left_threads": bool(left_threads),
-            "rebound": list(rebound),
-            "signs": list(signs),
-        } if all(isinstance(text, str) for text in pictures + rebound + signs):
-            known = frozenset(sign for sign in Sign if sign in signs)
-            return Reply(value, error, printed, pictures, left_threads, frozenset(rebound), known)
+    facts, _, payload = message.partition(b"\n")
+    match codec.decode(facts):
+        case [
+            value,
+            None | (str(), str(), str(), int(), list()) as error,
+            str(printed),
+            list(pictures),
+            list(rich),
+            bool(left_threads),
+            list(rebound),
+            list(signs),
+        ] if all(type(pair) is tuple and len(pair) == 2 for pair in rich):
+            texts = [*pictures, *rebound, *signs, *(text for pair in rich for text in pair)]
+            described = Described(*error) if error else None
+            if all(
+                type(text) is str for text in [*texts, *(described.ancestry if described else [])]
+            ):
+                known = frozenset(sign for sign in Sign if sign in signs)
+                shown = printed, pictures, rich
+                return Reply(
+                    value, described, *shown, left_threads, frozenset(rebound), known, payload
+                )
     raise codec.CodecError("not a reply")

@@ -8,7 +8,7 @@ import contextlib
 import socket
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,16 @@ import psutil
 
 from courseware.errors import MachineFault, Unmarkable
 from courseware.sandbox import codec, resources, watchdog
-from courseware.sandbox.line import Channel, Reply
-from courseware.sandbox.nursery import Nursery, remove
+from courseware.sandbox.channel import Channel, Reply
+from courseware.sandbox.kernel import Setting
+from courseware.sandbox.outside import Outside
 from courseware.sandbox.refusals import Refusals
+from courseware.sandbox.supervisor import Supervisor, remove
 from courseware.sandbox.watchdog import Stopped, Watchdog
-from courseware.settings import Limits
 
 MAX_KEPT = 48
+FILES_SECONDS = 60
+GRACE = 3  # seconds, for a cell that is cut short at its limit to end
 
 
 @dataclass
@@ -32,12 +35,9 @@ class _Entry:
 
 
 class Connection:
-    def __init__(
-        self, nursery: Nursery, files: Path, limits: Limits, secrets: list[Path] | None
-    ) -> None:
-        """With `secrets` of None, kernels are not confined."""
-        self._nursery, self._files, self._secrets = nursery, files, secrets
-        self.limits, self.refusals = limits, Refusals(nursery.folder)
+    def __init__(self, supervisor: Supervisor, setting: Setting, outside: Outside) -> None:
+        self._supervisor, self.setting, self.outside = supervisor, setting, outside
+        self.limits, self.refusals = setting.limits, Refusals(supervisor.folder)
         self.seconds = 0.0  # charged to the submission so far
         self._kernel: Channel | None = None
         self._copies: list[Channel] = []  # each of the one before; the last gets the requests
@@ -86,17 +86,28 @@ class Connection:
         copy = None if with_threads else self._fork(original)
         self._copies.append(copy or (original if self._copies else self._kernel_at(here)))
         try:
+            self._restore_files(self._copies[-1])
             yield self._copies[-1]
         finally:
             self._end(self._copies.pop())
+            if current := self._copies[-1] if self._copies else self._kernel:
+                self._restore_files(current)
             self.tidy()
+
+    @property
+    def is_copy(self) -> bool:
+        return bool(self._copies)
+
+    def _restore_files(self, channel: Channel) -> None:
+        with contextlib.suppress(Stopped):
+            self._exchange(channel, ("files", "restore"), FILES_SECONDS)
 
     def tidy(self) -> None:
         """End stray processes and empty a full folder, so that the next exercise is not blamed."""
         if not self._kernel:
             return
         ours = self._pids()
-        for process in self._nursery.processes():
+        for process in self._supervisor.processes():
             if process.pid not in ours:
                 with contextlib.suppress(psutil.Error):
                     process.kill()
@@ -112,9 +123,9 @@ class Connection:
     def stop(self, why: str = "It was ended.") -> None:
         """End the kernel, its copies and its files. The next request starts another."""
         if self._kernel:
-            self._nursery.stop_kernel()
-            for line in [self._kernel, *self._copies, *self._kept.values()]:
-                line.close(why)
+            self._supervisor.stop_kernel()
+            for channel in [self._kernel, *self._copies, *self._kept.values()]:
+                channel.close(why)
             self._kernel, self._kept = None, {}
             remove(self._scratch)
 
@@ -129,97 +140,107 @@ class Connection:
             self._done += 1
             try:
                 if entry.message:
-                    self._exchange(self._kernel, entry.message, self.limits.cell_seconds)
+                    self._exchange(self._kernel, entry.message, self.limits.cell_seconds, -GRACE)
             except Stopped:
                 entry.message = None
         return self._kernel
 
     def _start(self) -> None:
-        self._scratch = Path(tempfile.mkdtemp(dir=self._nursery.folder))
-        for path in self._files.iterdir():
+        self._scratch = Path(tempfile.mkdtemp(dir=self._supervisor.folder))
+        for path in self.setting.linked.iterdir():
             (self._scratch / path.name).symlink_to(path)
-        self._kernel, self._done = Channel(*self._nursery.start_kernel()), 0
+        self._kernel, self._done = Channel(*self._supervisor.start_kernel()), 0
         self._kills_before = watchdog.out_of_memory_kills()
         try:
-            start = ("start", self._scratch, self._files, self.limits, self._secrets)
-            reply = self._exchange(self._kernel, start, 60)
+            start = ("start", self._scratch, replace(self.setting, copied={}))
+            reply = self._exchange(self._kernel, start, FILES_SECONDS)
         except Stopped as stop:
             raise MachineFault(f"No kernel could be started. {stop}") from None
         if reply.error:
-            raise MachineFault(f"No kernel could be started: {reply.error[0]}: {reply.error[1]}")
+            raise MachineFault(
+                f"No kernel could be started: {reply.error.kind}: {reply.error.message}"
+            )
         self._lower_limits = reply.value  # trusted, since no student's code has run yet
         self._bare_memory = self._kernel.process.memory_info().rss
+        if self.setting.copied:  # only now, under confinement, may they come within reach
+            message = ("files", "lay_out", self.setting.copied)
+            if error := self._exchange(self._kernel, message, FILES_SECONDS).error:
+                raise Unmarkable(f"Its files could not be put beside its notebook: {error.message}")
 
     def _fork(self, original: Channel) -> Channel | None:
-        channel, far_end = socket.socketpair()
+        near_end, far_end = socket.socketpair()
         with far_end, contextlib.suppress(Stopped):
             reply = self._exchange(original, ("copied",), self.limits.call_seconds, gift=far_end)
-            others = {p.pid: p for p in self._nursery.processes() if p.pid not in self._pids()}
+            others = {p.pid: p for p in self._supervisor.processes() if p.pid not in self._pids()}
             match reply.value:
                 case (int(pid), bool(had_threads)) if pid in others:
-                    copy = Channel(channel, others[pid])
+                    copy = Channel(near_end, others[pid])
                     copy.lacks_threads = had_threads or original.lacks_threads
                     return copy
-        channel.close()
+        near_end.close()
         return None
 
     def _pids(self) -> set[int]:
-        lines = (self._kernel, *self._copies, *self._kept.values())
-        return {line.process.pid for line in lines if line}
+        channels = (self._kernel, *self._copies, *self._kept.values())
+        return {channel.process.pid for channel in channels if channel}
 
-    def _end(self, line: Channel, why: str = "It was ended.") -> None:
-        if line is self._kernel:
+    def _end(self, channel: Channel, why: str = "It was ended.") -> None:
+        if channel is self._kernel:
             self.stop(why)
-        line.close(why)
-        self._kept = {bookmark: kept for bookmark, kept in self._kept.items() if kept is not line}
+        channel.close(why)
+        self._kept = {
+            bookmark: kept for bookmark, kept in self._kept.items() if kept is not channel
+        }
 
     def _exchange(
         self,
-        line: Channel,
+        channel: Channel,
         message: tuple[Any, ...],
         allowance: float,
         spent: float = 0,
         gift: socket.socket | None = None,
     ) -> Reply:
-        if line.lost:
-            raise Stopped(line.lost)
+        if channel.lost:
+            raise Stopped(channel.lost)
         if self.seconds > self.limits.submission_seconds:
             raise Unmarkable(f"Its code ran for over {self.limits.submission_seconds:g} seconds.")
-        idle = self._pids() - {line.process.pid}
-        dog = Watchdog(self._nursery, line.process, self.limits, idle)
+        idle = self._pids() - {channel.process.pid}
+
+        def family() -> list[psutil.Process]:
+            return [process for process in self._supervisor.processes() if process.pid not in idle]
+
+        dog = Watchdog(family, channel.process, self.limits)
 
         def watch() -> None:
             if dog.check(self._scratch, allowance - spent, allowance):
-                self._shed_copies(line)
+                self._shed_copies(channel)
 
         try:
-            reply = line.exchange(message, watch, gift)
+            reply = channel.exchange(message, watch, gift)
             if message[0] == "run":  # calls are too many to check one by one; `tidy` follows them
                 watchdog.check_scratch(self._scratch, self.limits)
         except Stopped as stop:
-            self._end(line, str(stop))
+            self._end(channel, str(stop))
             raise
         except (EOFError, ConnectionError, TimeoutError, codec.CodecError):
-            self._end(line, resources.CRASH)
+            self._end(channel, resources.CRASH)
             if watchdog.out_of_memory_kills() > self._kills_before:
                 raise MachineFault("The machine ran out of memory. Try fewer --jobs.") from None
-            self._require_full_limits(resources.CRASH)
+            resources.require_full_limits(self._lower_limits, resources.CRASH)
             raise Stopped(resources.CRASH) from None
         finally:
             self.seconds += dog.total
         if reply.error:
-            self._require_full_limits(f"{reply.error[0]}: {reply.error[1]}")
+            resources.require_full_limits(
+                self._lower_limits, f"{reply.error.kind}: {reply.error.message}"
+            )
         return reply
 
     def _shed_copies(self, busy: Channel) -> None:
         """Old arrays live on in kept copies, which must not add much to the kernel's memory."""
         held = 0
-        for line in [line for line in self._kept.values() if line is not busy]:
+        for channel in [channel for channel in self._kept.values() if channel is not busy]:
             with contextlib.suppress(psutil.Error):
-                held += line.process.memory_info().rss - self._bare_memory
+                held += channel.process.memory_info().rss - self._bare_memory
             if held > self.limits.memory_mb * 2**20 / 2:
-                self._end(line)
-
-    def _require_full_limits(self, error: str) -> None:
-        if flag := resources.to_blame(self._lower_limits, error):
-            raise MachineFault(f"`ulimit {flag}` is below the course's limit here. Raise it.")
+                self._end(channel)

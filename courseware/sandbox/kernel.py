@@ -1,12 +1,12 @@
 """The kernel: an IPython shell that runs a student's code and answers the examiner's requests.
 
-The student can subvert all of this. It holds no test or expected value, so that gains nothing.
+The student can subvert all of this. A test that runs outside trusts none of it.
 """
 
 import ast
-import base64
 import contextlib
-import io
+import copy
+import linecache
 import marshal
 import os
 import pickle
@@ -14,8 +14,8 @@ import random
 import sys
 import tempfile
 import threading
-import traceback
 import warnings
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,91 +24,110 @@ import numpy as np
 import pandas as pd
 
 from courseware.model.statements import AWAITING, WRAPPERS
-from courseware.sandbox import budgets, codec, confinement, parallel, refusals, resources, screening
-from courseware.sandbox.mirrors import Sign
-from courseware.sandbox.shell import as_png, make_shell, refusing
+from courseware.sandbox import (
+    budgets,
+    confinement,
+    objects,
+    parallel,
+    probing,
+    refusals,
+    reliances,
+    resources,
+    screening,
+)
+from courseware.sandbox.channel import Reply
+from courseware.sandbox.displays import PICTURES, RICH, Displays
+from courseware.sandbox.running_tests import Code, Ending, execute, run_test
+from courseware.sandbox.scratch import Scratch
+from courseware.sandbox.shell import make_shell, refusing
 from courseware.sandbox.stand_ins import called_as
-from courseware.sandbox.whole_cells import WholeCells
+from courseware.sandbox.streams import Streams
+from courseware.sandbox.student_errors import Sign, describe
 from courseware.settings import Limits
 
-PRINTED_BY_A_CALL = 1_000_000  # characters: room for the marked lines among a student's own
-MAX_PICTURES = 10
 MAX_NAMES = 1000
-MAX_PICTURE_BYTES = 2 * 2**20
 CHAINED = pd.errors.ChainedAssignmentError  # a warning that an assignment did nothing
 CALM = np.geterr()
+TRANSFORMERS = "IPython's transformers"
 
 
-class Printed(io.StringIO):
-    def __init__(self, room: int) -> None:
-        super().__init__()
-        self.room = room
+@dataclass
+class Setting:
+    """What a kernel starts with."""
 
-    def write(self, text: str) -> int:
-        if self.room > 0:
-            self.room -= super().write(text[: self.room])
-        return len(text)
+    limits: Limits
+    linked: Path  # holds the files that it can only read
+    secrets: list[Path] | None  # with None, it is not confined
+    is_closed: bool = True  # it runs no commands, and imports the linked files before all others
+    copied: dict[str, bytes] = field(default_factory=dict)  # files that it can change
 
 
 class Server:
     def __init__(self) -> None:
         self.model: dict[str, Any] = {"__name__": "model"}
         self.pinned: dict[str, Any] = {}
-        self.pictures: list[str] = []
-        self.rebound: list[str] = []  # the names that the last request bound
-        self.signs: set[Sign] = set()  # of the last request
-        self.draws = False
         self.watcher: refusals.Watcher | None = None
-        # One stream throughout, since students' code may keep a reference to it.
-        self.printed = sys.stdout = sys.stderr = Printed(0)
+        self.streams, self.displays, self.reply = Streams(), Displays(), Reply()
+        self._shown_error: BaseException | None = None  # which IPython caught
 
     def handle(self, operation: str, arguments: list[Any]) -> bytes:
-        self.printed.seek(0)
-        self.printed.truncate()
-        self.printed.room, self.pictures, self.rebound = PRINTED_BY_A_CALL, [], []
-        self.draws, self.signs = operation in ("run", "show"), set()
+        reply = self.reply = Reply()
+        self.displays.pictures, self.displays.rich = [], []
+        self.displays.draws = operation in ("run", "show")
         threads = threading.active_count()
-        reply: dict[str, Any] = {"value": None, "error": None}
         try:
-            reply["value"] = getattr(self, operation)(*arguments)
+            reply.value = getattr(self, operation)(*arguments)
         except BaseException as error:
-            reply["error"] = _describe(error)
+            reply.error = describe(error)
             if self.watcher:
                 self.watcher.raised(error)
-        reply["printed"], reply["pictures"] = self.printed.getvalue(), self.pictures
-        reply["left_threads"] = threading.active_count() > threads
-        if CHAINED.__name__ in reply["printed"]:
-            self.signs.add(Sign.CHAINED_ASSIGNMENT)
-        reply["signs"] = sorted(self.signs)
-        reply["rebound"] = self.rebound[:MAX_NAMES]
+        reply.printed = self.streams.out.take()
+        reply.pictures, reply.rich = self.displays.pictures, self.displays.rich
+        reply.left_threads = threading.active_count() > threads
+        if CHAINED.__name__ in reply.printed:
+            reply.signs |= {Sign.CHAINED_ASSIGNMENT}
         try:
-            return codec.encode(reply)
+            return reply.encode()
         except Exception as error:
-            return codec.encode({**reply, "value": None, "error": _describe(error)})
+            return Reply(error=describe(error)).encode()
 
-    def start(
-        self, scratch: Path, files: Path, limits: Limits, secrets: list[Path] | None
-    ) -> list[str]:
+    def start(self, scratch: Path, setting: Setting) -> list[str]:
+        limits = setting.limits
         os.chdir(scratch)
         os.environ.clear()
         os.environ.update(HOME=str(scratch), TMPDIR=str(scratch), PATH=os.defpath, LANG="C.UTF-8")
         tempfile.tempdir = None
         sys.dont_write_bytecode = True
-        sys.path = [str(files), *sys.path, str(scratch)]
         random.seed(0)  # so that marking again gives the same marks
         np.random.seed(0)
-        self.shell = make_shell(scratch, limits.barred_packages)
-        self.names, self.shell.display_pub.publish = self.shell.user_ns, self._publish
-        plt.show = lambda *arguments, **keywords: self.show()
+        self._start_shell(scratch, setting)
         parallel.make_serial()
         lower_limits = resources.impose(limits)
-        if secrets is not None:
+        if setting.secrets is not None:
             self.watcher = refusals.Watcher(scratch)
             barred, readable = limits.barred_packages, limits.readable_folders
-            confinement.confine(scratch, files, secrets, barred, readable)
+            confinement.confine(scratch, setting.linked, setting.secrets, barred, readable)
             self.watcher.start()
         sys.modules.update(dict.fromkeys(limits.barred_packages))  # type: ignore[arg-type]
+        if setting.is_closed:
+            sys.path = [str(setting.linked), *sys.path, str(scratch)]
+        else:  # Jupyter looks in the notebook's folder after the standard library
+            packages = [n for n, folder in enumerate(sys.path) if folder.endswith("-packages")]
+            sys.path.insert(min(packages, default=0), "")
+        self.scratch = Scratch(scratch)
         return lower_limits
+
+    def _start_shell(self, scratch: Path, setting: Setting) -> None:
+        shell = make_shell(scratch, setting.limits.barred_packages, not setting.is_closed)
+        self.shell, self.names = shell, shell.user_ns
+        shell.display_pub.publish = shell.displayhook.write_format_data = self.displays.publish
+        shell.displayhook.write_output_prompt = shell.displayhook.finish_displayhook = lambda: None
+        shell.showtraceback = shell.showsyntaxerror = shell.showindentationerror = self._note_error
+        plt.show = lambda *arguments, **keywords: self.displays.show_figures()
+        self._usual_transformers = self._transformers()
+
+    def files(self, operation: str, *arguments: Any) -> Any:
+        return getattr(self.scratch, operation)(*arguments)
 
     def copied(self, pid: int) -> tuple[int, bool]:
         """Threads do not come with a copy, so the examiner must know if there were any."""
@@ -121,81 +140,121 @@ class Server:
         warnings.resetwarnings()
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", CHAINED)
-        sys.stdout = sys.stderr = self.printed
+        self.streams.install()
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
         return was_strict
 
-    def run(self, text: str, filename: str, is_last: bool, turn: float = 0) -> list[str] | None:
-        """If its turn runs out, return the functions that it was nearly always in."""
+    def run(
+        self, text: str, filename: str, is_last: bool, turn: float = 0, is_whole: bool = False
+    ) -> list[str] | None:
+        """Run a statement, or a whole cell as Jupyter would.
+
+        If its turn runs out, return the functions that it was nearly always in.
+        """
         before = {name: id(value) for name, value in self.names.items()}
+        self._shown_error = None
         try:
             with budgets.turn(turn) as inside:
-                self._execute(text, filename, is_last)
+                if is_whole:
+                    self._run_cell(text, filename)
+                else:
+                    self._execute(text, filename, is_last)
         except budgets.Spent:
             plt.close("all")
             return [name for name in inside if inside[name] > 0.8 * max(inside.values())]
         finally:
-            now = list(self.names.items())
-            self.rebound = [str(name) for name, value in now if before.get(name) != id(value)]
+            self._pin_again()
+            rebound = [
+                str(name) for name, one in self.names.copy().items() if before.get(name) != id(one)
+            ]
+            self.reply.rebound = frozenset(rebound[:MAX_NAMES])
+        if self._shown_error:
+            raise self._shown_error
         return None
 
+    def _run_cell(self, source: str, filename: str) -> None:
+        compiler = self.shell.compile
+
+        def name_once(*_: object) -> str:  # a cell may run others, as `%run` does
+            del compiler.get_code_name
+            return filename
+
+        compiler.get_code_name = name_once
+        self.shell.run_cell(source, store_history=True)
+
+    def _note_error(self, exc_tuple: object = None, *arguments: Any, **keywords: Any) -> None:
+        error = exc_tuple[1] if isinstance(exc_tuple, tuple) else sys.exception()
+        self._shown_error = self._shown_error or error
+
     def _execute(self, text: str, filename: str, is_last: bool) -> None:
-        tree, value = ast.parse(text, filename), None
+        linecache.cache[filename] = len(text), None, text.splitlines(keepends=True), filename
+        self.shell.history_manager.input_hist_parsed.append(text)
+        tree = ast.parse(text, filename)
         last = tree.body[-1] if tree.body else None
-        try:
-            if is_last and isinstance(last, ast.Expr) and not text.rstrip().endswith(";"):
-                tree.body.pop()
-                self._evaluate(tree, filename, "exec")
-                value = self._evaluate(ast.Expression(last.value), filename, "eval")
-            else:
-                self._evaluate(tree, filename, "exec")
-        finally:
-            self._pin_again()
-        if value is not None:
-            self._publish(
-                self.shell.display_formatter.format(value, ["text/plain", "image/png"])[0]
-            )
+        if not (is_last and isinstance(last, ast.Expr)) or text.rstrip().endswith(";"):
+            return self._evaluate(tree, filename, "exec")
+        tree.body.pop()
+        self._evaluate(tree, filename, "exec")
+        if (value := self._evaluate(ast.Expression(last.value), filename, "eval")) is not None:
+            kinds = ["text/plain", *PICTURES, *RICH]
+            self.displays.publish(self.shell.display_formatter.format(value, kinds)[0])
 
     def _evaluate(self, tree: ast.AST, filename: str, mode: str) -> Any:
         with self.shell.compile.extra_flags(AWAITING):
             return parallel.evaluate(self.shell.compile(tree, filename, mode), self.names)
 
     def show(self) -> None:
+        """End a cell."""
         try:
-            for number in plt.get_fignums() if self.draws else []:
-                if len(self.pictures) < MAX_PICTURES:
-                    self._publish({"image/png": as_png(plt.figure(number))})
+            self.displays.show_figures()
         finally:
-            plt.close("all")
+            self.scratch.remember()
 
-    def _publish(self, data: dict[str, Any], *arguments: Any, **keywords: Any) -> None:
-        picture = data.get("image/png")
-        if not picture:
-            print(data.get("text/plain", ""))
-        elif len(picture) > MAX_PICTURE_BYTES:
-            print("[A picture was too large to keep.]")
-        elif len(self.pictures) < MAX_PICTURES:
-            self.pictures.append(picture if isinstance(picture, str) else _base64(picture))
+    def test(self, code: Code, repeats: list[Code], seconds: float) -> dict[str, Any]:
+        """Run a test here, where the student's code can tamper with it."""
+        ending = Ending(is_out_of_time=True)
+        self.shell.history_manager.store_inputs(self.shell.execution_count, code.text)
+        self.shell.execution_count += 1
+        with contextlib.suppress(budgets.Spent), budgets.turn(seconds):
+            for repeat in repeats:
+                with contextlib.suppress(Exception):
+                    execute(repeat, self.names)
+            ending = run_test(code, self.names, self.streams)
+        self._pin_again()
+        self.show()
+        return asdict(ending)
 
-    def whole_cells(self, operation: str, *arguments: Any) -> Any:
-        return getattr(WholeCells.of(self), operation)(*arguments)
+    def reliances(self, imports: list[str], dotted: list[str]) -> dict[str, str]:
+        found = reliances.describe(self.names, imports, dotted)
+        if self._transformers() != self._usual_transformers:
+            found[TRANSFORMERS] = "changed"
+        return found
+
+    def _transformers(self) -> list[Any]:
+        shell = self.shell
+        of_text = [*shell.input_transformers_cleanup, *shell.input_transformers_post]
+        return [*shell.ast_transformers, *of_text, *shell.input_transformer_manager.line_transforms]
+
+    def random_state(self) -> int:
+        return hash(pickle.dumps((random.getstate(), np.random.get_state())))
 
     def screening(self, operation: str, *arguments: Any) -> Any:
         return getattr(screening, operation)(self.names, *arguments)
 
-    def read(self, name: str) -> tuple[str, Any]:
-        if name not in self.names:
-            return "missing", None
-        return ("function", None) if callable(self.names[name]) else ("data", self.names[name])
+    def read(self, names: list[str]) -> None:
+        """The payload has a line for each, which is empty if it is not defined."""
+        lines = (objects.encoded(self.names[n]) if n in self.names else b"" for n in names)
+        self.reply.payload = b"\n".join(lines)
 
-    def call(self, name: str, pickled: bytes, lines: int) -> tuple[Any, Any]:
-        arguments, keywords = pickle.loads(pickled)
-        try:
-            with budgets.work(lines):
-                value = self.names[name](*arguments, **keywords)
-            return value, [*arguments, *keywords.values()]
-        finally:
-            self.show()
+    def defined(self, names: list[str]) -> list[str]:
+        return [name for name in names if name in self.names]
+
+    def use(self, number: int, operation: str, pickled: bytes, lines: int) -> None:
+        with budgets.work(lines):
+            self.reply.payload = objects.use(objects.held(number), operation, pickled)
+
+    def probing(self, operation: str, *arguments: Any) -> Any:
+        return getattr(probing, operation)(self.names, *arguments)
 
     def redefine(self, source: str) -> bool:
         """Run a cell's definitions, but not the experiments between them."""
@@ -221,11 +280,15 @@ class Server:
         self.show()
 
     def use_model(self, names: list[str], pin: bool) -> None:
+        names = [name for name in names if name in self.model]
         if pin:
             self.pinned |= {name: self.model[name] for name in names}
             self._pin_again()
         else:
-            self.names.update({name: self.model[name] for name in names})
+            self.names.update({name: _own_copy(self.model[name]) for name in names})
+
+    def unpin(self, names: list[str]) -> None:
+        self.pinned = {name: value for name, value in self.pinned.items() if name not in names}
 
     def _pin_again(self) -> None:
         """Each stand-in stays, and is called as the student's latest definition would be."""
@@ -235,7 +298,14 @@ class Server:
         self.names.update(self.pinned)
 
     def _note_dropping(self) -> None:
-        self.signs.add(Sign.DROPPED_ARGUMENT)
+        self.reply.signs |= {Sign.DROPPED_ARGUMENT}
+
+
+def _own_copy(value: Any) -> Any:
+    """The student's code may change it, and later model answers need it as it was."""
+    with contextlib.suppress(Exception):
+        return copy.deepcopy(value)
+    return value
 
 
 def _defines(node: ast.stmt) -> bool:
@@ -243,25 +313,3 @@ def _defines(node: ast.stmt) -> bool:
         calls = any(isinstance(part, ast.Call) for part in ast.walk(node))
         return isinstance(node.value, ast.Lambda) or not calls
     return isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
-
-
-def _base64(data: bytes) -> str:
-    return base64.b64encode(data).decode()
-
-
-def _describe(error: BaseException) -> tuple[str, str, str, int]:
-    """Return the nearest built-in type, the message, and the innermost place in a cell."""
-    kind = next(c.__name__ for c in type(error).__mro__ if c.__module__ == "builtins")
-    places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
-    if isinstance(error, SyntaxError):
-        places.append((error.filename or "", error.lineno or 0))
-    in_cells = [place for place in places if place[0].startswith("<cell")] or [("", 0)]
-    message = error.msg if isinstance(error, SyntaxError) else _text_of(error)
-    return kind, str(message)[:1000], in_cells[-1][0], in_cells[-1][1] or 0
-
-
-def _text_of(error: BaseException) -> str:
-    try:
-        return str(error)
-    except Exception:
-        return ""

@@ -1,12 +1,21 @@
-"""Inside a kernel: note each value that one expression of a student's function takes."""
+"""Inside a kernel: note the calls that a test makes, and the values that an expression takes."""
 
+import ast
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from inspect import iscode
+from operator import attrgetter
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
-MOST_NOTED = 100
+from courseware.sandbox import budgets
+
+MOST_NOTED, MOST_CALLS, MOST_LINES = 100, 6, 200_000
 LONGEST = 200  # characters of a value that a person could read out
-IMPORT = f"from {__name__} import note as __note__, noted as __noted__"
+IMPORT = f"from {__name__} import note as __note__"
 
 noted: list[tuple[str, str]] = []  # a shape and a value, either of which may be ""
 
@@ -15,6 +24,82 @@ def note(value: Any) -> Any:
     if len(noted) < MOST_NOTED:
         noted.append((str(value.shape) if isinstance(value, np.ndarray) else "", written(value)))
     return value
+
+
+def calls_made(
+    names: dict[str, Any],
+    functions: list[str],
+    test: str,
+    most: int = MOST_CALLS,
+    lines: int = MOST_LINES,
+) -> list[dict[str, Any]]:
+    """Run a test, and describe its first calls of these functions."""
+    calls: list[dict[str, Any]] = []
+    own = {name: names[name] for name in functions if callable(names.get(name))}
+
+    def recording(name: str) -> Callable[..., Any]:
+        def record(*arguments: Any, **keywords: Any) -> Any:
+            if len(calls) < most:
+                calls.append(_call(name, arguments, keywords, test))
+            names.update(own)  # so that its own calls go unrecorded
+            try:
+                return own[name](*arguments, **keywords)
+            finally:
+                names.update(recorders)
+
+        return record
+
+    names.update(recorders := {name: recording(name) for name in own})
+    with suppress(Exception, budgets.Spent), budgets.work(lines):
+        exec(test, names)
+    return calls
+
+
+def _call(name: str, arguments: Any, keywords: dict[str, Any], test: str) -> dict[str, Any]:
+    values = [*arguments, *keywords.values()]
+    texts = [written(value, 17) or _lambda_text(value, test) for value in values]
+    labels = [""] * len(arguments) + [f"{key}=" for key in keywords]
+    return {
+        "name": name,
+        "pickled": cloudpickle.dumps((arguments, keywords)),
+        "arguments": pickle.loads(cloudpickle.dumps((arguments, keywords))),
+        "texts": [label + (t or f"<{outline(v)}>") for label, t, v in zip(labels, texts, values)],
+        "shapes": [str(value.shape) for value in values if hasattr(value, "shape")],
+        "is_whole": all(texts),
+    }
+
+
+def _lambda_text(function: Any, test: str) -> str:
+    """Find what `check.written` made it from."""
+    essence = attrgetter("co_code", "co_consts", "co_names")
+    for node in ast.walk(ast.parse(test)) if hasattr(function, "__code__") else ():
+        if isinstance(node, ast.Constant) and (text := str(node.value)).startswith("lambda "):
+            with suppress(SyntaxError):
+                codes = filter(iscode, compile(text, "<string>", "eval").co_consts)
+                if essence(function.__code__) in map(essence, codes):
+                    return text
+    return ""
+
+
+def observe(names: dict[str, Any], name: str, pickled: bytes, times: int) -> list[Any]:
+    """The value and the outline of the last of so many calls, and what was noted."""
+    with budgets.work(MOST_LINES):
+        for _ in range(times):
+            arguments, keywords = pickle.loads(pickled)
+            value = names[name](*arguments, **keywords)
+    return [written(value), outline(value), noted]
+
+
+def outline(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"an array of shape {value.shape}"
+    if isinstance(value, list | tuple):
+        kind = f"a {type(value).__name__} of length {len(value)}"
+        is_nested = len(value) <= 4 and not all(map(np.isscalar, value))
+        return f"{kind} ({'; '.join(map(outline, value))})" if is_nested else kind
+    if isinstance(value, int | float | np.number):
+        return "a number"
+    return "a function" if callable(value) else "None" if value is None else "some other value"
 
 
 def written(value: Any, digits: int = 4) -> str:

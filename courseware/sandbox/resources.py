@@ -6,6 +6,7 @@ import resource
 
 import psutil
 
+from courseware.errors import MachineFault
 from courseware.settings import Limits
 
 CRASH = "It crashed Python, or made it exit."
@@ -37,6 +38,8 @@ def impose(limits: Limits) -> list[str]:
     return lower
 
 
-def to_blame(lower: list[str], error: str) -> str | None:
-    """Return the flag of a limit of the machine's that may have caused this error."""
-    return next((flag for flag in lower if re.search(SYMPTOMS[flag][1], error)), None)
+def require_full_limits(lower: list[str], error: str) -> None:
+    """Blame the machine if one of its lower limits may have caused this error."""
+    for flag in lower:
+        if re.search(SYMPTOMS[flag][1], error):
+            raise MachineFault(f"`ulimit {flag}` is below the course's limit here. Raise it.")

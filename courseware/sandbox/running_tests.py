@@ -1,145 +1,144 @@
-"""Run one test cell in the examiner's own process, within limits, and see how it ends."""
+"""Run one test cell, outside the kernel or inside it, and note how it ends."""
 
 import ast
 import contextlib
-import io
+import linecache
 import re
-import resource
-import signal
 import traceback
-import warnings
-from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
 from functools import cache
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple, Self
 
-import psutil
+from courseware.errors import describe_fault
+from courseware.model.statements import AWAITING
+from courseware.sandbox import budgets, parallel, student_errors
+from courseware.sandbox.assertions import Assertions, is_assertion
+from courseware.sandbox.handles import CannotCross
+from courseware.sandbox.streams import Streams
+from courseware.sandbox.student_errors import StudentError
 
-from courseware.errors import MachineFault, Unmarkable, is_the_machines
-from courseware.examining import verdicts
-from courseware.examining.verdicts import Error, Place, Verdict
-from courseware.model.coursework import Cell
-from courseware.model.record import Kind
-from courseware.sandbox.mirrors import StudentError
-from courseware.sandbox.watchdog import OutOfTime, Stopped
-from courseware.settings import Limits
-
-ROOM_FOR_REPLIES = 256  # MB, beside what a test may use
+KEPT = 10_000  # characters of a value, or of what was printed
+OF_A_CHECK = ("diagnosis", "cause", "detail", "guarded", "has_call")  # see `checks.CheckFailed`
+TEST_FILE = re.compile(r"<test (.*)>")
+ASSERTIONS = Assertions()
 
 
-def run_test(cell: Cell, names: dict[str, Any], limits: Limits) -> Verdict:
-    body, last = _compiled(cell)
+class Code(NamedTuple):
+    """Some of a cell, with blank lines in place of what stands above it."""
+
+    text: str
+    test: str = ""  # the name of its cell, unless that is given code
+    only_assigns: bool = False  # it gives names new values, and changes nothing else
+
+
+@dataclass
+class Ending:
+    """The facts of one run of a test."""
+
+    value: str = ""  # of its last expression, as Jupyter shows it
+    printed: str = ""
+    stderr: str = ""
+    error: str = ""  # the nearest built-in type
+    message: str = ""
+    is_students: bool = False  # the error arose in their code
+    student_line: str = ""
+    lines: list[tuple[str, int]] = field(default_factory=list)  # in tests, outermost first
+    values: list[str] = field(default_factory=list)  # in the assertion that failed
+    check: dict[str, Any] = field(default_factory=dict)  # if `checks` found the failure
+    fault: str = ""  # the log, if `checks` itself failed
+    stopped: str = ""  # why, if it passed a limit or crashed
+    is_out_of_time: bool = False
+    stopped_in_a_call: bool = False
+    called: str = ""  # the line that shows that call
+    gave_table: bool = False
+    attributes: list[str] = field(default_factory=list)  # see `handles.POSING`
+
+    @classmethod
+    def parsed(cls, facts: Any) -> Self:
+        """From another process, which may have been subverted."""
+        sound = cls()
+        with contextlib.suppress(TypeError, ValueError, AttributeError):
+            ending = cls(**facts)
+            if all(type(facts.get(f.name)) is type(vars(sound)[f.name]) for f in fields(cls)):
+                ending.lines = [(str(test), int(line)) for test, line in ending.lines]
+                ending.values = list(map(str, ending.values))
+                return ending
+        return cls(stopped="It left Python unable to run tests.")
+
+
+def run_test(code: Code, names: dict[str, Any], streams: Streams) -> Ending:
+    streams.out.take()
+    streams.err.take()
     try:
-        # What is printed may be the student's, from a hidden case, so it is not kept.
-        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            with _processor_limit(limits.cell_seconds), _memory_limit(limits.memory_mb):
-                exec(body, names)
-                value: Any = eval(last, names) if last else None
-    except (MachineFault, Unmarkable):
-        raise
-    except Exception as error:
-        if is_the_machines(error):
-            raise MachineFault(f"{cell.name} could not run: {error!r}") from None
-        return _failure(cell, error)
-    if type(value) in (int, float) and not value >= cell.points:
-        return verdicts.PartCredit(value if value > 0 else 0)
-    return verdicts.Passed()
+        value = execute(code, names)
+        ending = Ending(value="" if value is None else _shown(value))
+    except BaseException as error:
+        ending = _failure(error)
+        ending.values = [] if ending.check else ASSERTIONS.values(error)
+    ending.printed, ending.stderr = streams.out.getvalue()[:KEPT], streams.err.take()[:KEPT]
+    return ending
 
 
-def halted(cell: Cell, stop: Stopped) -> Verdict:
-    called = getattr(stop, "called", "")
-    return verdicts.Halted(str(stop), isinstance(stop, OutOfTime), called, place=_place(cell, stop))
-
-
-@contextlib.contextmanager
-def _processor_limit(seconds: float) -> Iterator[None]:
-    def stop(*_: object) -> None:
-        raise OutOfTime(f"The test was stopped after {seconds:g} seconds on what your code gave.")
-
-    signal.signal(signal.SIGPROF, stop)
-    signal.setitimer(signal.ITIMER_PROF, seconds, 1)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-
-
-@contextlib.contextmanager
-def _memory_limit(megabytes: int) -> Iterator[None]:
-    """A wrong shape can make a test ask for all the machine's memory."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
-    wanted = psutil.Process().memory_info().vms + (megabytes + ROOM_FOR_REPLIES) * 2**20
-    is_held_lower = soft != resource.RLIM_INFINITY and soft < wanted
-    with contextlib.suppress(ValueError):  # macOS does not enforce it
-        resource.setrlimit(resource.RLIMIT_AS, (soft if is_held_lower else wanted, hard))
-    try:
-        yield
-    except MemoryError as error:
-        if is_held_lower and not isinstance(error, StudentError):
-            raise MachineFault("`ulimit -v` is below the course's limit here. Raise it.") from None
-        raise
-    finally:
-        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
+def execute(code: Code, names: dict[str, Any]) -> Any:
+    """Return the value of its last expression."""
+    body, last = _compiled(code)
+    parallel.evaluate(body, names)
+    return parallel.evaluate(last, names) if last else None
 
 
 @cache
-def _compiled(cell: Cell) -> tuple[CodeType, CodeType | None]:
-    tree, filename, last = ast.parse(cell.source), f"<{cell.name}>", None
+def _compiled(code: Code) -> tuple[CodeType, CodeType | None]:
+    filename = f"<test {code.test}>" if code.test else "<given>"
+    tree, last = ast.parse(code.text, filename), None
     final = tree.body[-1] if tree.body else None
-    if isinstance(final, ast.Expr) and not re.search(r";\s*(#.*\s*)*\Z", cell.source):
-        last = compile(ast.Expression(final.value), filename, "eval")
+    is_silenced = re.search(r";\s*(#.*\s*)*\Z", code.text)
+    if isinstance(final, ast.Expr) and not is_silenced and not is_assertion(final):
+        last = compile(ast.Expression(final.value), filename, "eval", AWAITING)
         tree.body.pop()
-    return compile(tree, filename, "exec"), last
+    if code.test:
+        tree = ast.fix_missing_locations(ASSERTIONS.visit(tree))
+    return compile(tree, filename, "exec", AWAITING), last
 
 
-def _failure(cell: Cell, error: BaseException) -> Verdict:
+def _shown(value: Any) -> str:
+    with contextlib.suppress(Exception):
+        return repr(value)[:KEPT]
+    return ""
+
+
+def _failure(error: BaseException) -> Ending:
     echo = error.__context__  # `checks` may take an answer's NameError for the test's own
-    if hasattr(error, "diagnosis") and isinstance(echo, StudentError):
-        error = echo if isinstance(echo, NameError) and _lines_reached(cell, echo) else error
-    place, said = _place(cell, error), str(error).strip()[:1000]
-    if getattr(error, "diagnosis", ""):
-        return _checked(error, place)
+    if isinstance(echo, StudentError) and isinstance(echo, NameError) and _lines(echo):
+        error = echo if hasattr(error, "diagnosis") else error
+    described = student_errors.describe(error)
+    ending = Ending(error=described.kind, message=described.message.strip(), lines=_lines(error))
+    ending.called = str(vars(error).get("called", ""))
     if isinstance(error, StudentError):
-        return verdicts.Raised(Error.of(error), place=place)
-    if isinstance(error, AssertionError):
-        return verdicts.WrongValue(said, place=place)
-    if _arose_in_checks(cell, error) and not isinstance(error, MemoryError):
-        return verdicts.Faulted(place=place, failure=error)
-    return verdicts.CrashedTest(said, isinstance(error, MemoryError), place=place)
+        ending.is_students, ending.student_line = True, error.student_line
+    elif "diagnosis" in vars(error) and type(error).__module__.startswith("checks."):
+        ending.check = {name: getattr(error, name) for name in OF_A_CHECK}
+        ending.check |= {"message": str(error), "kind": vars(error)["kind"].value}
+    elif described.file:
+        ending.is_students = True
+        ending.student_line = linecache.getline(described.file, described.line).strip()[:200]
+    elif _arose_in_checks(error) and isinstance(error, Exception):
+        ending.fault = "" if isinstance(error, MemoryError | CannotCross) else describe_fault(error)
+    ending.is_out_of_time = isinstance(error, budgets.Spent)
+    return ending
 
 
-def _checked(error: Any, place: Place | None) -> Verdict:
-    return verdicts.Checked(
-        {kind.value: kind for kind in Kind}.get(error.kind.value, Kind.WRONG_VALUE),
-        str(error),
-        error.diagnosis,
-        error.cause,
-        error.detail,
-        error.guarded,
-        error.has_call,
-        place=place,
-        failure=error,
-    )
+def _lines(error: BaseException) -> list[tuple[str, int]]:
+    places = traceback.walk_tb(error.__traceback__)
+    named = ((TEST_FILE.fullmatch(frame.f_code.co_filename), line) for frame, line in places)
+    return [(test[1], line or 0) for test, line in named if test][-50:]
 
 
-def _lines_reached(cell: Cell, error: BaseException) -> list[int]:
-    frames = traceback.walk_tb(error.__traceback__)
-    return [line for frame, line in frames if frame.f_code.co_filename == f"<{cell.name}>"]
-
-
-def _place(cell: Cell, error: BaseException) -> Place | None:
-    if not (number := max(_lines_reached(cell, error), default=0)):
-        return None
-    lines, released = cell.source.split("\n"), cell.released.split("\n")
-    shared = next((n for n, pair in enumerate(zip(lines, released)) if len(set(pair)) > 1), None)
-    return Place(lines[number - 1].strip(), number > (len(released) if shared is None else shared))
-
-
-def _arose_in_checks(cell: Cell, error: BaseException) -> bool:
+def _arose_in_checks(error: BaseException) -> bool:
     """Our `checks` should cope with any value, so an error below the test's lines is ours."""
     is_ours = False
     for frame, _ in traceback.walk_tb(error.__traceback__):
-        if frame.f_code.co_filename == f"<{cell.name}>":
+        if TEST_FILE.fullmatch(frame.f_code.co_filename):
             is_ours = False
-        is_ours |= frame.f_globals.get("__package__") == "checks"
+        is_ours |= str(frame.f_globals.get("__package__")).partition(".")[0] == "checks"
     return is_ours

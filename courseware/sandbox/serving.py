@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-import pickle
 import random
 import socket
 from os import fork  # bound now, in case a student's cell patches `os`
 from typing import NoReturn
 
+from courseware.sandbox.channel import receive
 from courseware.sandbox.kernel import Server
 
 
@@ -15,11 +15,7 @@ def serve(channel: socket.socket) -> NoReturn:
     """Answer each request. One that brings a socket asks for a copy of the kernel to serve it."""
     pid, server, copies = os.getpid(), Server(), list[int]()
     while True:
-        header, sockets, _, _ = socket.recv_fds(channel, 8, 1)
-        request = bytearray(size := int.from_bytes(header))
-        while size:
-            size -= channel.recv_into(memoryview(request)[-size:]) or os._exit(0)
-        operation, *arguments = pickle.loads(request)
+        (operation, *arguments), sockets = receive(channel)
         if sockets:
             new_channel, state = socket.socket(fileno=sockets[0]), random.getstate()
             copies = [copy for copy in copies if not _has_ended(copy)]
@@ -37,7 +33,7 @@ def serve(channel: socket.socket) -> NoReturn:
         reply = server.handle(operation, arguments)
         if os.getpid() != pid:  # the student's code forked, and this is its child
             os._exit(0)
-        channel.sendall(len(reply).to_bytes(8) + reply)
+        channel.sendall(reply)
 
 
 def _has_ended(pid: int) -> bool:

@@ -1,29 +1,23 @@
-"""One run through a student's notebook: its cells go into the kernel, and proxies come out."""
+"""One run through a student's notebook: its cells go into the kernel, and tests are run on it."""
 
 import marshal
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-import cloudpickle
-import numpy as np
-
-from courseware.errors import MachineFault, Unmarkable, is_the_machines
-from courseware.model.statements import AWAITING, Statement, statements
-from courseware.sandbox import tables
-from courseware.sandbox.codec import Opaque
-from courseware.sandbox.connection import Connection
-from courseware.sandbox.kernel import MAX_PICTURES
-from courseware.sandbox.line import Reply
-from courseware.sandbox.mirrors import Sign, StudentError, copy_state, mirror
+from courseware.errors import Unmarkable
+from courseware.model.statements import AWAITING, Statement, as_python, statements
+from courseware.sandbox import codec
+from courseware.sandbox.channel import Reply
+from courseware.sandbox.connection import FILES_SECONDS, GRACE, Connection
+from courseware.sandbox.displays import MAX_PICTURES
+from courseware.sandbox.outside_tests import Request
+from courseware.sandbox.running_tests import Code, Ending
+from courseware.sandbox.student_errors import Described, Sign, StudentError, raised_again
 from courseware.sandbox.watchdog import OutOfTime, Stopped
 
 COSTLY_SECONDS = 0.3
-
-
-class Abandoned(BaseException):
-    """Carries a fault through a test, where no `except Exception` can take it for a student's."""
 
 
 @dataclass
@@ -31,33 +25,36 @@ class Output:
     text: str = ""
     pictures: list[str] = field(default_factory=list)
     errors: list[StudentError] = field(default_factory=list)
+    rich: list[tuple[str, str]] = field(default_factory=list)  # a MIME type, and its text
 
 
 class Session:
-    def __init__(self, connection: Connection, calm: bool = False) -> None:
-        """With `calm`, no cell's settings for warnings and floating-point errors outlast it."""
+    def __init__(self, connection: Connection, calm: bool = False, whole: bool = False) -> None:
+        """With `calm`, no cell's settings for warnings and floating-point errors outlast it.
+
+        With `whole`, cells run as in nbgrader: each ends at its first error, and has one limit.
+        """
         connection.reset()
-        self.connection, self._limits, self._calm = connection, connection.limits, calm
+        self.connection, self._limits = connection, connection.limits
+        self._calm, self.is_whole = calm, whole
+        self.call_seconds = self._limits.cell_seconds if whole else self._limits.call_seconds
         self.inputs: list[str] = []  # like IPython's `In`
         self.errors: dict[Statement, StudentError] = {}  # as each last ran
         self.costly: set[Statement] = set()
         self.rebound: dict[Statement, frozenset[str]] = {}
         self.cell_signs: frozenset[Sign] = frozenset()
         self.call_signs: set[Sign] = set()
+        self.call_errors: list[StudentError] = []  # of the last test's calls
         self.has_model = False
         self._has_been_called = False
-        self.fault: Exception | None = None  # outlasts even a test's bare `except`
-        self.uncrossed: set[str] = set()  # the types of what could not leave the kernel
-        self.gave_table, self.keeps_labels = False, True
         self._counts_work = False
-        self.deadline = float("inf")  # for a test's calls, in the connection's seconds
         self._texts: dict[str, str] = {}
 
-    def define(self, sources: Iterable[str]) -> None:
+    def define(self, sources: Iterable[str], but: Collection[str] = ()) -> None:
         """Run the definitions first, since students often use one above the cell that holds it."""
         for source in sources:
             for statement in statements(source):
-                if statement.is_definition:
+                if statement.is_definition and statement.binds.isdisjoint(but):
                     self._run(statement, Output(), self._limits.call_seconds)
 
     def run(
@@ -67,12 +64,15 @@ class Session:
         turn_of: Callable[[Statement], float | None] = lambda statement: 0,
         on_cut: Callable[[Statement, Any], None] = lambda statement, functions: None,
     ) -> Output:
-        """Run a cell. An error or a crash ends only the statement that it is in.
+        """Run a cell. Unless it is run whole, an error ends only the statement that it is in.
 
         A statement's turn is its seconds before it is cut short: 0 for all, None for none.
         """
         output, started, limits = Output(), self.connection.seconds, self._limits
         todo = [s for s in statements(source) if not s.is_stub and s not in skipping]
+        if self.is_whole:
+            self._run_whole(source, output)
+            todo = []
         for statement in todo:
             if (turn := turn_of(statement)) is None:
                 continue
@@ -98,9 +98,7 @@ class Session:
         turn: float = 0,
     ) -> Any:
         """Return None, unless its turn ran out."""
-        filename = f"<cell {len(self._texts)}>"
-        self._texts[filename] = statement.text
-        self.inputs.append(statement.text)
+        filename = self._name(statement.text)
         if self._calm:
             self._collect(("calm",), Output(), self._limits.call_seconds)
         started, errors = self.connection.seconds, len(output.errors)
@@ -120,18 +118,41 @@ class Session:
         self.connection.amend(None if is_cut else ("run", statement.text, filename, last))
         return reply.value
 
+    def _run_whole(self, source: str, output: Output) -> None:
+        """At its limit it is cut short, so that later cells find what it had done."""
+        seconds, found = self._limits.cell_seconds, statements(source)
+        message = ("run", source, self._name(source.lstrip()), True, seconds, True)
+        reply = self._collect(message, output, seconds, -GRACE)
+        if not reply:  # the kernel was lost, and the next one repeats every cell but this
+            for statement in (s for s in found if s.is_definition or s.only_declares):
+                self._run(statement, Output(), seconds)
+        elif isinstance(reply.value, list):
+            output.errors.append(_stopped(OutOfTime.after(seconds)))
+        self.cell_signs |= reply.signs if reply else set()
+        for statement in found:
+            self.errors.pop(statement, None)
+            has_run = reply and statement.binds and statement.binds <= reply.rebound
+            if output.errors and not has_run:
+                self.errors[statement] = output.errors[0]
+
+    def _name(self, text: str) -> str:
+        self._texts[filename := f"<cell {len(self._texts)}>"] = text
+        self.inputs.append(text)
+        return filename
+
     def _collect(
         self, message: tuple[Any, ...], output: Output, limit: float, spent: float = 0
     ) -> Reply | None:
         try:
             reply = self.connection.request(message, limit, spent, remember=True)
         except Stopped as stop:
-            output.errors.append(error := mirror("RuntimeError", str(stop)))
-            error.stop = stop
+            output.errors.append(_stopped(stop))
             return None
         output.text = (output.text + reply.printed)[: self._limits.output_characters + 1]
         output.pictures = (output.pictures + reply.pictures)[:MAX_PICTURES]
-        output.errors += [self._error(reply)] if reply.error else []
+        output.rich = (output.rich + reply.rich)[:MAX_PICTURES]
+        if reply.error:
+            output.errors.append(self._error(reply.error))
         return reply
 
     def wipe_traces(self) -> None:
@@ -150,102 +171,127 @@ class Session:
             self._counts_work = False
 
     def ask(self, *message: Any) -> Any:
-        return self.connection.request(message, self._limits.call_seconds).value
+        return self.connection.request(message, self.call_seconds).value
 
     def tell(self, *message: Any) -> None:
         self._collect(message, Output(), self._limits.call_seconds)
 
-    def read(self, names: Iterable[str]) -> dict[str, Any]:
-        """Return a copy of each variable that exists, and a proxy for each function."""
-        found: dict[str, Any] = {}
-        for name in sorted(names):
-            match self.ask("read", name):
-                case (str("missing"), _):
-                    pass
-                case (str("function"), _):
-                    found[name] = Proxy(self, name)
-                case (str("data"), value):
-                    found[name] = value
-                    self.uncrossed.update(_opaque_kinds(value))
-                case _:
-                    found[name] = Opaque("a value that is too large")
+    def read(self, names: Collection[str]) -> dict[str, Any]:
+        """Return a copy of each variable that exists. What is not plain data is `Opaque`."""
+        payload = self.connection.request(("read", list(names)), self.call_seconds).payload
+        found = {}
+        for name, line in zip(names, payload.split(b"\n")):
+            with suppress(codec.CodecError):
+                references: list[Any] = []
+                value = codec.decode(line, references.append)
+                found[name] = codec.Opaque() if references else value
         return found
 
-    def call(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        given, limits = [*arguments, *keywords.values()], self._limits
-        if self.connection.seconds > self.deadline:
-            raise OutOfTime(f"The test was stopped after {limits.cell_seconds:g} seconds of calls.")
-        # Enough for plain loops over every pair of rows. Counting slows the code down.
-        lines = min(30_000 + 40 * size_of(given) ** 2, 20_000_000) if self._counts_work else 0
-        self._has_been_called = True
+    def made(self) -> dict[str, bytes]:
+        """The files that the cells so far have written."""
+        with suppress(Stopped, AttributeError):
+            found = self.connection.request(("files", "made"), FILES_SECONDS).value.items()
+            return {path: data for path, data in found if (type(path), type(data)) == (str, bytes)}
+        return {}
+
+    def test_inside(
+        self, code: Code, repeats: list[Code], seconds: float, remember: bool = False
+    ) -> Ending:
+        self._has_been_called |= not remember
+        self.call_errors = []
         try:
-            message = ("call", name, cloudpickle.dumps((arguments, keywords)), lines)
-            reply = self.connection.request(message, limits.call_seconds * (4 if lines else 1))
-        except (MachineFault, Unmarkable, OSError, MemoryError) as fault:
-            self.fault = (
-                MachineFault(f"A call failed: {fault}") if is_the_machines(fault) else fault
-            )
-            raise Abandoned from None
-        print(reply.printed, end="")
+            message = ("test", code, repeats, seconds)
+            reply = self.connection.request(message, seconds, -GRACE, remember)
+        except Stopped as stop:
+            return Ending(stopped=str(stop), is_out_of_time=isinstance(stop, OutOfTime))
+        ending = Ending.parsed(reply.value)
+        if not any(ending.student_line in text for text in self._texts.values()):
+            ending.student_line = ""  # it could be a line of the test
         self.call_signs |= reply.signs
-        match reply.value:
-            case (value, list(after)) if not reply.error:
-                for argument, state in zip(given, after):
-                    copy_state(state, argument)
-                self.uncrossed.update(_opaque_kinds(value))
-                self.gave_table |= tables.holds_table(value)
-                return value if self.keeps_labels else tables.without_labels(value)
-        raise self._error(reply)
+        if ending.is_out_of_time:
+            ending.stopped = str(OutOfTime.after(seconds))
+        elif ending.is_students:
+            self.call_errors.append(raised_again(Described(ending.error, ending.message)))
+            self.call_errors[0].student_line = ending.student_line
+        return ending
+
+    def test_outside(self, request: Request) -> Ending:
+        facts, stop, was_in_a_call = self.converse(request)
+        ending = Ending.parsed(facts)
+        if not stop:
+            return ending
+        timing = {"is_out_of_time": isinstance(stop, OutOfTime), "stopped_in_a_call": was_in_a_call}
+        return replace(ending, stopped=str(stop), **timing)  # type: ignore[arg-type]
+
+    def converse(self, request: Request) -> tuple[Any, Stopped | None, bool]:
+        """Pass a test's requests on to the kernel until it ends. No `except` can hide a stop."""
+        connection, outside, limit = (
+            self.connection,
+            self.connection.outside,
+            self._limits.cell_seconds,
+        )
+        started, self.call_errors = connection.seconds + outside.seconds, []
+        message: Any = request
+        stop, was_in_a_call = None, False
+        try:
+            while True:
+                spent = connection.seconds + outside.seconds - started
+                asked = outside.exchange(message, spent)
+                if asked.value[0] == "ended":
+                    return asked.value[1], stop, was_in_a_call
+                if spent > limit:
+                    raise OutOfTime(f"The test was stopped after {limit:g} seconds of calls.")
+                try:
+                    message = self._pass_on(asked)
+                except Stopped as error:
+                    if stop:
+                        raise
+                    message, stop, was_in_a_call = (None, ""), error, True
+        except Stopped as error:
+            outside.stop()
+            return None, stop or error, was_in_a_call
+        except BaseException:
+            outside.stop()
+            raise
+
+    def _pass_on(self, asked: Reply) -> tuple[Reply, str]:
+        seconds, self._has_been_called = self.call_seconds, True
+        if asked.value[0] == "use":
+            _, number, operation, size = asked.value
+            # Enough for plain loops over every pair of rows. Counting slows the code down.
+            lines = min(30_000 + 40 * size**2, 20_000_000) if self._counts_work else 0
+            message: Any = ("use", number, operation, asked.payload, lines)
+            seconds *= 4 if lines else 1
+        else:
+            message = ("read", asked.value[1])
+        reply = self.connection.request(message, seconds)
+        self.call_signs |= reply.signs
+        if not reply.error:
+            return reply, ""
+        error = self._error(reply.error)
+        if reply.error.file or message[2:3] == ("__call__",):  # not a probe, as by `hasattr`
+            self.call_errors = [*self.call_errors[-20:], error]
+        return reply, error.student_line
 
     def run_model(self, source: str) -> None:
         """Run a cell apart from the student's names. It goes as bytecode, so cannot be quoted."""
-        python = "\n".join(statement.text for statement in statements(source))
         try:
-            code = compile(python, "<model>", "exec", AWAITING, optimize=2)
+            code = compile(as_python(source), "<model>", "exec", AWAITING, optimize=2)
         except SyntaxError as error:
             raise Unmarkable(f"A model answer does not compile: {error}") from None
         self.has_model = True
         self.tell("calm")
         self._collect(("run_model", marshal.dumps(code)), Output(), self._limits.cell_seconds)
 
-    def _error(self, reply: Reply) -> StudentError:
-        kind, message, filename, number = reply.error or ("RuntimeError", "no result", "", 0)
-        error = mirror(kind, message[:1000])
+    def _error(self, described: Described) -> StudentError:
+        error, number = raised_again(described), described.line
         # The line comes from our copy of the cell, so the kernel cannot slip hidden inputs into it.
-        lines = self._texts.get(filename, "").split("\n")
+        lines = self._texts.get(described.file, "").split("\n")
         error.student_line = lines[number - 1].strip()[:200] if 0 < number <= len(lines) else ""
         return error
 
 
-class Proxy:
-    def __init__(self, session: Session, name: str) -> None:
-        self._session, self.__name__ = session, name
-        self.last_error: StudentError | None = None
-
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        try:
-            return self._session.call(self.__name__, arguments, keywords)
-        except StudentError as error:
-            self.last_error = error
-            raise
-
-    def __reduce__(self) -> NoReturn:
-        raise Unmarkable("A test passed a student's function, or a lambda that uses one, back in.")
-
-
-def _opaque_kinds(value: Any) -> Iterator[str]:
-    if isinstance(value, Opaque):
-        yield value.kind
-    elif tables.is_table(value):
-        yield from _opaque_kinds(tables.objects_in(value))
-    elif isinstance(value, list | tuple | dict | set | frozenset):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _opaque_kinds(item)
-
-
-def size_of(value: Any) -> int:
-    if isinstance(value, np.ndarray) and value.dtype != object:
-        return value.size
-    if isinstance(value, list | tuple | np.ndarray):
-        return sum(map(size_of, value.flat if isinstance(value, np.ndarray) else value))
-    return min(abs(value), 200) if isinstance(value, int) else int(getattr(value, "size", 1))
+def _stopped(stop: Stopped) -> StudentError:
+    error = raised_again(Described("RuntimeError", str(stop)))
+    error.stop = stop
+    return error

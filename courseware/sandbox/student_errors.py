@@ -1,15 +1,19 @@
-"""Show a test what a call did in the kernel: the error that it raised, and what it changed."""
+"""An error of a student's code: as the kernel describes it, and as it is raised again outside."""
 
 import builtins
+import contextlib
+import traceback
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
-import numpy as np
+from courseware.sandbox.ancestry import ancestry, local_class, look_alike
 
-from courseware.sandbox import codec, tables
-
-# Types that steer loops or need special arguments are mirrored in name only.
+# Types that steer loops or need special arguments are raised again in name only.
 SPECIAL = (StopIteration, StopAsyncIteration, UnicodeError, ExceptionGroup, SyntaxError)
+# Whose errors a test can catch as their own type. Some, such as unittest's, would skip the test.
+LIBRARIES = "__main__ builtins decimal json numpy pandas re scipy sklearn statistics".split()
 
 
 class Sign(StrEnum):
@@ -19,45 +23,69 @@ class Sign(StrEnum):
     CHAINED_ASSIGNMENT = "chained assignment"  # which pandas 3 ignores
 
 
+class Described(NamedTuple):
+    kind: str  # the nearest built-in type
+    message: str
+    file: str = ""  # with `line`, the innermost place in a cell
+    line: int = 0
+    ancestry: Sequence[str] = ()
+
+
 class StudentError(Exception):
-    """Raised in a test for an error in the kernel. Its subclasses mirror the built-in types."""
+    """Raised in a test for an error in the kernel. Subclasses are named after built-in types."""
 
     student_line = ""
     stop: BaseException | None = None  # if the examiner stopped the code, and wrote the message
+
+    def __init__(self, message: str) -> None:
+        self.args = (message,)  # a library's own class may want other arguments
 
     def __str__(self) -> str:
         return Exception.__str__(self)  # KeyError would quote the message a second time
 
 
-def mirror(kind: str, message: str) -> StudentError:
-    builtin = getattr(builtins, kind, None)
+def describe(error: BaseException) -> Described:
+    kind = next(c.__name__ for c in type(error).__mro__ if getattr(builtins, c.__name__, 0) is c)
+    places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno or 0))
+    file, line = ([place for place in places if place[0].startswith("<cell")] or [("", 0)])[-1]
+    message = ""
+    with contextlib.suppress(Exception):
+        message = str(error.msg if isinstance(error, SyntaxError) else error)
+    if isinstance(error, StudentError):
+        kind = type(error).__name__
+    return Described(kind, message[:1000], file, line or 0, ancestry(type(error)))
+
+
+def raised_again(described: Described) -> StudentError:
+    kind, builtin = described.kind, getattr(builtins, described.kind, None)
     if not (isinstance(builtin, type) and issubclass(builtin, BaseException)):
         kind, builtin = "RuntimeError", RuntimeError
-    ordinary = issubclass(builtin, Exception) and not issubclass(builtin, SPECIAL)
-    error: StudentError = type(kind, (StudentError, builtin)[: 1 + ordinary], {})(message)
+    made: Any = type(kind, (StudentError,), {})
+    for base in (builtin, error_class(described.ancestry)):
+        if (
+            issubclass(base, Exception)
+            and issubclass(base, builtin)
+            and not issubclass(base, SPECIAL)
+        ):
+            with contextlib.suppress(TypeError):  # the two cannot be joined
+                made = type(kind, (StudentError, base), {})
+    error: StudentError = made(described.message[:1000])
     return error
 
 
-def copy_state(state: Any, argument: Any) -> None:
-    """Change an argument as the call changed its copy, so that the test can see it."""
-    if isinstance(argument, np.ndarray) and isinstance(state, np.ndarray):
-        if argument.dtype == object and argument.shape == state.shape:
-            argument[...] = state
-        elif argument.dtype == state.dtype and argument.tobytes() != state.tobytes():
-            argument[...] = np.resize(state, argument.shape)
-        if argument.shape != state.shape and argument.size == state.size:
-            argument.resize(state.shape, refcheck=False)
-    elif isinstance(argument, list) and isinstance(state, list):
-        argument[:] = state
-    elif isinstance(argument, dict) and isinstance(state, dict):
-        argument.clear()
-        argument.update(state)
-    elif isinstance(argument, set) and isinstance(state, set):
-        argument.clear()
-        argument.update(state)
-    elif tables.is_table(argument) and type(state) is type(argument):
-        if codec.was_changed(argument, state):
-            argument.__init__(state)
-    elif isinstance(argument, tuple) and isinstance(state, tuple):
-        for item_state, item in zip(state, argument):
-            copy_state(item_state, item)
+def error_class(names: Sequence[str]) -> type[BaseException]:
+    """The class that stands outside the kernel for the one of this ancestry, for `except`."""
+    if not names:
+        return Exception
+    if names[0].partition(":")[0].partition(".")[0] in LIBRARIES:
+        if (found := local_class(names[0])) and issubclass(found, BaseException):
+            return found
+    base: Any = error_class(names[1:])
+    return _stand_in(names[0], base)
+
+
+@cache
+def _stand_in(name: str, base: Any) -> type[BaseException]:
+    return look_alike(name, base, {})

@@ -23,7 +23,7 @@ SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER = 1, 36
 LISTS_CHILDREN = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
 
 
-class Nursery:
+class Supervisor:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="courseware-")).resolve()
         self._known: dict[int, psutil.Process] = {}
@@ -90,9 +90,7 @@ def _serve(line: socket.socket) -> None:
         with socket.socket(fileno=descriptors[0]) as channel:
             if (pid := os.fork()) == 0:
                 try:
-                    os.setsid()
-                    _prctl(SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-                    _keep_only(channel)
+                    set_apart(channel)
                     serving.serve(channel)
                 finally:
                     os._exit(1)
@@ -102,6 +100,13 @@ def _serve(line: socket.socket) -> None:
         finally:
             _end(pid)
         line.sendall(bytes(8))
+
+
+def set_apart(channel: socket.socket) -> None:
+    """In a new process: keep only this channel, and end when the parent does."""
+    os.setsid()
+    _prctl(SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    _keep_only(channel)
 
 
 def _end(kernel_pid: int) -> None:

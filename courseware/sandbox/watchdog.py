@@ -4,16 +4,15 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import psutil
 
 from courseware.errors import MachineFault
-from courseware.sandbox.nursery import Nursery
+from courseware.sandbox.channel import TICK_SECONDS
 from courseware.settings import Limits
 
-TICK_SECONDS = 0.1
 LONGEST_TICK = 0.5  # a long cell is looked at less often, so that watching it costs next to nothing
 STARVED_SECONDS = 4
 MAX_PROCESSES = 32
@@ -27,15 +26,19 @@ class Stopped(BaseException):
 class OutOfTime(Stopped):
     """It passed a limit on time."""
 
+    @classmethod
+    def after(cls, seconds: float) -> "OutOfTime":
+        return cls(f"It was stopped after {seconds:g} seconds. Does a loop never end?")
+
 
 class Watchdog:
     """Times one request. Processor time and sleep count; waiting for a processor does not."""
 
     def __init__(
-        self, nursery: Nursery, kernel: psutil.Process, limits: Limits, idle: Collection[int] = ()
+        self, family: Callable[[], Iterable[psutil.Process]], worker: psutil.Process, limits: Limits
     ) -> None:
-        """`idle` holds the ids of the kernel's other copies, which are not at work."""
-        self._nursery, self._kernel, self._limits, self._idle = nursery, kernel, limits, idle
+        """`family` lists the worker and what it has started, but no idle copy of the kernel."""
+        self._family, self._worker, self._limits = family, worker, limits
         self._started = self._last_tick = time.monotonic()
         self._used: dict[int, float] = {}  # looked at only on ticks: most calls end before one
         self._starved = self._starved_work = 0.0
@@ -53,12 +56,10 @@ class Watchdog:
         if now - self._last_tick < self.interval:
             return False
         processes, memory, worked, states = 0, 0, 0.0, set()
-        for process in self._nursery.processes():
-            if process.pid in self._idle:
-                continue
+        for process in self._family():
             with contextlib.suppress(psutil.Error), process.oneshot():
                 if process.status() == psutil.STATUS_ZOMBIE:
-                    if process.pid == self._kernel.pid:
+                    if process.pid == self._worker.pid:
                         raise EOFError  # a child of the dead kernel is holding the channel open
                     continue
                 processes += 1
@@ -71,7 +72,7 @@ class Watchdog:
         self._last_tick = now
         self.interval = min(max((now - self._started) / 10, TICK_SECONDS), LONGEST_TICK)
         if self.seconds > seconds_left:
-            raise OutOfTime(f"It was stopped after {allowance:g} seconds. Does a loop never end?")
+            raise OutOfTime.after(allowance)
         if processes > MAX_PROCESSES:
             raise Stopped(f"It was stopped for starting more than {MAX_PROCESSES} processes.")
         if processes > 1 and memory > self._limits.memory_mb * 2**20:  # one has its own hard limit

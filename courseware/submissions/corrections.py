@@ -7,7 +7,7 @@ from courseware.model.coursework import Coursework, Role
 from courseware.model.pieces import Piece, words_of
 from courseware.model.statements import binds, statements
 
-# What version 1 told students on Colab to paste into a cell.
+# Notebooks that were begun on Colab from the first release hold this cell.
 EARLIER_INSTRUCTIONS = "!unzip -oq coursework*.zip && cp -r coursework*/* ."
 CHECK = re.compile(r"(?m)^@checks\.criterion\(")
 TESTING = re.compile(r"(?m)^(?:@checks\.|assert\b|[\w.]*assert\w*\()")

@@ -1,22 +1,30 @@
 """Choose what to mark among a student's files: a notebook, or several and the files they use."""
 
+import base64
+import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from posixpath import basename, dirname, join
+from posixpath import basename, dirname, join, normpath
+from urllib.parse import unquote
 
 from courseware.errors import Unmarkable
-from courseware.model.coursework import Cell, Coursework, Role, Way
+from courseware.model.coursework import Cell, Coursework, Role
 from courseware.model.pieces import Piece, words_of
 from courseware.submissions.archives import SHORTENED, search
 from courseware.submissions.locating import (
     Found,
-    find_notebook,
+    find_among,
     is_passed_over,
     no_notebook,
     own_work,
     read_pieces,
 )
+
+NAMED_PICTURE = re.compile(
+    r"""\]\(<?([^()<>"\n]{1,300}?\.(?i:png|jpe?g|gif))|src=["']([^"']{1,300})"""
+)
+MAX_PICTURE_BYTES = 20 * 2**20  # of all that one notebook names
 
 
 @dataclass(frozen=True)
@@ -33,15 +41,13 @@ class Gathered:
 
 
 def gather(
-    files: dict[str, bytes],
-    coursework: Coursework,
-    courseworks: Sequence[Coursework],
-    editable: Collection[str] = (),
+    files: dict[str, bytes], coursework: Coursework, courseworks: Sequence[Coursework]
 ) -> Gathered:
-    """The course's files take the place of a student's copies, except the `editable` ones."""
-    if coursework.way is Way.EXAMINED:
+    """The course's files take the place of a student's copies, except the editable ones."""
+    if coursework.is_conventional:
         rivals = [other for other in courseworks if other.name != coursework.name]
-        found = find_notebook(files, coursework, rivals)
+        found, depths = find_among(files, coursework, rivals)
+        _attach_pictures(found, next(depth for depth in depths if found.path in depth))
         return Gathered({coursework.name: found}, {}, [found.path], found.notes)
     (notebooks, notes), depths = search(
         files,
@@ -60,15 +66,29 @@ def gather(
         for path in (p for p in source if p.startswith(folder) and not p.endswith(".ipynb")):
             name = path.removeprefix(folder)
             composed = unicodedata.normalize("NFC", name)
-            if composed not in coursework.files or composed in editable:
+            if composed not in coursework.files or composed in coursework.editable:
                 # macOS stores é as two characters, and opens the file by either spelling.
                 own[name] = own[composed] = source[path]
                 _require_unused_if_renamed(name, notebooks)
                 paths.append(path)
             elif source[path].splitlines() != coursework.files[composed].splitlines():
                 notes.append(f"The course's own {name} was used, and not the submitted one.")
+    for found in notebooks.values():
+        _attach_pictures(found, folders[join(dirname(found.path), "")])
     own |= {f"{name}.ipynb": found.data for name, found in notebooks.items()}
     return Gathered(notebooks, own, paths, notes)
+
+
+def _attach_pictures(found: Found, files: dict[str, bytes]) -> None:
+    """Those that its text names as files, such as `![](images/sketch.png)`."""
+    room = MAX_PICTURE_BYTES
+    for piece in found.pieces:
+        named = NAMED_PICTURE.findall(piece.source) if piece.cell_type != "code" else []
+        for name in dict.fromkeys(map("".join, named)):
+            picture = files.get(normpath(join(dirname(found.path), unquote(name))), b"")
+            if 0 < len(picture) <= room:
+                room -= len(picture)
+                piece.attachments[unquote(name)] = base64.b64encode(picture).decode()
 
 
 def _is_whole(notebooks: dict[str, Found], coursework: Coursework) -> bool:

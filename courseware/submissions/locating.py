@@ -17,6 +17,7 @@ from courseware.model.pieces import Piece, words_of
 from courseware.submissions.archives import search
 
 MAX_CELLS = 2000
+MAX_SAVED_CHARACTERS, MAX_SAVED_PICTURES = 10_000, 10  # of one cell
 MAX_CHARACTERS = 1_000_000  # of code and text; outputs and pictures do not count
 # Data about living cells has "cells" and "cell_type" too, and data about code may quote notebooks.
 NOTEBOOK_SIGNS = [
@@ -39,14 +40,21 @@ class Found:
 def find_notebook(
     files: dict[str, bytes], coursework: Coursework, all_courseworks: Sequence[Coursework]
 ) -> Found:
+    return find_among(files, coursework, all_courseworks)[0]
+
+
+def find_among(
+    files: dict[str, bytes], coursework: Coursework, all_courseworks: Sequence[Coursework]
+) -> tuple[Found, list[dict[str, bytes]]]:
+    """Also return the files as they were after each opening of archives."""
     return search(
         files,
-        lambda opened: _find_among(opened, coursework, all_courseworks),
+        lambda opened: _choose(opened, coursework, all_courseworks),
         lambda found: bool(own_work(found.pieces, coursework)),
-    )[0]
+    )
 
 
-def _find_among(
+def _choose(
     files: dict[str, bytes], coursework: Coursework, all_courseworks: Sequence[Coursework]
 ) -> Found:
     versions: dict[tuple[str, ...], Found] = {}
@@ -136,7 +144,27 @@ def _piece(cell: dict[str, Any]) -> Piece:
         attachments,
         is_unedited=_is_unedited(cell, source),
         ran_cleanly=_ran_cleanly(cell),
+        is_skipped="skip-execution" in _listed(_within(cell, "metadata").get("tags")),
+        saved_text="".join(_saved(cell, "text/plain"))[:MAX_SAVED_CHARACTERS],
+        saved_pictures=_saved(cell, "image/png")[:MAX_SAVED_PICTURES],
     )
+
+
+def _saved(cell: dict[str, Any], kind: str) -> list[str]:
+    """The outputs of this kind that an answer for a person was saved with."""
+    found = []
+    for output in (
+        _listed(cell.get("outputs")) if _within(cell, "metadata", "nbgrader").get("grade") else []
+    ):
+        text = _within(output, "data").get(kind)
+        if kind == "text/plain" and not text:
+            text = _within(output).get("text")
+        found.append(text if isinstance(text, str) else "".join(map(str, _listed(text))))
+    return [text.encode(errors="replace").decode() for text in found if text]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _in_base64(picture: str) -> str:

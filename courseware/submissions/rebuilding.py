@@ -17,12 +17,12 @@ MAX_FRAGMENTS = 6
 CONTINUATION = re.compile(r"(?:[ \t]*+\n)*+(?:[ \t]+\S|(?:else|elif|except|finally)\b)")
 
 
-def repair(coursework: Coursework, submitted: list[Piece]) -> tuple[list[Piece], list[str]]:
+def rebuild(coursework: Coursework, submitted: list[Piece]) -> tuple[list[Piece], list[str]]:
     """Return the rebuilt notebook, and a note of each thing that had to be put right."""
-    return _Repair(coursework, submitted).result()
+    return _Rebuilding(coursework, submitted).result()
 
 
-class _Repair:
+class _Rebuilding:
     def __init__(self, coursework: Coursework, submitted: list[Piece]) -> None:
         self.coursework = coursework
         self.position = {cell: index for index, cell in enumerate(coursework.cells)}
@@ -130,6 +130,9 @@ class _Repair:
         chosen: dict[Piece, list[Exercise]] = {}
         for exercise in exercises:
             free = [piece for piece in self.pieces if not piece.cell]
+            free = [
+                piece for piece in free if piece.hint is exercise.answer or not piece.is_skipped
+            ]
             candidates = [p for p in free if exercise.id in p.source and _defines(p, exercise)]
             if not exercise.is_function:  # another exercise's cell may just be reusing the name
                 candidates = [p for p in candidates if not self._borrows(p, exercise)]
@@ -202,6 +205,10 @@ class _Repair:
             source = "\n\n".join(dict.fromkeys(piece.source for piece in written))
             attachments = {k: v for piece in written for k, v in piece.attachments.items()}
             answer = Piece(cell.cell_type, source, attachments=attachments, cell=cell)
+            answer.saved_text, answer.saved_pictures = (
+                written[0].saved_text,
+                written[0].saved_pictures,
+            )
             if len(parts) > 1 or parts[0].hint is not cell:
                 self._note("Answers were gathered from the cells around them", cell)
             self.pieces = [

@@ -1,4 +1,4 @@
-"""Put the course's read-only cells back into a notebook of an ordinary assignment.
+"""Put the course's read-only cells back into a notebook, whatever its ids.
 
 Any cell may depend on any other, so the student's cells keep their text and their order.
 """
@@ -20,13 +20,6 @@ class Restored:
     absent: set[Cell] = field(default_factory=set)  # answers that are shown as stubs, and not run
     typed: list[Piece] = field(default_factory=list)  # edited read-only code, shown but not run
     notes: list[tuple[str, Cell]] = field(default_factory=list)
-
-    @property
-    def code(self) -> list[Piece]:
-        """The cells to run."""
-        code = [p for p in self.pieces if p.cell_type == "code" and p.cell not in self.absent]
-        code = [p for p in code if p not in self.typed]
-        return [p for p in code if not (p.cell and p.cell.role is Role.ILLUSTRATION)]
 
     def own_after(self, index: int, step: int = 1) -> list[Piece]:
         """The student's own cells that directly follow this one or, with -1, precede it."""

@@ -2,14 +2,14 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 
 from courseware.course import Course
 from courseware.errors import Unmarkable
 from courseware.files import write
-from courseware.model.coursework import Coursework, Way, digest, digest_files
+from courseware.model.coursework import Coursework, digest, digest_files
 from courseware.model.job import Job
 from courseware.submissions import archives
 from courseware.submissions.gathering import Gathered, gather
@@ -62,11 +62,8 @@ class Submission:
             self.digest = digest([str(problem), self.receipt and self.receipt.digest])
         limits = asdict(course.limits(coursework))
         del limits["turn_seconds"]  # no mark depends on it
-        self._editable = course.config.Autograde.get("exclude_overwriting", {}).get(
-            coursework.name, []
-        )
-        if coursework.way is Way.ORDINARY:
-            limits["editable"] = self._editable
+        if not coursework.is_conventional:
+            limits["editable"] = coursework.editable
         # If this is unchanged, marking again would give the same result.
         self.fingerprint = digest([self.digest, coursework.marking_digest, limits])
 
@@ -105,22 +102,20 @@ class Submission:
     def job(self) -> Job:
         course, coursework, work = self.course, self.coursework, self._gather()
         secrets = [course.root, course.source, course.submitted, course.autograded]
-        job = Job(
+        return Job(
             coursework,
             course.limits(coursework),
             secrets,
             course.settings.allow_unconfined,
             [],
             work.notes,
+            notebooks={name: found.pieces for name, found in work.notebooks.items()},
+            own_files=work.files,
         )
-        notebooks = {name: found.pieces for name, found in work.notebooks.items()}
-        if coursework.way is Way.EXAMINED:
-            return replace(job, pieces=notebooks[coursework.name])
-        return replace(job, notebooks=notebooks, own_files=work.files)
 
     def _gather(self) -> Gathered:
         def among(files: dict[str, bytes]) -> Gathered:
-            return gather(files, self.coursework, self.course.outlines, self._editable)
+            return gather(files, self.coursework, self.course.outlines)
 
         files = {path: data for path, data in self._files().items() if path != SECRET}
         if not self.receipt:
@@ -136,7 +131,7 @@ class Submission:
         with suppress(Unmarkable):
             if (work := among(uploaded)).copies == chosen:
                 return work
-        return among(chosen if self.coursework.way is Way.EXAMINED else uploaded | chosen)
+        return among(chosen if self.coursework.is_conventional else uploaded | chosen)
 
     def _files(self) -> dict[str, bytes]:
         files = archives.read_folder(self.folder)

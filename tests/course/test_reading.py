@@ -63,7 +63,6 @@ def test_jupyters_folders_are_read_below_the_courses_own_file(tmp_path, monkeypa
     ("line", "complaint"),
     [
         ("c.Build.ways = {'week1': 'normal'}", "has a wrong value"),
-        ("c.Build.ways = {'week1': 'examined'}", "must be one notebook called week1.ipynb"),
         ("c.IncludeHeaderFooter.header = 'top.ipynb'", "top.ipynb is not valid: .*No such file"),
         ("c.CourseDirectory.directory_structure = '{student_id}'", "needs c.CourseDirectory"),
     ],

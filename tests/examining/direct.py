@@ -26,6 +26,10 @@ def job_for(root, way, cells, edits=(), own=(), config=""):
     return Submission(course, coursework, "s1").job()
 
 
+def surveyed(*arguments):
+    return job.examine(job_for(*arguments).with_answers(model=True))["metadata"]["survey"]
+
+
 def marked(*arguments, **keywords):
     """Return the outcomes by exercise, and what each of the student's own cells gave."""
     notebook = job.examine(job_for(*arguments, **keywords))

@@ -6,6 +6,7 @@ import pytest
 
 from courseware.build import build
 from courseware.examining import versions
+from courseware.examining.verdicts import Error
 from courseware.model.record import Record
 from courseware.sandbox.stand_ins import called_as
 from tests.examining.cohorts import marked_cohort, message, outcome
@@ -201,7 +202,7 @@ def test_a_stand_in_is_called_as_the_students_function_would_be(own, call, drops
 def test_only_what_an_allowed_version_accepts_is_put_down_to_versions(code, is_of_versions):
     with pytest.raises((AttributeError, ImportError, TypeError, ValueError)) as raised:
         exec(f"import numpy as np, pandas as pd\n{code}")
-    assert bool(versions.cause(raised.typename, str(raised.value))) == is_of_versions
+    assert bool(versions.cause(Error(raised.typename, str(raised.value), ""))) == is_of_versions
 
 
 def strays(value, kind):

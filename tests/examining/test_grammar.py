@@ -6,6 +6,7 @@ import sys
 from itertools import islice
 
 import pytest
+from courseware.examining.ordinary.repair import restore
 
 from courseware import edits
 from courseware.edits import repertoire, words
@@ -13,13 +14,12 @@ from courseware.edits.borrowing import Traced, borrowed, naming_parts
 from courseware.edits.code import Code, syntax_error
 from courseware.edits.outline import Outline
 from courseware.examining import subject
-from courseware.examining.ordinary.repair import restore
 from courseware.examining.steps import Flow, steps_of
 from courseware.model.pieces import is_blank
 from courseware.model.statements import parses, statements
 from courseware.similarity.passages import Handout, Passage
 from courseware.submissions.locating import find_notebook
-from courseware.submissions.repair import repair
+from courseware.submissions.rebuilding import rebuild
 from demo import samples
 from tests.examining.cohorts import marked_cohort
 from tests.examining.grammar import programs
@@ -51,7 +51,7 @@ def test_repair_keeps_each_answer_and_marking_can_plan_it(built):
     for source in PROGRAMS:
         notebook = insert(samples.notebook(coursework, {"double": source}), "why", source)
         found = find_notebook({"tiny.ipynb": samples.encode(notebook)}, coursework, [])
-        pieces, _ = repair(coursework, found.pieces)
+        pieces, _ = rebuild(coursework, found.pieces)
         steps = steps_of(coursework, pieces)
         flow, step = Flow(steps), next(step for step in steps if step.exercise)
         assert step.pieces[0].source == source and not is_blank(step.pieces[0])

@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from courseware import cli
-from courseware.build import build
 from courseware.marks import marked_files
 from courseware.marks.results import State
 from courseware.submissions.submission import Submission
@@ -14,7 +13,7 @@ from tests.examining.cohorts import outcome
 from tests.tiny import FULL, Tiny, automatic, insert
 
 pytestmark = [pytest.mark.xdist_group("our-faults"), pytest.mark.slow]
-# The examiner imports the course's helpers, which lets a test plant faults in it.
+# The examiner unpickles its job, which lets a test plant faults in it.
 PLANTED = """
 import os, sys
 
@@ -25,24 +24,24 @@ def plant(owner, name, word, fail=lambda: 1 / 0):
         return fail() if is_due else sound(*arguments, **keywords)
     setattr(owner, name, faulty)
 
-if passes := sys.modules.get("courseware.examining.passes"):
-    from courseware.examining import marked_notebook
-    from courseware.examining import causes
-    plant(passes.slips, "search", "in the search")
-    plant(causes, "why_missing", "in a diagnosis")
-    plant(marked_notebook, "to_html", "in rendering")
-    plant(marked_notebook, "digest", "in the record")
-    plant(marked_notebook, "digest", "fatally", lambda: os.kill(os.getpid(), 9))
+from courseware.examining import causes, examiner, marked_notebook, passes
+plant(passes.slips, "search", "in the search")
+plant(causes, "why_missing", "in a diagnosis")
+plant(marked_notebook, "to_html", "in rendering")
+plant(examiner, "digest", "in the record")
+plant(examiner, "digest", "fatally", lambda: os.kill(os.getpid(), 9))
 """
+
+
+class Planting:
+    def __reduce__(self):
+        return exec, (PLANTED, {})
 
 
 @pytest.fixture(scope="module")
 def marked(built, tmp_path_factory):
     tiny = Tiny(shutil.copytree(built, tmp_path_factory.mktemp("faults") / "course"))
-    with open(tiny.root / "source/tiny/helpers.py", "a") as helpers:
-        helpers.write(PLANTED)
     tiny.configure("c.Examiner.slip_share = 0.5")
-    build(tiny.course, ["tiny"])
     notebooks = {
         "search": tiny.notebook(double="def double(x):\n    return -2 * abs(x)  # in the search"),
         "diagnosis": tiny.notebook(grand_total="total = 1  # in a diagnosis"),
@@ -53,7 +52,15 @@ def marked(built, tmp_path_factory):
     }
     for student, notebook in notebooks.items():
         tiny.submit(notebook, student)
-    tiny.mark(jobs=1)
+    sound = Submission.job
+
+    def planted(submission):
+        vars(job := sound(submission))["planting"] = Planting()
+        return job
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Submission, "job", planted)
+        tiny.mark(jobs=1)
     return tiny
 
 

@@ -1,5 +1,9 @@
+import datetime as dt
 import json
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from decimal import Decimal
 from fractions import Fraction
+from pathlib import PosixPath
 
 import numpy as np
 import pandas as pd
@@ -10,6 +14,7 @@ from hypothesis.extra import numpy as arrays
 
 from courseware.sandbox import codec, tables
 from courseware.sandbox.codec import CodecError, Opaque, decode, encode
+from courseware.sandbox.plain_types import BY_TAG, BY_TYPE
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
@@ -19,8 +24,10 @@ ARRAYS = arrays.arrays(
 )
 OTHERS = st.binary(max_size=5) | st.complex_numbers() | st.fractions() | st.sets(st.integers(0, 7))
 PLAIN = st.recursive(SCALARS | ARRAYS | OTHERS, lambda x: st.lists(x, max_size=3) | st.tuples(x, x))
-TAGS = st.sampled_from(["list", "tuple", "dict", "array", "objects", "opaque", "<f8", "|O", "AAAA"])
-TAGS |= st.sampled_from(["set", "frozenset", "bytes", "complex", "fraction", "table"])
+TAGS = st.sampled_from(
+    ["list", "tuple", "dict", "array", "objects", "reference", "<f8", "|O", "AAAA"]
+)
+TAGS |= st.sampled_from(["set", "frozenset", "bytes", "int", "scalar", "table", *BY_TAG])
 JUNK = st.recursive(SCALARS | TAGS, lambda x: st.lists(x, max_size=4) | st.tuples(TAGS, x, x, x))
 FRAME = pd.DataFrame(
     {
@@ -42,17 +49,22 @@ def is_plain(value):
         type(value) is np.ndarray and value.dtype == object
     ):
         return all(map(is_plain, getattr(value, "flat", value)))
-    return type(value) in (
-        type(None),
-        bool,
-        int,
-        float,
-        complex,
-        Fraction,
-        str,
-        bytes,
-        np.ndarray,
-        Opaque,
+    return (
+        type(value) in BY_TYPE
+        or isinstance(value, np.generic)
+        or type(value)
+        in (
+            type(None),
+            bool,
+            int,
+            float,
+            complex,
+            Fraction,
+            str,
+            bytes,
+            np.ndarray,
+            Opaque,
+        )
     )
 
 
@@ -87,12 +99,13 @@ def test_any_message_is_plain_data_or_refused(message):
         lambda: b'["objects",[99999999],[]]',
         lambda: b'["dict",[["list",[]]],[1]]',
         lambda: b'{"a":1}',
-        lambda: b'["fraction",1,0]',
+        lambda: encode(Fraction(1, 7)).replace(b"7", b"0"),
         lambda: b'["set",[["list",[]]]]',
-        lambda: json.dumps(["set", list(range(codec.MAX_KEYS + 1))]).encode(),
+        lambda: json.dumps(["set", [n * (2**61 - 1) for n in range(2000)]]).encode(),
+        lambda: encode(int).replace(b"'int'", b"'type'"),
         lambda: encode(FRAME).replace(b'"Int64"', b'"Sparse[int]"'),
         lambda: encode(FRAME).replace(b"datetime64[", b"datetime64[UTC, "),
-        lambda: b'["list",[' + b",".join([encode(pd.Series([1]))] * 6000) + b"]]",
+        lambda: b'["list",[' + b",".join([encode(pd.Series([1]))] * 11_000) + b"]]",
     ],
 )
 def test_malformed_and_oversized_messages_are_refused(message):
@@ -107,7 +120,7 @@ def test_look_alikes_lose_their_behaviour():
 
     values = [np.zeros(1).view(Liar), pd.Index([1]), range(2), np.longdouble(1), print]
     kinds = [type(value) for value in decode(encode(values))]
-    assert kinds == [np.ndarray, np.ndarray, list, float, Opaque]
+    assert kinds == [Opaque, pd.Index, range, np.longdouble, Opaque]
 
 
 @pytest.mark.parametrize(
@@ -118,6 +131,7 @@ def test_look_alikes_lose_their_behaviour():
         FRAME.set_index("day"),
         FRAME.groupby("class", observed=True).agg({"real": ["mean", "max"]}),
         FRAME[["whole", "whole"]],
+        FRAME.assign(bins=pd.cut(FRAME["real"], 2), day=FRAME["day"].dt.tz_localize("Asia/Tokyo")),
         FRAME[[]],
         FRAME.iloc[:0],
     ],
@@ -145,10 +159,28 @@ def test_a_table_with_any_part_replaced_is_a_table_or_refused(data):
     assert type(value) is pd.DataFrame or is_plain(value)
 
 
-def test_what_has_too_many_labels_loses_them():
+def test_a_table_with_too_many_labels_stays_behind():
     many = range(tables.MAX_LABELS + 1)
-    assert type(decode(encode(pd.Series(many, dtype="category")))) is np.ndarray
-    assert type(decode(encode(set(many)))) is Opaque
+    assert type(decode(encode(pd.Series(many, dtype="category")))) is Opaque
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        Counter("aab"), OrderedDict(a=1), defaultdict(list, a=[1]), deque([1], 3), range(1, 9, 2),
+        {1: 2}.keys(), {1: 2}.values(), {1: 2}.items(), bytearray(b"a"), slice(2), Decimal("0.10"),
+        dt.date(2020, 1, 2), dt.datetime(2020, 1, 2, 3, tzinfo=dt.UTC), dt.timedelta(1), dt.time(3),
+        np.float32(1), np.int8(1), np.bool_(1), np.str_("a"), np.datetime64("2020"), np.dtype("f4"),
+        np.array(["a", "bc"]), np.ma.array([1, 2], mask=[0, 1]), float, PosixPath("a/b"),
+        pd.Timestamp("2020"), pd.Timedelta("1D"), pd.NA, pd.NaT, pd.Period("2020-01"),
+        pd.RangeIndex(3), pd.date_range("2020", periods=2), pd.period_range("2020", periods=2),
+        pd.interval_range(0, 2), namedtuple("Point", "x y")(1, 2), set(range(10001)),
+    ],
+    ids=lambda value: type(value).__name__,
+)  # fmt: skip
+def test_values_cross_with_their_types(value):
+    crossed = decode(encode(value))
+    assert (type(crossed).__name__, repr(crossed)) == (type(value).__name__, repr(value))
 
 
 def test_a_test_of_arrays_can_have_the_values_alone():
@@ -156,9 +188,3 @@ def test_a_test_of_arrays_can_have_the_values_alone():
     bare = tables.without_labels(value)
     assert tables.holds_table(value) and not tables.holds_table(bare)
     assert bare[0]["a"][2, 1] == 2 and bare[1][0][0] == 5
-
-
-def test_a_changed_argument_is_told_from_one_that_cannot_cross_whole():
-    frame = FRAME.assign(bins=pd.cut(FRAME["real"], 2))
-    assert not codec.was_changed(frame, decode(encode(frame)))
-    assert codec.was_changed(frame, decode(encode(frame.assign(whole=0))))

@@ -11,25 +11,26 @@ import psutil
 import pytest
 
 from courseware.errors import MachineFault
-from courseware.examining.tester import Tester as CellTester
 from courseware.marks.results import State
 from courseware.sandbox import watchdog
-from courseware.sandbox.session import Proxy, Session
+from courseware.sandbox.channel import Reply
+from courseware.sandbox.session import Session
 from tests.tiny import FULL, automatic
 
 
-@pytest.mark.parametrize("catch", ["Exception", "BaseException"])
-def test_a_fault_during_a_call_passes_through_any_test(tiny, catch):
+def test_a_fault_during_a_call_ends_the_test_and_is_the_machines(tiny):
     def request(*_):
         raise MachineFault("The machine ran out of memory.")
 
-    limits = tiny.course.settings.limits
-    session = Session(SimpleNamespace(reset=int, request=request, limits=limits, seconds=0))
-    cell = tiny.coursework.exercises[0].tests[0]
-    test = type(cell)(**vars(cell) | {"source": f"try: double(1)\nexcept {catch}: pass"})
-    tester = CellTester(type(tiny.coursework)("none", (), {}, {}))
+    stops, limits = [], tiny.course.settings.limits
+    asking = Reply(("use", 0, "__call__", 1))
+    outside = SimpleNamespace(exchange=lambda *_: asking, stop=lambda: stops.append(1), seconds=0)
+    connection = SimpleNamespace(
+        reset=int, request=request, limits=limits, seconds=0, outside=outside
+    )
     with pytest.raises(MachineFault, match="out of memory"):
-        tester.run(test, {"double": Proxy(session, "double")}, session)
+        Session(connection).test_outside(None)
+    assert stops, "the test could have caught the fault"
 
 
 @pytest.mark.slow
@@ -61,8 +62,7 @@ def test_a_blocked_cell_is_stopped_where_every_process_is_called_running(tiny, m
     monkeypatch.setattr(watchdog, "STARVED_SECONDS", 0.2)
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as blocked:
         process = psutil.Process(blocked.pid)
-        nursery = SimpleNamespace(processes=lambda: [process])
-        dog = watchdog.Watchdog(nursery, process, tiny.course.settings.limits)
+        dog = watchdog.Watchdog(lambda: [process], process, tiny.course.settings.limits)
         with pytest.raises(watchdog.Stopped, match="stopped after"):
             while True:  # ended by a MachineFault after 100 times the allowance, at the latest
                 dog.check(tiny.root / "release", 0.3, 0.3)

@@ -12,7 +12,7 @@ from courseware.course import Course
 from courseware.model.pieces import words_of
 from courseware.model.statements import parses
 from courseware.submissions.locating import find_notebook
-from courseware.submissions.repair import repair
+from courseware.submissions.rebuilding import rebuild
 from demo import samples
 from tests.tiny import FULL, ROOT, automatic, cell, index_of, insert, source_cells, write_source
 
@@ -73,7 +73,7 @@ def test_manglings_of_the_real_notebooks_keep_every_answer(name):
     models = samples.model_answers(coursework)
     for seed in range(40):
         data = samples.encode(mangled(samples.all_correct(coursework), seed, times=15))
-        pieces, _ = repair(coursework, find_notebook({"a.ipynb": data}, coursework, []).pieces)
+        pieces, _ = rebuild(coursework, find_notebook({"a.ipynb": data}, coursework, []).pieces)
         assert [piece.cell for piece in pieces if piece.cell] == list(coursework.cells)
         places = {piece.cell.name: piece for piece in pieces if piece.cell}
         code = [

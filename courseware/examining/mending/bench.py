@@ -6,9 +6,7 @@ Right answers and borrowed code run here.
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import cloudpickle
@@ -17,7 +15,9 @@ from courseware.examining.findings import Attempt
 from courseware.examining.mending import variations
 from courseware.examining.tester import Tester
 from courseware.model.coursework import Cell
-from courseware.sandbox.session import Proxy, Session, size_of
+from courseware.model.statements import as_python
+from courseware.sandbox.handles import size_of
+from courseware.sandbox.session import Session
 from courseware.sandbox.watchdog import Stopped
 
 MAX_TYPICAL, MAX_FURTHER = 20, 60  # calls
@@ -34,6 +34,7 @@ class Probe:
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
     is_made_up: bool = False
+    pickled: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -90,17 +91,15 @@ class Bench:
         self.further = self.further[:MAX_FURTHER]
 
     def _calls_of(self, test: Cell) -> list[Probe]:
-        calls = []
-
-        def noting(proxy: Proxy, /, *arguments: Any, **keywords: Any) -> Any:
-            if size_of([*arguments, *keywords.values()]) <= MAX_SIZE:
-                calls.append(Probe(proxy.__name__, *deepcopy((arguments, keywords))))
-            return proxy(*arguments, **keywords)
-
-        names = self._session.read(self.exercise.names)
-        names |= {name: partial(noting, f) for name, f in names.items() if isinstance(f, Proxy)}
-        self._tester.run(test, names | {"__quick__": True}, self._session)
-        return calls
+        asked = [*self.exercise.names], as_python(test.source), 200, 20_000_000
+        self._session.ask("assign", {"__quick__": True, "In": []})
+        message = ("probing", "calls_made", *asked)
+        calls = self._session.connection.request(message, BATCH_SECONDS).value or []
+        probes = [
+            Probe(c["name"], c["arguments"][0], c["arguments"][1], False, c["pickled"])
+            for c in calls
+        ]
+        return [p for p in probes if size_of([*p.arguments, *p.keywords.values()]) <= MAX_SIZE]
 
     def run(
         self, sources: Sequence[str], probes: Sequence[Probe], inside: int = 0, work: int = 0
@@ -132,7 +131,7 @@ class Bench:
         if probe not in self._sent:
             size = size_of([*probe.arguments, *probe.keywords.values()])
             lines = 1000 + min(12 * size**2, 15_000)  # enough for plain loops over pairs of rows
-            pickled = cloudpickle.dumps((probe.arguments, probe.keywords))
+            pickled = probe.pickled or cloudpickle.dumps((probe.arguments, probe.keywords))
             self._sent[probe] = probe.name, pickled, lines
         return self._sent[probe]
 
@@ -151,8 +150,8 @@ class Bench:
         assert exercise.main_test
         if session.ask("redefine", source) is not True:
             return False
-        names = {**session.read(exercise.names), exercise.id: Proxy(session, exercise.id)}
-        return self._tester.run(exercise.main_test, names | {"__quick__": True}, session).passed
+        only = replace(exercise, tests=(exercise.main_test,))
+        return self._tester.test(Attempt(only, source), session).passed
 
     def marked(self, source: str) -> Attempt:
         """In a fresh copy, with every test and the rule on libraries. Call it while closed."""

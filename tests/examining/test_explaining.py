@@ -3,11 +3,8 @@
 import numpy as np
 import pytest
 
-from courseware.examining.ordinary import outcomes
-from courseware.examining.ordinary.repair import restore
-from courseware.examining.ordinary.running import Ran
 from tests.course.ordinary import hidden
-from tests.examining.direct import job_for, marked
+from tests.examining.direct import marked
 from tests.tiny import cell, graded
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("explaining")]
@@ -95,13 +92,3 @@ def test_code_for_an_older_numpy_goes_to_a_person(found):
 def test_a_test_that_passed_when_saved_is_explained(found):
     [note] = found["area"]["notes"]
     assert "passed in the notebook as you saved it" in note and "`scale` is not defined" in note
-
-
-def test_a_fault_in_explaining_costs_only_the_words(tmp_path, monkeypatch):
-    job = job_for(tmp_path, "ordinary", CELLS)
-    restored = restore(list(job.coursework.cells), job.notebooks["tiny"])
-    runs = {piece: Ran(value="0.5") for piece in restored.pieces}
-    monkeypatch.setattr(outcomes, "explain", lambda *_: 1 / 0)
-    outcome = outcomes.outcome_of(job.coursework.exercises[1], restored, runs, "")
-    assert outcome["scores"] == {"empty": 0.5} and "ZeroDivisionError" in outcome["fault"]
-    assert "fault in courseware" in outcome["referral"]

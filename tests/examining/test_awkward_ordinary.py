@@ -106,7 +106,7 @@ def test_repairs_are_noted(results):
 def test_doubts_go_to_a_person(results):
     assert "part 1/why" in results["elsewhere"].awaiting
     assert "part 1/cell-t2" in results["greedy"].awaiting
-    assert "'absent'" in results["broken"].record["exercises"]["part2/cell-b1"]["referral"]
+    assert "package absent" in results["broken"].record["exercises"]["part2/cell-b1"]["referral"]
     assert results["damaged"].state is State.UNREADABLE
 
 
@@ -114,12 +114,13 @@ def test_each_failure_has_its_true_cause(results):
     assert sorted(diagnoses(results["broken"])) == [
         "It uses another answer of yours, which raises NotImplementedError.",
         "This is not answered yet.",
-        "Your answer's cell did not run to its end. It raised ModuleNotFoundError.",
+        "Your answer needs the package absent, which the marking machine does not have, so a "
+        "person was asked to look at it.",
     ]
 
 
 def test_a_students_module_is_confined(results, confined):
-    assert "It raised PermissionError" in diagnoses(results["peeking"])[0]
+    assert "marking does not allow" in diagnoses(results["peeking"])[0]
     assert "confinement" in results["peeking"].record["exercises"]["part2/cell-b1"]["referral"]
 
 

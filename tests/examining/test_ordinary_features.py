@@ -9,7 +9,6 @@ import pytest
 from courseware import files
 from courseware.build import build
 from courseware.course import Course
-from courseware.examining.job import try_answers
 from courseware.feedback import feedback
 from courseware.mark import mark
 from courseware.marks.marked_files import read_marked
@@ -180,13 +179,13 @@ def test_the_release_has_nbgraders_cells(marked):
 def test_a_hidden_test_reaches_staff_alone(marked):
     course, _, results = marked
     verdict = results["wrong"].record["exercises"]["A first/evens"]["verdicts"]["A first/evens-0"]
-    assert "15669" in verdict["detail"] and "hidden part" in verdict["message"]
+    assert "15669" in verdict["detail"] and "A hidden case failed" in verdict["message"]
     feedback(course, "lab")
     for student, result in results.items():
         page = next((course.feedback / student).rglob("lab.html")).read_text()
         outputs = str([one.get("outputs") for one in read_marked(result.submission)["cells"]])
         assert not any(word in page + outputs for word in ("31337", "15669", "secret"))
-        assert ("[hidden]" in outputs) == (student == "right")
+        assert ("assert unique(evens(4))" in outputs) == (student == "right")
 
 
 def test_each_notebook_is_stored_apart_and_read_as_one(marked):
@@ -199,10 +198,3 @@ def test_each_notebook_is_stored_apart_and_read_as_one(marked):
     known = [one.id for one in course.coursework("lab").cells]
     assert [id_ for id_ in ids if id_ in known] == known and len(set(ids)) == len(ids)
     assert "b.second.ipynb was not handed in" in results["wrong"].record["notes"][0]
-
-
-def test_many_answers_can_be_tried_from_one_kernel(marked):
-    sources = [SECOND["own"][0], SECOND["own"][1], "while True: pass", SECOND["own"][0]]
-    job = marked[2]["wrong"].submission.job()
-    outcomes = try_answers(job, "b.second/own", sources, quick=True)
-    assert [sum(outcome["scores"].values()) for outcome in outcomes] == [7, 5, 3, 7]

@@ -1,0 +1,251 @@
+"""What a test reads of the cells above it, and where each name is to come from.
+
+A name that an answer sets or changes is *live*: it comes from the student's kernel. Any other is
+made again from the course's own cells, so that a student cannot swap it.
+"""
+
+import ast
+import builtins
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import takewhile
+
+from courseware.model.coursework import Cell, Coursework, Role
+from courseware.model.statements import (
+    Statement,
+    as_python,
+    binds,
+    free_names,
+    mentions,
+    reads,
+    statements,
+)
+from courseware.sandbox.running_tests import Code
+
+SEEDING = re.compile(r"\b(seed|manual_seed|set_state|setstate)\(")
+
+
+@dataclass(frozen=True)
+class Placed:
+    """One statement of the course's, in its place."""
+
+    number: int
+    cell: Cell
+    statement: Statement
+    line: int  # how many stand above it in its cell
+    is_hidden: bool
+
+    @property
+    def code(self) -> Code:
+        one, is_test = self.statement, self.cell.role is Role.TEST
+        only_assigns = not (is_test or one.only_declares or one.alters or one.binds & one.reads)
+        return Code("\n" * self.line + one.text, self.cell.name if is_test else "", only_assigns)
+
+
+@dataclass
+class Reach:
+    repeats: set[Placed] = field(default_factory=set)
+    live: set[str] = field(default_factory=set)
+    unknown: set[str] = field(default_factory=set)  # no statement above is seen to bind these
+    # These are known only for a whole test.
+    rebound: set[str] = field(default_factory=set)  # live names that its repeats go on to replace
+    relied_on: list[str] = field(default_factory=list)  # the course's own, such as `np.allclose`
+    imports: list[str] = field(default_factory=list)  # of tests, which some of those come from
+    reads_withheld: bool = False
+    follows_run: bool = False  # a given `%run` may have made its unknown names
+
+    def add(self, other: "Reach") -> None:
+        self.repeats |= other.repeats
+        self.live |= other.live
+        self.unknown |= other.unknown
+
+    @property
+    def in_order(self) -> list[Placed]:
+        return sorted(self.repeats, key=lambda placed: placed.number)
+
+
+def uses_checks(test: Cell) -> bool:
+    return "checks.criterion(" in test.source
+
+
+def is_rehearsed(coursework: Coursework, test: Cell) -> bool:
+    """Whether its visible part runs in its place in the kernel, since later cells may need that."""
+    if not coursework.is_conventional:
+        return coursework.way == "ordinary" or not uses_checks(test)
+    later = coursework.cells[coursework.cells.index(test) :]
+    answers = (s for cell in later if cell.role is Role.ANSWER for s in statements(cell.source))
+    return not uses_checks(test) and not binds(test.released).isdisjoint(free_names(answers))
+
+
+@cache
+def visible_lines(test: Cell) -> int:
+    """How many of its lines come before anything hidden."""
+    lines, released = (as_python(text).split("\n") for text in (test.source, test.released))
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(lines, released))))
+
+
+@cache
+def statements_in(cell: Cell) -> list[Placed]:
+    found, line = [], 0
+    for statement in statements(cell.source) if cell.cell_type == "code" else ():
+        end = line + len(statement.text.rstrip().split("\n"))
+        is_hidden = cell.role is Role.TEST and cell.source != cell.released
+        found.append(Placed(0, cell, statement, line, is_hidden and end > visible_lines(cell)))
+        line += statement.text.count("\n") + 1
+    return found
+
+
+@cache
+def reach_of(coursework: Coursework, test: Cell, unlike: frozenset[str] = frozenset()) -> Reach:
+    """`unlike` holds given names that are live after all: random ones, and those changed unseen."""
+    cells = coursework.cells_of(coursework.notebook_of(test))
+    names = _Names(coursework, cells[: cells.index(test)])
+    own = [placed.statement for placed in statements_in(test)]
+    wanted = free_names(own) | mentions(test.source) - reads(test.source)
+    reach, used = names.resolve(wanted, unlike)
+    reach.repeats |= names.star_imports
+    reach.rebound = reach.live - names.live - unlike
+    reach.follows_run = names.has_met_run
+    earlier = [placed.statement for placed in reach.in_order if placed.cell.role is Role.TEST]
+    reach.imports = [statement.text for statement in earlier + own if statement.is_import]
+    texts = [as_python(test.source), *(placed.statement.text for placed in reach.repeats)]
+    imported = names.modules & used - reach.live | set().union(*map(binds, reach.imports))
+    built_in = {name for text in texts for name in reads(text) if hasattr(builtins, name)}
+    dotted = {name for text in texts for name in _dotted(text) if name.split(".")[0] in imported}
+    given = names.given & used - reach.live
+    reach.relied_on = sorted(
+        given | imported & (used | reads(test.source)) | dotted | built_in - reach.live
+    )
+    stems = {re.split(r"/|\.py$", path)[0] for path in coursework.withheld}
+    stems |= {path.rpartition("/")[2] for path in coursework.withheld}
+    stems -= {path.split("/")[0] for path in coursework.files}
+    reach.reads_withheld = any(
+        re.search(rf"(?:[\"'/]|import |from ){re.escape(stem)}\b", text)
+        for stem in stems
+        for text in texts
+    )
+    return reach
+
+
+class _Names:
+    """Where each name has come from, at the end of some cells."""
+
+    def __init__(self, coursework: Coursework, cells: list[Cell]) -> None:
+        self._origins: dict[str, Reach] = {}
+        self._declared: dict[str, Statement] = {}  # functions and classes, which read names later
+        self.live: set[str] = set()
+        self.given: set[str] = set()
+        self.modules: set[str] = set()  # and all else that is imported
+        self.star_imports: set[Placed] = set()
+        self.has_met_run = False
+        found = (
+            placed
+            for cell in cells
+            if cell.role is not Role.ILLUSTRATION
+            for placed in statements_in(cell)
+        )
+        for number, placed in enumerate(found):
+            placed = Placed(number, placed.cell, placed.statement, placed.line, placed.is_hidden)
+            if placed.statement.is_import:
+                self._import(placed)
+            elif placed.cell.role is Role.ANSWER:
+                self._make_live(self._touched(placed.statement), placed.statement)
+            elif placed.cell.role is Role.GIVEN:
+                self._given(placed)
+            elif placed.cell.role is Role.TEST and not uses_checks(placed.cell):
+                self._test(placed, is_rehearsed(coursework, placed.cell))
+
+    def resolve(self, names: Iterable[str], unlike: Collection[str] = ()) -> tuple[Reach, set[str]]:
+        """Also return the names themselves, with those that their functions read."""
+        reach, waiting = Reach(), list(used := set(names))
+        for name in waiting:  # which grows
+            if name not in self._origins:
+                reach.unknown |= set() if hasattr(builtins, name) else {name}
+            elif name in unlike:
+                reach.live.add(name)
+            else:
+                reach.add(self._origins[name])
+                if name in self._declared and name not in self.live:
+                    waiting += self._declared[name].reads - used
+                    used |= self._declared[name].reads
+        return reach, used
+
+    def _touched(self, statement: Statement) -> frozenset[str]:
+        return statement.binds | statement.alters - self.modules
+
+    def _set(self, names: Iterable[str], statement: Statement, origin: Reach | None) -> None:
+        for name in names:
+            self._origins[name] = origin or Reach(live={name})
+            for kind in (self.live, self.given, self.modules):
+                kind.discard(name)
+            if name in statement.binds:
+                self._declared.pop(name, None)
+            if statement.declares_code:
+                self._declared[name] = statement
+
+    def _make_live(self, names: Collection[str], statement: Statement) -> None:
+        self._set(names, statement, None)
+        self.live.update(names)
+
+    def _import(self, placed: Placed) -> None:
+        """Even an answer's, or a replaced `np` would do the judging."""
+        self._set(placed.statement.binds, placed.statement, Reach({placed}))
+        self.modules |= placed.statement.binds
+        if re.search(r"import\s*\*", placed.statement.text):
+            self.star_imports.add(placed)
+
+    def _origin(self, placed: Placed) -> Reach:
+        """The statement, and all that it needs."""
+        names = placed.statement.reads
+        if (
+            placed.statement.only_declares
+        ):  # but its bases, decorators and defaults are wanted at once
+            names = names & self._origins.keys()
+        origin = self.resolve(names)[0]
+        origin.repeats.add(placed)
+        return origin
+
+    def _given(self, placed: Placed) -> None:
+        statement, origin = placed.statement, self._origin(placed)
+        self.has_met_run |= "run_line_magic('run'" in statement.text
+        if "get_ipython" in statement.reads or origin.live and not statement.only_declares:
+            return self._make_live(self._touched(statement), statement)
+        self._set(self._touched(statement), statement, origin)
+        self.given |= self._touched(statement)
+        if SEEDING.search(statement.text):
+            self._extend(statement.alters & self.modules, origin)
+
+    def _test(self, placed: Placed, is_rehearsed: bool) -> None:
+        """Whatever it does with a variable may change that, as `assert stack.pop() == 1` does."""
+        statement, origin = placed.statement, self._origin(placed)
+        is_in_the_kernel = is_rehearsed and not placed.is_hidden
+        used = frozenset() if statement.only_declares else statement.reads
+        used = used & self._origins.keys() - self.modules - self._declared.keys()
+        used -= self.given - statement.alters
+        if is_in_the_kernel:
+            used -= self.live
+        elif not placed.is_hidden:
+            used -= self.live - statement.alters
+        self._extend(used, origin)
+        self.given -= used
+        kept_live = statement.reads & self.live if is_in_the_kernel else set()
+        self._set(statement.binds - kept_live, statement, origin)
+
+    def _extend(self, names: Iterable[str], more: Reach) -> None:
+        for name in names:
+            origin = Reach()
+            origin.add(self._origins[name])
+            origin.add(more)
+            self._origins[name] = origin
+
+
+def _dotted(python: str) -> Iterator[str]:
+    try:
+        nodes = ast.walk(ast.parse(python))
+    except SyntaxError:
+        return
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and re.fullmatch(r"[\w.]+", text := ast.unparse(node)):
+            yield text

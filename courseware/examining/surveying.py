@@ -1,0 +1,66 @@
+"""Try each test on the model answers, outside the kernel and inside, to find its place."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from courseware.examining.findings import Attempt
+from courseware.examining.reach import SEEDING, uses_checks
+from courseware.examining.tester import Tester
+from courseware.examining.verdicts import Verdict
+from courseware.model.coursework import Cell, Coursework
+from courseware.model.survey import Inside, Placing, Survey
+from courseware.sandbox.session import Session
+
+
+class Surveyor(Tester):
+    """A tester that places each test when it first meets it."""
+
+    def __init__(self, coursework: Coursework) -> None:
+        super().__init__(coursework)
+        self.survey = Survey(tests=self.testing.placings, written=list(coursework.editable))
+
+    def cells_have_run(self, made: dict[str, bytes], session: Session) -> None:
+        """A test that reads such a file must not find the course's copy, whoever is marked."""
+        self.survey["written"] = sorted(
+            {*self.survey["written"], *made.keys() & self._coursework.files}
+        )
+        session.connection.outside.withdraw(self.survey["written"])
+
+    def test(self, plan: Attempt, session: Session, behind: Collection[str] = ()) -> Attempt:
+        for test in plan.exercise.tests:
+            if test.name not in self.testing.placings:
+                self._place(test, plan, session)
+        return super().test(plan, session, behind)
+
+    def _place(self, test: Cell, plan: Attempt, session: Session) -> None:
+        testing = self.testing
+        placing: Placing = testing.placings.setdefault(test.name, {})
+        with testing.state(test, plan, session):
+            if unlike := testing.unlike(test, session):
+                placing["unlike"] = unlike
+            before = session.ask("random_state")
+            ending = session.test_outside(
+                replace(testing.request(test, plan, session), attributes=None)
+            )
+            draws = not ending.stopped and session.ask("random_state") != before
+        if ending.attributes:
+            placing["attributes"] = ending.attributes
+        outside = testing.verdict(test, ending)
+        if testing.reach(test).reads_withheld:
+            placing["only_outside"] = True
+            return
+        if outside.passed and uses_checks(test) and not session.is_whole:
+            return
+        with testing.state(test, plan, session):
+            inside = testing.inside(test, session)
+        reason = testing.inside_by_reading(test)
+        if draws and SEEDING.search(test.source):
+            reason = Inside.SEEDS
+        if _worth(outside, test) > _worth(inside, test):
+            placing["only_outside"] = True
+        elif reason or _worth(inside, test) > _worth(outside, test):
+            placing["inside"] = (reason or Inside.TRIED).name
+
+
+def _worth(verdict: Verdict, test: Cell) -> tuple[float, bool]:
+    return verdict.marks(test), verdict.passed

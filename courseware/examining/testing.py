@@ -1,0 +1,200 @@
+"""Run one test on one state of the notebook: outside the kernel, or inside a copy of it."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from courseware.examining import judging
+from courseware.examining.findings import Attempt
+from courseware.examining.reach import Placed, Reach, is_rehearsed, reach_of, uses_checks
+from courseware.examining.verdicts import Verdict
+from courseware.model.coursework import Cell, Coursework, Role
+from courseware.model.statements import UNPARSABLE, as_python
+from courseware.model.survey import Inside, Placing
+from courseware.sandbox import tables
+from courseware.sandbox.channel import Channel
+from courseware.sandbox.kernel import TRANSFORMERS
+from courseware.sandbox.outside_tests import Request
+from courseware.sandbox.running_tests import Code, Ending
+from courseware.sandbox.session import Session
+from courseware.sandbox.watchdog import Stopped
+
+SIGNS = {
+    Inside.MOCKS: "mock Mock MagicMock builtins",
+    Inside.IDENTITY: "id assertIs assertIsNot shares_memory may_share_memory",
+    Inside.INSPECTS: "inspect dis ast modules __code__ __globals__ In Out _i _ih",
+    Inside.RUNS_TEXT: "eval exec pickle joblib read_pickle",
+    Inside.MAGIC: "get_ipython",
+}
+
+
+class Testing:
+    def __init__(self, coursework: Coursework, quick: bool) -> None:
+        self.coursework, self._quick = coursework, quick
+        self.placings = dict(coursework.survey["tests"]) if coursework.survey else {}
+        self.hung: set[str] = set()  # functions that ran past their limits
+        self.ended: dict[str, int] = {}  # as in nbgrader, no test goes past the line that failed
+
+    def placing(self, test: Cell) -> Placing:
+        if test.name not in self.placings:
+            reason = self.inside_by_reading(test)
+            return {"inside": reason.name} if reason and not self.reach(test).reads_withheld else {}
+        return self.placings[test.name]
+
+    def reach(self, test: Cell) -> Reach:
+        unlike = self.placings.get(test.name, {}).get("unlike", ())
+        return reach_of(self.coursework, test, frozenset(unlike))
+
+    def inside_by_reading(self, test: Cell) -> Inside | None:
+        """Tests written with `checks` are made to run outside."""
+        nodes: list[ast.AST] = []
+        with suppress(*UNPARSABLE):
+            nodes = [] if uses_checks(test) else list(ast.walk(ast.parse(as_python(test.source))))
+        words = {word for node in nodes for word in _words(node)}
+        if any(map(_compares_identity, nodes)):
+            return Inside.IDENTITY
+        if self.reach(test).follows_run and self.reach(test).unknown:
+            return Inside.MAGIC
+        return next((why for why, signs in SIGNS.items() if words & set(signs.split())), None)
+
+    @contextmanager
+    def state(
+        self, test: Cell, attempt: Attempt, session: Session, with_threads: bool = False
+    ) -> Iterator[Channel]:
+        """Open a copy of the kernel, as the test is to find it."""
+        connection, inputs = session.connection, list(session.inputs)
+        with connection.copy(attempt.bookmarks.get(test.name), with_threads) as copy:
+            connection.refusals.new()  # of cells that were repeated to make the copy
+            with suppress(Stopped):  # which the test then meets too
+                for name in sorted(self.hung - {attempt.exercise.subject}):
+                    if not session.has_model:  # no later exercise is to wait for it too
+                        session.ask("disable", name)
+            for cell in self.between(test, attempt):
+                if cell.role is Role.GIVEN:
+                    session.run(cell.source)
+                else:
+                    rehearse(cell, session)
+            try:
+                yield copy
+            finally:
+                session.inputs = inputs
+
+    def between(self, test: Cell, attempt: Attempt) -> list[Cell]:
+        """The course's cells that are still to be run, from the answer down to the test."""
+        cells = self.coursework.cells
+        below = cells[cells.index(attempt.exercise.answer) + 1 : cells.index(test)]
+        return [
+            cell
+            for cell in ([] if attempt.has_reached_tests else below)
+            if cell.role is Role.GIVEN
+            or cell.role is Role.TEST
+            and is_rehearsed(self.coursework, cell)
+        ]
+
+    def outside(self, test: Cell, attempt: Attempt, session: Session) -> tuple[Verdict, Ending]:
+        """In our own courseworks a table will do for an array, unless labels are compared."""
+        request = self.request(test, attempt, session)
+        ending = session.test_outside(request)
+        verdict = self.verdict(test, ending)
+        may_do = self.coursework.is_conventional and ending.gave_table and not ending.stopped
+        if verdict.passed or not may_do or tables.UNLIKE_LABELS in ending.message:
+            return verdict, ending
+        bare = self.verdict(test, session.test_outside(replace(request, keeps_labels=False)))
+        makes_more_sense = verdict.is_a_crash and not bare.is_a_crash
+        return bare if bare.passed or makes_more_sense else verdict, ending
+
+    def request(self, test: Cell, attempt: Attempt, session: Session) -> Request:
+        reach = self.reach(test)
+        classes = [
+            p for p in reach.repeats if p.cell.role is Role.GIVEN and p.statement.declares_code
+        ]
+        # `checks` follows an exercise's names through the code that has run.
+        names = attempt.exercise.names if uses_checks(test) else frozenset()
+        return Request(
+            Code(as_python(test.source), test.name),
+            [placed.code for placed in self._repeats(test)],
+            sorted(reach.live | names),
+            reach.rebound,
+            sorted(reach.unknown - {"In"}),
+            {name for placed in classes for name in placed.statement.binds},
+            self.placing(test).get("attributes", ()),
+            more_names={"In": session.inputs, "__quick__": self._quick}
+            if uses_checks(test)
+            else {},
+        )
+
+    def inside(self, test: Cell, session: Session) -> Verdict:
+        """The kernel has the given cells, and the visible part of each test that was rehearsed."""
+        repeats = [
+            placed.code
+            for placed in self._repeats(test)
+            if placed.cell.role is Role.TEST
+            if placed.is_hidden
+            or placed.statement.is_import
+            or placed.statement.is_definition
+            and placed.statement.only_declares
+            or not is_rehearsed(self.coursework, placed.cell)
+        ]
+        code, seconds = (
+            Code(as_python(test.source), test.name),
+            session.connection.limits.cell_seconds,
+        )
+        ending = session.test_inside(code, repeats, seconds)
+        return self.verdict(test, ending, could_quote=test.source != test.released)
+
+    def unlike(self, test: Cell, session: Session) -> list[str]:
+        """What it relies on that the kernel has otherwise than the course's own cells make it."""
+        reach = self.reach(test)
+        given = [placed.code for placed in reach.in_order if placed.cell.role is not Role.TEST]
+        asked = reach.imports, reach.relied_on
+        ours = session.converse(Request(Code(""), given, describing=asked))[0] or {}
+        theirs = None
+        with suppress(Stopped):
+            theirs = session.ask("reliances", *asked)
+        theirs = theirs if isinstance(theirs, dict) else {}
+        return [
+            name for name in [*reach.relied_on, TRANSFORMERS] if ours.get(name) != theirs.get(name)
+        ]
+
+    def verdict(self, test: Cell, ending: Ending, could_quote: bool = False) -> Verdict:
+        """`could_quote` says that the student's code had a hidden test within its reach."""
+        reach = self.reach(test)
+        is_secret = could_quote or any(placed.is_hidden for placed in reach.repeats)
+        return judging.verdict_of(ending, test, self.coursework, is_secret, reach.reads_withheld)
+
+    def _repeats(self, test: Cell) -> list[Placed]:
+        def was_reached(placed: Placed) -> bool:
+            return placed.line < self.ended.get(placed.cell.name, placed.line + 1)
+
+        return list(filter(was_reached, self.reach(test).in_order))
+
+
+def rehearse(test: Cell, session: Session) -> Ending:
+    """Run its visible part in the kernel, as the student's own Jupyter did."""
+    code = Code(as_python(test.released), test.name)
+    return (
+        session.test_inside(code, [], session.call_seconds, remember=True)
+        if code.text
+        else Ending()
+    )
+
+
+def _words(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.alias | ast.ImportFrom):
+        return (getattr(node, "name", "") or getattr(node, "module", "") or "").split(".")
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+        return [node.func.id]
+    if isinstance(node, ast.Name):  # which may as well be a variable of the notebook's
+        return [] if node.id in ("id", "modules", "dis", "eval") else [node.id]
+    return (
+        [node.attr] if isinstance(node, ast.Attribute) and node.attr not in ("id", "eval") else []
+    )
+
+
+def _compares_identity(node: ast.AST) -> bool:
+    """`x is None` and `type(x) is int` ask only for a value."""
+    if not (isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot)):
+        return False
+    sides = [node.left, node.comparators[0]]
+    return not any(isinstance(s, ast.Constant) or ast.unparse(s).startswith("type(") for s in sides)
