@@ -21,7 +21,7 @@ from checks.hinting.job import Job, Line, gather, visible_tests
 from checks.hinting.tracing import numbered
 from checks.saved import FOLDER
 
-MAX_SECONDS = 10  # by the clock; the trials end themselves sooner, unless one is stuck in a library
+MAX_SECONDS = 60  # a last resort, since the trials end themselves
 MAX_KINDS = 2
 LINE_NUMBERS = "(To see the numbers in JupyterLab, choose View > Show Line Numbers.)"
 

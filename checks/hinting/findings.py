@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from checks.edits import Edit
+
+AGREEMENT = 2 / 3  # the share of the likeliest edits that must change a line
 
 
 class Unusable(NamedTuple):
@@ -45,15 +48,25 @@ class Place(NamedTuple):
 
 
 def agreed_place(source: str, passing: list[Passing]) -> Place | None:
-    """Return the lines that all the likeliest edits change, if there are any."""
+    """Return the lines that most of the likeliest edits change, if there are any.
+
+    The likeliest pass the most tests, and are of a kind that seldom makes up for a slip elsewhere.
+    """
     if not passing:
         return None
-    most = max(len(one.criteria) for one in passing)
-    edits = [one.edit for one in passing if len(one.criteria) == most]
-    least_doubt = min(edit.doubt for edit in edits)
-    likeliest = [edit for edit in edits if edit.doubt == least_doubt]
-    shared = set.intersection(*(changed_lines(source, edit) for edit in likeliest))
-    return Place(sorted(shared), [*dict.fromkeys(e.kind for e in likeliest)]) if shared else None
+
+    def likelihood(one: Passing) -> tuple[int, int]:
+        return len(one.criteria), -one.edit.doubt
+
+    best = max(map(likelihood, passing))
+    likeliest = {p.edit: changed_lines(source, p.edit) for p in passing if likelihood(p) == best}
+    votes = Counter(line for lines in likeliest.values() for line in lines)
+    most = max(votes.values())
+    if most < AGREEMENT * len(likeliest):
+        return None
+    agreed = {line for line in votes if votes[line] == most}
+    kinds = [edit.kind for edit, lines in likeliest.items() if lines & agreed]
+    return Place(sorted(agreed), [*dict.fromkeys(kinds)])
 
 
 def changed_lines(source: str, edit: Edit) -> set[int]:

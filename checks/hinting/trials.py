@@ -7,6 +7,7 @@ import faulthandler
 import importlib
 import os
 import pickle
+import re
 import sys
 import threading
 import time
@@ -22,7 +23,9 @@ from checks.hinting.tracing import FILE, Tracer
 from checks.time_limit import OutOfTime, within
 
 # In seconds of processor time.
+ALL_SECONDS = 8.0
 SEARCH_SECONDS = 3.0
+IDLE_SECONDS = 0.003  # what the threads that keep watch may use between two looks
 TEST_SECONDS = 1.0
 FIRST_TRY_SECONDS = 0.03  # an edit that takes longer is tried again once the quick ones are done
 
@@ -43,6 +46,7 @@ class Trials:
         job = self._job
         lost = [name for name, copy in job.names.items() if not self._make(name, copy)]
         sys.addaudithook(_refuse_changes)
+        threading.Thread(target=_end_if_stuck, daemon=True).start()
         if needed := [name for name in lost if name in job.needed]:
             yield Unusable(needed[0])
             return
@@ -62,12 +66,14 @@ class Trials:
         with tracer:
             self._passes(job.source, job.tests[failing], TEST_SECONDS / 2)
         yield Trace(failing, tracer.lines())
-        threading.Thread(target=_end_if_stuck, daemon=True).start()
         yield from self._search(failing)
 
     def _search(self, failing: str) -> Iterator[Passing]:
         job, deadline = self._job, time.process_time() + SEARCH_SECONDS
-        waiting: Iterable[Edit] = edits_of(job.source, job.name, job.names)
+        edits = edits_of(job.source, job.name, job.names)
+        # The student was given the parameters, so the slip is in how they are used.
+        given = _parameters(job.source, job.name)
+        waiting: Iterable[Edit] = (e for e in edits if _parameters(e.source, job.name) == given)
         for seconds in (FIRST_TRY_SECONDS, TEST_SECONDS):
             slow = []
             for edit in waiting:
@@ -110,15 +116,27 @@ class Trials:
         return name in self._names
 
 
+def _parameters(source: str, name: str) -> list[str]:
+    head = re.search(rf"def +{name} *\(([^)]*)", source)
+    return re.findall(r"(?:^|,)\s*(\w+)", head[1]) if head else []
+
+
 @cache
 def _compiled(test: str) -> CodeType:
     return compile(test, "<test>", "exec")
 
 
 def _end_if_stuck() -> None:
-    """Keep putting off an exit, which an edit that is stuck inside a library will let happen."""
-    while True:
-        faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True)
+    """Put off an exit for as long as the trials go on as they should.
+
+    Code that is inside a library, or asleep, cannot be interrupted. It keeps this thread from
+    running, or uses no processor time, or uses too much.
+    """
+    used, deadline = 0.0, time.process_time() + ALL_SECONDS
+    while used < deadline:
+        if time.process_time() - used > IDLE_SECONDS:
+            faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True)
+        used = time.process_time()
         time.sleep(STUCK_SECONDS / 10)
 
 
