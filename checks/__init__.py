@@ -77,6 +77,9 @@ def criterion(
             with known_state():
                 test(check)
                 check.require_no_error()
+        except CheckFailed as failure:
+            outcome.cause = failure.cause
+            raise
         except NameError as error:
             check.fail_if_the_answer_raised(error)
             check.hidden, check.condition = False, ""
@@ -100,13 +103,16 @@ def criterion(
 
 def hint(function: str | Callable[..., object]) -> None:
     """Say where to look in a function that fails its checks. Each call goes a step further."""
+    cells_run = CellsRun(sys._getframe(1).f_globals)
     if not HAS_HINTS:
         print("This coursework was given out without hints.")
-        return
-    from checks import hinting
+    elif not cells_run.at_home:  # a student may well leave the call in the file that is marked
+        print("Hints are given only in your own notebook, while it is open.")
+    else:
+        from checks import hinting
 
-    name = function if isinstance(function, str) else getattr(function, "__name__", "")
-    print(hinting.next_hint(name, CellsRun(sys._getframe(1).f_globals)))
+        name = function if isinstance(function, str) else getattr(function, "__name__", "")
+        print(hinting.next_hint(name, cells_run))
 
 
 def needs(**exercises: int) -> Needs:

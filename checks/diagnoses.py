@@ -82,6 +82,11 @@ ERROR_CAUSES = [
     ),
     ErrorCause("could not be broadcast together", r".", "Two arrays' shapes do not fit."),
     ErrorCause(
+        "must have same number of dimensions",
+        r"stack|concatenate|append",
+        "Arrays that are joined need the same number of axes: (s,) has one, and (s, 1) has two.",
+    ),
+    ErrorCause(
         "truth value of an array",
         r"\b(if|elif|while|and|or|not)\b|(?<![.\w])(max|min|sorted)\(",
         "`if`, `and`, `max` and the like need one value, not an array.",

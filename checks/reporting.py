@@ -16,7 +16,7 @@ from checks.cells_run import CellsRun
 from checks.evidence import Survey
 from checks.failure import CheckFailed, Kind, Own, Secret
 from checks.showing import labelled
-from checks.standing import OUTCOMES
+from checks.standing import OUTCOMES, Outcome
 from checks.time_limit import OutOfTime
 
 CONDITIONS = {"large scores": "with large scores", "tied votes": "with tied votes"}
@@ -44,8 +44,13 @@ class Reporter(ABC):
     @property
     def typical_passed(self) -> bool:
         """Whether this is a further test of code that passes on typical inputs."""
-        typical = OUTCOMES.get(self.exercise, {}).get("values")
-        return bool(self._name != "values" and typical and typical.passed and typical.is_current)
+        return bool(self.typical and self.typical.passed)
+
+    @property
+    def typical(self) -> Outcome | None:
+        """In a further test, how the same code fared on typical inputs, if that is known."""
+        outcome = OUTCOMES.get(self.exercise, {}).get("values")
+        return outcome if self._name != "values" and outcome and outcome.is_current else None
 
     def fail(
         self,

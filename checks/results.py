@@ -183,10 +183,10 @@ class Result:
 
     def _cause_in_numbers(self, failed: Comparison) -> str:
         """Return a pattern in every case's numbers, or what a call with floats shows."""
-        if not self._check.typical_passed:  # or it does not hold on those
-            if cause := patterns.cause(
-                failed, lambda: self._check.survey(failed.call).like(failed)
-            ):
+        typical = self._check.typical
+        if not (typical and typical.passed):
+            cause = patterns.cause(failed, lambda: self._check.survey(failed.call).like(failed))
+            if cause and (not typical or typical.cause == cause):  # it must hold there too
                 return cause
         if not self._part and _is_equal(failed.call.with_floats(), failed.expected):
             is_cut = _is_equal(failed.got, np.trunc(np.asarray(failed.expected, float)))

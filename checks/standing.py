@@ -20,6 +20,7 @@ class Outcome:
     cells_before: int
     cells_run: CellsRun
     passed: bool = False
+    cause: str = ""  # of its failure
 
     @property
     def is_current(self) -> bool:

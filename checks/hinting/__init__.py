@@ -62,8 +62,6 @@ def try_edits(job: Job) -> list[Finding]:
 def _obstacle(name: str, run: CellsRun) -> str:
     """Return why there is nothing to try, if so."""
     definitions = run.definitions()
-    if not run.in_jupyter:
-        return "Run this in a cell of your notebook."
     if name not in definitions:
         near = difflib.get_close_matches(name, definitions, n=1)
         advice = f"Did you mean `{near[0]}`?" if near else "Run the cell that defines it first."
@@ -116,7 +114,7 @@ def _steps(job: Job, trace: Trace, passing: list[Passing]) -> list[str]:
     return [
         f"Look at {_named(lines, job.name)}. A small change there passes the check {check}.\n"
         f"{shown}\n{LINE_NUMBERS}\nStill stuck? {again} for the kind of slip.",
-        f"On {_named(lines, job.name)}, think about {kinds}.\n"
+        f"On {_named(lines, job.name)}, the change that passes has to do with {kinds}.\n"
         f"{shown}\nStill stuck? {again} to watch your variables.",
         traced,
     ]

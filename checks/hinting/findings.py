@@ -66,7 +66,7 @@ def agreed_place(source: str, passing: list[Passing]) -> Place | None:
         return None
     agreed = {line for line in votes if votes[line] == most}
     kinds = [edit.kind for edit, lines in likeliest.items() if lines & agreed]
-    return Place(sorted(agreed), [*dict.fromkeys(kinds)])
+    return Place(sorted(agreed), list(dict.fromkeys(kinds)))
 
 
 def changed_lines(source: str, edit: Edit) -> set[int]:

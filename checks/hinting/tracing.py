@@ -114,7 +114,8 @@ class Tracer:
 
     def _step(self, statement: range | None) -> _Step:
         """Begin the next step: a statement or, with none, the passes that are left out."""
-        heading = [numbered(self._lines[number - 1]) for number in statement or ()]
+        lines = [self._lines[number - 1] for number in statement or ()]
+        heading = [numbered(line) for line in lines if line.text.partition("#")[0].strip()]
         self._steps.append(_Step(heading or [SKIPPED]))
         return self._steps[-1]
 

@@ -83,6 +83,16 @@ def test_unrelated_numbers_get_only_the_facts(seed, rows, columns):
     assert diagnosis(np.cos, np.sinh, *inputs) == diagnoses.WRONG_VALUES
 
 
+@pytest.mark.parametrize("on_typical", [np.negative, np.cos])
+def test_a_further_test_names_a_pattern_only_if_typical_inputs_showed_it_too(on_typical):
+    def test(check):
+        for x in (X, Y):
+            check.call(np.negative, x).equals(x)
+
+    first = diagnosis(on_typical, same, X, Y)
+    assert failing(test, "special cases").diagnosis == first
+
+
 def test_hidden_cases_are_run_again_only_as_far_as_they_add_evidence():
     calls = []
 

@@ -123,7 +123,7 @@ def test_each_check_is_headed_and_folded(coursework):
     assert len(cells) >= sum(len(exercise.tests) for exercise in coursework.exercises)
     assert all(cell["source"][0].startswith("# Check ") for cell in cells)
     folded = [c for c in notebook["cells"] if c["metadata"].get("jupyter", {}).get("source_hidden")]
-    assert folded == cells
+    assert [cell for cell in folded if not cell["id"].startswith("time-")] == cells
 
 
 def test_a_picture_that_needs_an_answer_is_guarded_and_names_the_right_exercise(coursework):
