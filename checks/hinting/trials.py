@@ -31,6 +31,7 @@ FIRST_TRY_SECONDS = 0.03  # an edit that takes longer is tried again once the qu
 
 STUCK_SECONDS = 2  # by the clock
 
+STDERR = 2  # since a call redirects `sys.stderr`
 WRITING = os.O_WRONLY | os.O_RDWR
 CHANGES_TO_THE_COMPUTER = ("os.remove", "os.rename", "os.rmdir", "os.system", "subprocess.Popen")
 
@@ -135,7 +136,7 @@ def _end_if_stuck() -> None:
     used, deadline = 0.0, time.process_time() + ALL_SECONDS
     while used < deadline:
         if time.process_time() - used > IDLE_SECONDS:
-            faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True)
+            faulthandler.dump_traceback_later(STUCK_SECONDS, file=STDERR, exit=True)
         used = time.process_time()
         time.sleep(STUCK_SECONDS / 10)
 

@@ -164,7 +164,7 @@ sys.modules["google.colab"]._message.blocking_request = request"""
 def test_the_last_cell_and_a_hint_do_nothing_in_marking(tiny):
     cells = f"checks.hint('double')\n{LAST_CELL}"
     [shown] = printed(tiny.mark(insert(tiny.notebook(), "test_double", cells)))
-    assert shown == "Hints are given only in your own notebook, while it is open.\n"
+    assert shown == "Hints are given only in your own notebook, while it is open."
 
 
 def test_the_last_cell_follows_the_code_to_a_renamed_file(tiny, student):

@@ -139,6 +139,13 @@ def test_a_hint_ends_though_the_function_never_would(home, short_calls):
     assert "i = 0" in shown and "had not finished" in shown and shown.count("\n") < 100
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("stuck", ["time.sleep(1e6)", "sum(range(10**15))"])
+def test_a_hint_ends_though_a_library_never_would(home, stuck):
+    home(WRONG_AXIS, CHECK, f"import time\ndef spread(table):\n    return table + {stuck}")
+    assert "did not finish" in home(HINT)
+
+
 def test_an_interrupt_gets_a_short_message(home):
     stops = "import _thread\n" + ENDLESS.replace("ranges.append", "_thread.interrupt_main(); abs")
     shown = home(stops, CHECK)
