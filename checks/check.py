@@ -15,7 +15,7 @@ from checks.calls import Call, same
 from checks.cases import Draw
 from checks.evidence import Survey
 from checks.failure import Kind, Own
-from checks.release import release_with
+from checks.release import call_seconds
 from checks.reporting import Reporter
 from checks.results import Result
 from checks.showing import labelled, show
@@ -38,8 +38,7 @@ class Check(Reporter):
         self._written: list[tuple[Any, str]] = []
         self._raised: Result | None = None
         self._survey: Survey | None = None
-        release = release_with(exercise) if self.cells_run.at_home else None
-        self._call_seconds = release.limits["call_seconds"] if release else None
+        self._call_seconds = call_seconds(exercise) if self.cells_run.at_home else None
         passed = {key: outcome.passed for key, outcome in OUTCOMES.get(exercise, {}).items()}
         # A changed argument is charged once, by the first criterion that looks for it.
         charged = not passed.get("special cases", passed.get("values", True))

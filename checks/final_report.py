@@ -111,7 +111,8 @@ def _standing(
     if any(step.role == "answer" and report.is_syntax_error for step, report in done):
         return "✗", "has a syntax error", errors
     if failed:
-        details = [*errors, failed[0][1].problem]
+        _, first_failure = failed[0]
+        details = [*errors, first_failure.problem]
         answer = layout.answers.get(exercise.id)
         if answer and answer.type != "code":
             details = ["Its cell is no longer a code cell. Change it back."]
@@ -178,6 +179,6 @@ def _indented(text: str) -> str:
 
 
 def _show_briefly(text: str) -> None:
-    """The next line is written over this one, except in a file, where it would stay."""
+    """Print a line that the next is written over, except in a file, where it would stay."""
     if text and (sys.stdout.isatty() or saved.current_shell()):
         print(text, end="\r", flush=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from checks.cells_run import defined_in
 from checks.release import Cell, Exercise, Release, words_of
@@ -23,7 +24,10 @@ class Step:
 
 
 class Layout:
-    """A place is the index of a cell of the release, or a fraction for one between two of them."""
+    """A saved notebook's cells, each at its place among the release's.
+
+    A place is the index of a cell of the release, or a fraction for one between two of them.
+    """
 
     def __init__(self, release: Release, saved: Saved) -> None:
         self._release = release
@@ -44,7 +48,7 @@ class Layout:
 
     def sections(self) -> list[tuple[Exercise | None, list[Step]]]:
         """Return each exercise with the steps that lead up to its verdict, and then the rest."""
-        placed = sorted(self._steps(), key=lambda pair: pair[0])
+        placed = sorted(self._steps(), key=itemgetter(0))
         sections: list[tuple[Exercise | None, list[Step]]] = []
         for exercise in self._release.exercises:
             own = [n + 1 for n, (_, step) in enumerate(placed) if step.exercise == exercise.id]
@@ -72,7 +76,7 @@ class Layout:
         return steps
 
     def is_blank(self, exercise: Exercise) -> bool:
-        """Nothing has been written in its cell, nor in a new one that may be meant for it."""
+        """Whether nothing is written in its cell, nor in a new one that may be meant for it."""
         here = self._release.position[exercise.id]
         original = self._release.cells[here]
         if exercise.by_person:

@@ -26,7 +26,7 @@ class Exercise:
     id: str
     title: str
     by_person: bool
-    names: list[str]  # those of the answer's that its tests read
+    names: list[str]  # those that its tests read from the student's code
     tests: dict[str, str]  # the criterion of each cell that has a visible part
     unmarked: list[str]  # cells that check it but carry no marks
 
@@ -82,7 +82,7 @@ class Release:
 
 
 def releases() -> list[Release]:
-    """There are several where courseworks were unzipped into one folder, as in Colab."""
+    """Return the releases here: several if they were unzipped into one folder, as in Colab."""
     return [Release(path) for path in sorted((FOLDER / "checks").glob("*.json"))]
 
 
@@ -95,6 +95,12 @@ def given_cells() -> set[str]:
 def release_with(exercise: str) -> Release | None:
     """Return the release that sets this exercise. A lecturer's own folder has none."""
     return next((r for r in releases() if any(e.id == exercise for e in r.exercises)), None)
+
+
+def call_seconds(exercise: str) -> float | None:
+    """Return marking's limit on a call, if there is a release to say."""
+    release = release_with(exercise) or next(iter(releases()), None)
+    return release.limits["call_seconds"] if release else None
 
 
 def words_of(text: str) -> str:

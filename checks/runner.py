@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import copy
 import errno
 import json
 import os
@@ -15,14 +16,14 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NoReturn, TextIO
+from typing import Any, NamedTuple, NoReturn, TextIO
 
 import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from checks import diagnoses
-from checks.cells_run import CellsRun
+from checks.cells_run import CellsRun, defined_in
 from checks.failure import CheckFailed
 from checks.fresh_run import Report
 from checks.layout import Step
@@ -33,11 +34,20 @@ IDLE_MAGICS = ("autoreload", "aimport", "load_ext", "reload_ext", "config", "mat
 IDLE_FACTOR = 10  # code that only waits uses no processor time, and must end too
 
 
+class _Limit(NamedTuple):
+    seconds: float
+    what: str  # a cell or a call
+    used_before: float
+    started: float
+
+
 class Runner:
+    """Runs a job's steps in order, and writes a report on each to the pipe."""
+
     def __init__(self, job: dict[str, Any], pipe: TextIO) -> None:
         self._job, self._pipe, self._shell = job, pipe, _shell()
         self._steps = [Step(**step) for step in job["steps"]]
-        self._limit: tuple[float, str, float, float] | None = None
+        self._limit: _Limit | None = None
         self._texts: dict[str, str] = {}  # by the file name in a traceback
         self._failed: list[Step] = []
         code = [step.source for step in self._steps if not step.is_check]
@@ -61,10 +71,22 @@ class Runner:
                 continue
             with self._limited("cell"):
                 report = self._check(step) if step.is_check else self._cell(step.source)
+            if step.role == "given":
+                self._keep_given_variables(step.source)
             self._send(report)
 
+    def _keep_given_variables(self, source: str) -> None:
+        """Keep those that a test reads as the course made them, whatever a later cell does."""
+        tests = " ".join(step.source for step in self._steps if step.role == "test")
+        read = set(re.findall(r"\w+", tests)) & self._shell.user_ns.keys()
+        for text in self._statements(source):
+            for name, definition in defined_in(text):
+                if name in read and not definition.is_function:
+                    with contextlib.suppress(Exception):  # a file, say, cannot be copied
+                        self._given[name] = copy.deepcopy(self._shell.user_ns[name])
+
     def _cell(self, source: str) -> Report:
-        """In marking, an error ends only the statement that it is in."""
+        """Run a cell as marking does, where an error ends only the statement that it is in."""
         reports = []
         for text in self._statements(source):
             try:
@@ -82,14 +104,17 @@ class Runner:
         if step.role == "test":
             found = {name: names[name] for name in step.names if name in names}
             names = {n: _Answer(v, self._call) if callable(v) else v for n, v in found.items()}
+        seen = {**self._given, **names, "In": self._given["In"]}
         try:
-            exec(self._compiled(step.source), {**self._given, **names, "In": self._given["In"]})
+            exec(self._compiled(step.source), seen)
         except BaseException as error:
             is_ours = isinstance(error, CheckFailed)
             lines = str(error).splitlines()[1:] if is_ours else [self._describe(error)]
             lines += self._earlier_fault(step)
             self._failed.append(step)
             return Report("\n".join(line.removeprefix("  ") for line in lines))
+        finally:  # a later test may read what this one made
+            self._given.update({name: seen[name] for name in seen.keys() - names.keys()})
         return Report()
 
     def _earlier_fault(self, step: Step) -> list[str]:
@@ -106,7 +131,7 @@ class Runner:
             raise
 
     def _statements(self, source: str) -> list[str]:
-        """A syntax error spoils only the function, or the stretch between functions, it is in."""
+        """Split a cell, so that a syntax error spoils only one function or what lies between."""
         try:
             python = self._shell.input_transformer_manager.transform_cell(WRAPPERS.sub("", source))
             nodes = ast.parse(python).body
@@ -137,7 +162,8 @@ class Runner:
     @contextlib.contextmanager
     def _limited(self, what: str) -> Iterator[None]:
         outer = self._limit
-        self._limit = self._job[f"{what}_seconds"], what, time.process_time(), time.monotonic()
+        seconds = self._job[f"{what}_seconds"]
+        self._limit = _Limit(seconds, what, time.process_time(), time.monotonic())
         try:
             yield
         finally:
@@ -186,7 +212,7 @@ def _shell() -> Any:
 
 
 def _hide(folders: list[str]) -> None:
-    """A full path to a file beside the notebook works only on the student's computer."""
+    """Refuse a full path to a file beside the notebook, which marking would not find."""
     hidden = set(map(os.path.realpath, folders))
 
     def refuse(event: str, arguments: tuple[Any, ...]) -> None:

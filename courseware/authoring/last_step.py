@@ -11,6 +11,7 @@ from packaging.version import Version
 
 from courseware.course import Course
 from courseware.course.configuration import Build
+from courseware.examining.reach import reach_of
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, Way
 from courseware.model.statements import reads, statements
 from courseware.settings import Limits
@@ -34,7 +35,8 @@ def files_for_the_last_step(coursework: Coursework, limits: Limits) -> dict[str,
 
     The student's notebook overwrites the release's, so the record keeps its cells a second time.
     """
-    if coursework.way is not Way.EXAMINED or "checks/__main__.py" not in coursework.files:
+    has_checks = "checks/__main__.py" in coursework.files
+    if coursework.way is not Way.EXAMINED or not has_checks or len(coursework.notebooks) > 1:
         return {}
     requirements = coursework.files.get(REQUIREMENTS, b"").decode("utf-8-sig")
     packages = _installed(requirements)
@@ -67,11 +69,12 @@ def _cell(cell: Cell) -> Json:
 
 def _exercise(coursework: Coursework, exercise: Exercise) -> Json:
     visible = [test for test in exercise.tests if statements(test.released)]
+    live = {n for test in visible for n in reach_of(coursework, test).live & reads(test.released)}
     return {
         "id": exercise.id,
         "title": exercise.title,
         "by_person": exercise.by_person,
-        "names": sorted({n for test in visible for n in exercise.names & reads(test.released)}),
+        "names": sorted(live),
         "tests": {test.name: exercise.criterion(test) for test in visible},
         "unmarked": [
             cell.name

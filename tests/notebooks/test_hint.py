@@ -116,10 +116,7 @@ def test_a_slip_in_an_earlier_exercise_is_left_to_that_one(home):
 
 @pytest.fixture
 def short_calls(monkeypatch):
-    class Release:
-        limits = {"call_seconds": 0.2}
-
-    monkeypatch.setattr("checks.check.release_with", lambda name: Release)
+    monkeypatch.setattr("checks.check.call_seconds", lambda exercise: 0.2)
 
 
 @pytest.mark.parametrize("guard", ["", "except Exception:\n    pass"])

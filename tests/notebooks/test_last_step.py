@@ -158,6 +158,15 @@ def test_the_requirements_hold_the_minor_versions_where_python_has_them(tiny):
 
 
 @slow
+def test_a_test_reads_given_variables_as_the_course_made_them(tiny, folder, step):
+    tiny.edit_source("assert grand_total > half > 0", "assert grand_total == 2 * sum(numbers)")
+    build.build(tiny.course)
+    files.write_all(folder, files.read_all(tiny.root / "release/tiny"))
+    assert step(tiny.notebook())[1] == "✓✓✓○•"
+    assert step(insert(tiny.notebook(), "load", "numbers = [1]"))[1] == "✓✓✗○•"
+
+
+@slow
 def test_a_release_for_an_exam_has_no_hints(tiny, folder):
     assert (folder / "checks/hinting").is_dir()
     tiny.configure("c.Build.hints = False")
