@@ -134,7 +134,7 @@ def _from_download(
             how = storing.store(course, coursework, archive, entries, note, gone)
             changes[how.value] += 1
             if how is Stored.ERASED:  # nor are their stray files logged
-                lines = [line for line in lines if f"_{entries[0][1].key}_" not in line.entry]
+                lines = [line for line in lines if f"_{receipts[student].key}_" not in line.entry]
             else:
                 lines += _account_for(Submission(course, coursework, student), entries, how)
             if number % 50 == 0:
@@ -239,7 +239,7 @@ def _why_nameless(entry: str, coursework: Coursework) -> str:
 
 
 def _account_for(submission: Submission, entries: Entries, how: Stored) -> list[LoggedFile]:
-    label = f"{entries[0][1].name} ({submission.student})"
+    label = f"{storing.receipt_of(entries).name} ({submission.student})"
 
     def all_are(outcome: str, reason: str) -> list[LoggedFile]:
         return [LoggedFile(entry.filename, label, outcome, reason) for entry, _ in entries]

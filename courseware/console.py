@@ -54,9 +54,9 @@ class Progress:
         now, left = time.monotonic(), self._total - self._done
         if self._bar.disable and left and now - self._last_estimate > SECONDS_BETWEEN_ESTIMATES:
             self._last_estimate, each = now, (now - self._started) / max(self._done, 1)
-            estimate = f", about {tqdm.format_interval(each * left)} left" * bool(self._done)
+            estimate = f", about {tqdm.format_interval(each * left)} left" if self._done else ""
             say(f"({left} still to do{estimate})")
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

@@ -62,7 +62,7 @@ def _export(
     roster = _roster(course, coursework, sheet)
     returning.require_fit(choices.teams, roster)
     results, past = _settled(gradebook, coursework), history.ExportLog(gradebook, coursework)
-    past.flag(results)  # in case this export is refused or stopped
+    outdated = past.retire_outdated(results)  # first, in case this export is refused or stopped
     statuses = {s: listed.status for s, listed in roster.statuses().items()} if roster else None
     gate = Gate(gradebook, coursework, statuses, choices.pages_now)
     if roster:
@@ -75,7 +75,7 @@ def _export(
     names = returning.entry_names(filled, results, roster, choices.teams, is_known)
 
     pages = marks.with_name(f"{name}-feedback.zip")
-    past.retire(results, pages)
+    past.make_way(pages)
     digests = feedback_files.renew(results, filled.final_pages)
     files.private_folder(marks.parent)
     # Canvas's importer takes a byte-order mark for part of the first heading.
@@ -99,11 +99,11 @@ def _export(
     attention.announce(results, exporting=True)
     say(feedback_files.ORPHANS, feedback_files.withdraw_orphans(course, coursework))
     say("Changed since the last export:", changes)
-    history.flag_outdated(course, coursework, results)
+    say(history.OUTDATED, [f for f in outdated if not marks.parent.samefile(course.root / f)])
     say(f"\n{len(filled.exported)} of {plural(len(results), 'submission')} exported.")
     if not is_known and returning.is_from_moodle(results):
         say(returning.MAY_BE_TEAMS)
-    if roster and changes:
+    if roster and changes and filled.exported:
         say(history.NEWER_RECORDS)
     if names is None:
         say(f"{returning.WHICH_MOODLE}\nNext: export again with --teams.")
@@ -161,7 +161,12 @@ def _say_next(filled: Filled, upload: str) -> None:
     first = [r for r in Reason if r in reasons and r.holds_mark]
     first = [r for r in first if r.needs_attention or r.awaits_marker]
     if not first and not filled.has_faults:
-        say(f"Next: {upload}")
+        then = (
+            " Then deal with the pages that are held."
+            if any(not r.holds_mark for r in reasons)
+            else ""
+        )
+        say(f"Next: {upload}{then}")
         return
     step = first[0].way_on if first else "settle what is listed above"
     others = f" Or, for those done,\n{upload}" if filled.exported else ""

@@ -53,8 +53,12 @@ def forget(course: Course, student: str, yes: bool = False) -> bool:
                 erasure.carry_out()
             unfinished_erasure.finish(books[""], theirs)
         say("Removed:" if yes else "We hold:", held)
-    teams = [f"their team's shared work: {h.handle}" for h in matching.teams_of(theirs, everyone)]
-    sent = {path.resolve() for h in theirs for path in exports[h.place].get(h.coursework, [])}
+    teams = [
+        f"their team's shared work: {data.handle}" for data in matching.teams_of(theirs, everyone)
+    ]
+    sent = {
+        path.resolve() for data in theirs for path in exports[data.place].get(data.coursework, [])
+    }
     packs = [f"their pages as {c} in a pack" for one in erasures.values() for c in one.codes]
     left = [*teams, *LEFT, *packs, *(f"the export {path}" for path in sorted(sent))]
     if folder := exchange.folder_of(course):
@@ -65,7 +69,10 @@ def forget(course: Course, student: str, yes: bool = False) -> bool:
     say("Left to you:", left)
     say(NAMELESS, matching.nameless(theirs, everyone))
     doubtful = matching.doubtful(theirs, everyone)
-    say(DOUBTFUL, [f"courseware forget {shlex.quote(h.handle)} # {h.label}" for h in doubtful])
+    say(
+        DOUBTFUL,
+        [f"courseware forget {shlex.quote(data.handle)} # {data.label}" for data in doubtful],
+    )
     if not yes:
         say("\nNothing has been removed. Next: run this again with --yes, which cannot be undone.")
     elif not doubtful:

@@ -3,6 +3,7 @@
 import json
 import os
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -64,16 +65,21 @@ def mark(
         say(f"{name}: {len(todo)} to mark, {len(before) - len(todo)} unchanged.")
         faults = Faults()
         if todo:
-            here = pool.local_jobs(jobs, course.settings.memory_mb)
-            if jobs and here < jobs and not scheduler:
-                say(f"The free memory allows only {plural(here, 'job')} at once.")
-            chosen = (
-                cluster.dask_pool(scheduler, coursework) if scheduler else pool.local_pool(here)
-            )
-            with chosen as workers:
+            with _pool(course, coursework, jobs, scheduler) as workers:
                 faults = _mark_all([old.submission for old in todo], gradebook, results, *workers)
         history.flag_outdated(course, coursework, list(results.values()))
     return _summarise(coursework, todo, results, faults)
+
+
+def _pool(
+    course: Course, coursework: Coursework, jobs: int | None, scheduler: str | None
+) -> AbstractContextManager[tuple[Executor, int]]:
+    if scheduler:
+        return cluster.dask_pool(scheduler, coursework)
+    here = pool.local_jobs(jobs, course.settings.memory_mb)
+    if jobs and here < jobs:
+        say(f"The free memory allows only {plural(here, 'job')} at once.")
+    return pool.local_pool(here)
 
 
 def _is_due(result: Result) -> bool:

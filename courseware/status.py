@@ -22,7 +22,7 @@ def status(course: Course, names: list[str] | None = None) -> None:
         try:
             _describe(course, name, in_full=bool(names))
         except CourseError as error:  # which says what to do
-            say(f"{name}: {error}")
+            say(str(error) if str(error).startswith(name) else f"{name}: {error}")
 
 
 def _describe(course: Course, name: str, in_full: bool) -> None:
@@ -45,7 +45,7 @@ def _describe(course: Course, name: str, in_full: bool) -> None:
                 counts["pages"] += not holds and not exports.has_page_of(result)
             elif all(reason.awaits_marker for reason in reasons):
                 counts["waiting"] += 1
-            elif reasons != [Reason.NOT_MARKED]:
+            elif Reason.NOT_MARKED not in reasons:
                 counts["held"] += 1
         lists = gate.describe(held)
     say(
@@ -70,7 +70,8 @@ def _next_step(reasons: set[Reason], is_unsent: bool, send: str) -> str:
     """Marks come first, then sending what is ready, and then the pages that wait."""
     pressing = [r for r in Reason if r in reasons and (r.needs_attention or r.awaits_marker)]
     if pressing and pressing[0].holds_mark:
-        return pressing[0].way_on
+        again = ", and export again" if pressing[0].is_the_worksheets else ""
+        return pressing[0].way_on + again
     if is_unsent:
         return f"run `courseware {send}`"
     if pressing:

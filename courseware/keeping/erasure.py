@@ -39,15 +39,19 @@ class Erasure:
         self._own = [data for data in self._here if not data.is_shared]
         # An id may be a team's in another coursework, or another student's.
         used = {
-            h.student for h in [*others, *theirs] if h.course is self.course and h not in self._own
+            one.student
+            for one in [*others, *theirs]
+            if one.course is self.course and one not in self._own
         }
         self._ids = {data.student for data in self._own} - used
         whole = [root / s for s in sorted(self._ids) for root in roots_of(self.course)]
-        parts = [path for h in self._own if h.student not in self._ids for path in h.paths]
-        # A backup of the gradebook is of an earlier format, so they cannot be taken out of it.
-        backups = [self.course.backups] if self._here else []
+        parts = [path for one in self._own if one.student not in self._ids for path in one.paths]
+        # They cannot be taken out of an old gradebook, or of a table that was left half written.
+        tables = (self.course.root, self.course.reports)
+        halves = [path for folder in tables for path in folder.glob(f"{files.PARTIAL}*")]
+        copies = [self.course.backups, *halves] if self._here else []
         self._paths = [
-            path for path in [*whole, *parts, *backups] if path.exists() or path.is_symlink()
+            path for path in [*whole, *parts, *copies] if path.exists() or path.is_symlink()
         ]
         self.codes: list[str] = []  # under which a pack shows them
         self._tables = dict(self._without_their_rows())
@@ -61,7 +65,9 @@ class Erasure:
             lines.append(f"{shown}/ ({plural(count, 'file')})" if path.is_dir() else shown)
         lines += [f"{_shown(path, root)}: their rows" for path in self._tables]
         if self._here:
-            courseworks = ", ".join(sorted({h.coursework or "the class list" for h in self._here}))
+            courseworks = ", ".join(
+                sorted({one.coursework or "the class list" for one in self._here})
+            )
             lines.append(f"gradebook.db: their details, marks and comments in {courseworks}")
         return lines
 
@@ -103,7 +109,9 @@ class Erasure:
                 sheet = spreadsheet.read(
                     path, [["Student"]], "names no students.", keep_unnamed=True
                 )
-                columns = [n for h in ("Student", "Other") if (n := sheet.column(h)) is not None]
+                columns = [
+                    n for one in ("Student", "Other") if (n := sheet.column(one)) is not None
+                ]
                 rows = [r for r in sheet.rows.values() if not self._is_their_row(path, r, columns)]
                 if (code := sheet.column("Code")) is not None:
                     self.codes += [row[code] for row in sheet.rows.values() if row not in rows]
@@ -112,8 +120,8 @@ class Erasure:
 
     def _is_their_row(self, table: Path, row: list[str], columns: list[int]) -> bool:
         is_shortlist, named = len(columns) > 1, "\n".join(row[n] for n in columns).strip()
-        theirs = [h for h in self._own if table.name.rpartition("-")[0] == h.coursework]
-        for data in [h for h in self._theirs if not h.is_shared] if is_shortlist else theirs:
+        theirs = [one for one in self._own if table.name.rpartition("-")[0] == one.coursework]
+        for data in [one for one in self._theirs if not one.is_shared] if is_shortlist else theirs:
             if _has_id(named, data.student):
                 return True
             signs = (data.identity["name"], data.key and f"_{data.key}_")
@@ -166,7 +174,7 @@ class Erasure:
     def _without(self, key: str, notebooks: set[str]) -> Any:
         kind, name = key.partition("/")[0], key.split("/")[-1]
         record = self.gradebook.get(Key[Json](key)) or {}
-        for data in (h for h in self._here if h.coursework == name):
+        for data in (one for one in self._here if one.coursework == name):
             if kind == "people":
                 record.pop(data.student, None)
             elif kind == "export":
@@ -184,7 +192,9 @@ def scrub(gradebook: Gradebook) -> None:
 
 def spellings(theirs: list[StudentData]) -> list[bytes]:
     """Their names and addresses as files hold them: plainly, or within JSON."""
-    texts = {text for h in theirs for text in (h.identity["name"], h.identity["address"]) if text}
+    texts = {
+        text for one in theirs for text in (one.identity["name"], one.identity["address"]) if text
+    }
     return [form.encode() for text in texts for form in {text, json.dumps(text)[1:-1]}]
 
 

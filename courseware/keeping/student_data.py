@@ -80,7 +80,7 @@ def student_data_in(gradebook: Gradebook, place: str) -> list[StudentData]:
     listed = people.in_nbgrader(gradebook)
     held |= {("", student) for student in listed.keys() - {s for _, s in held}}
     found = []
-    for name, student in sorted(held | {key for key in known if key[1]}):
+    for name, student in sorted(held | {(name, student) for name, student in known if student}):
         own, identity = paths.get((name, student), []), known.get((name, student), NOBODY)
         receipt = next(filter(None, map(read_receipt, filter(Path.is_dir, own))), None)
         if identity == NOBODY and not receipt:

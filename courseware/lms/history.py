@@ -9,6 +9,7 @@ from pathlib import Path
 from courseware import files
 from courseware.console import say
 from courseware.course import Course
+from courseware.lms import feedback_files
 from courseware.lms.filling import Filled, number_in, rescaled
 from courseware.marks import sittings
 from courseware.marks.gradebook import Gradebook, open_gradebook
@@ -17,6 +18,7 @@ from courseware.model.coursework import Coursework, digest
 from courseware.model.stored import EXPORT, Export, Sent, SentRow
 from courseware.text.numbers import number
 
+OUTDATED = "The export in each of these folders is out of date, and its files have been renamed:"
 NEWER_RECORDS = """\
 If Moodle skips a changed mark, tick "Allow updating records that have been modified more recently
 in Moodle than in the spreadsheet"."""
@@ -55,6 +57,7 @@ class ExportLog:
         self.gradebook.commit()
         for path in written:
             _retired(path).unlink(missing_ok=True)
+            self._notice(path).unlink(missing_ok=True)
 
     def has_mark_of(self, result: Result) -> bool:
         """Whether the student's last export still holds."""
@@ -126,24 +129,29 @@ class ExportLog:
             if n >= start or export["rows"][key]["submitted"] == row["submitted"]
         ]
 
-    def flag(self, results: Iterable[Result]) -> list[str]:
-        """Put a notice beside each export that no longer holds, and return their folders."""
-        outdated = {path.parent for path in self._outdated(results)}
+    def retire_outdated(self, results: Iterable[Result]) -> list[str]:
+        """Rename each export that no longer holds, so that nobody uploads it. Return its folder."""
+        results = list(results) if self.exports else []
+        for result in results:
+            was_sent = result.submission.student in self._last
+            if was_sent and result.submission.is_from_the_exchange and not self.has_mark_of(result):
+                feedback_files.withdraw(feedback_files.folder_of(result))
+        outdated = self._outdated(results)
         notice = f"Marks or feedback for {self.name} have changed. Export again before uploading.\n"
-        for folder in {path.parent for path in self._latest()}:
-            if folder in outdated:
-                files.write(folder / f"{self.name}-OUT-OF-DATE.txt", notice.encode())
-            else:
-                (folder / f"{self.name}-OUT-OF-DATE.txt").unlink(missing_ok=True)
-        return sorted(os.path.relpath(folder, self.root) for folder in outdated)
+        for path in outdated:
+            files.write(self._notice(path), notice.encode())
+            path.replace(_retired(path))
+        return sorted({os.path.relpath(path.parent, self.root) for path in outdated})
 
-    def retire(self, results: list[Result], pages: Path) -> None:
-        """Rename the old zip, outdated marks and Moodle's earlier worksheets."""
+    def make_way(self, pages: Path) -> None:
+        """Rename the old zip, and the worksheets that were exported into the same folder."""
         sheets = [p for p, (e, was) in self._latest().items() if e["rows"] and _is_intact(p, was)]
-        old = [p for p in [*self._outdated(results), *sheets] if p.parent == pages.parent.resolve()]
-        for path in [*old, pages]:
+        for path in [*(p for p in sheets if p.parent == pages.parent.resolve()), pages]:
             if path.exists():
                 path.replace(_retired(path))
+
+    def _notice(self, beside: Path) -> Path:
+        return beside.with_name(f"{self.name}-OUT-OF-DATE.txt")
 
     def _latest(self) -> dict[Path, tuple[Export, str]]:
         """By file, the export that last wrote it and its digest then."""
@@ -154,7 +162,7 @@ class ExportLog:
         }
 
     def _outdated(self, results: Iterable[Result]) -> list[Path]:
-        now = {result.submission.student: _basis(result) for result in results if self.exports}
+        now = {result.submission.student: _basis(result) for result in results}
         return [
             path
             for path, (export, was) in self._latest().items()
@@ -165,8 +173,8 @@ class ExportLog:
 
 def flag_outdated(course: Course, coursework: Coursework, results: Iterable[Result]) -> None:
     with open_gradebook(course) as gradebook:
-        folders = ExportLog(gradebook, coursework).flag(results)
-    say("The export in each of these folders is out of date, and has a notice to say so:", folders)
+        folders = ExportLog(gradebook, coursework).retire_outdated(results)
+    say(OUTDATED, folders)
 
 
 def _basis(result: Result) -> str:

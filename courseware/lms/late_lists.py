@@ -14,9 +14,7 @@ TWICE = (
 
 
 def announce(results: list[Result], gate: Gate) -> None:
-    course, name = gate.course, gate.coursework.name
-    table, file = late_table.read(course, name), late_table.path_of(course, name).name
-    labels = {result.submission.student.casefold(): result.label for result in results}
+    file = late_table.path_of(gate.course, gate.coursework.name).name
     standings = [(result, result.lateness) for result in results]
     late = [
         f"{result.label}: {_summary(result)}"
@@ -34,9 +32,9 @@ def announce(results: list[Result], gate: Gate) -> None:
     say(lateness.UNCLEAR, [f"{result.label}: {problem}" for result, problem in unclear])
     say(
         f"These rows of {file} have entries, but no submission by that student:",
-        [f"row {e.row}: {e.student}" for key, e in table.items() if e.edited and key not in labels],
+        [f"row {e.row}: {e.student}" for e in gate.rows_of_nobody],
     )
-    say("Extensions:", [f"{labels.get(s, s)}: {e.words}" for s, e in gate.extensions.items()])
+    say("Extensions:", list(map(gate.describe_extension, gate.extensions)))
 
 
 def _summary(result: Result) -> str:

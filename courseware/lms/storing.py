@@ -61,7 +61,7 @@ def store(
         uploaded, sent = {}, digest([(upload.path, entry.CRC) for entry, upload in entries])
         receipt = replace(receipt, digest=sent, refusal=f"It was refused. {problem}")
 
-    folder = course.submitted / entries[0][1].student / coursework.name
+    folder = course.submitted / receipt.student / coursework.name
     if receipt.digest in erased and _digest_of(folder) != receipt.digest:  # a team's work stays
         return Stored.ERASED
     beside, before = folder.with_name(folder.name + DOWNLOADED), read_receipt(folder)

@@ -55,6 +55,7 @@ def apply(
             grade, decision = grades[test], decisions[test]
             if grade.auto_score is None and test not in doubted:
                 grade.needs_manual_grade = False
-            grade.auto_score = float(decision["mark"] * qualifies(outcome, test, decision["whom"]))
+            is_earned = qualifies(outcome, test, decision["whom"])
+            grade.auto_score = float(decision["mark"]) if is_earned else 0.0
             reasons[test] = decision["reason"]
     return reasons

@@ -10,7 +10,7 @@ from datetime import datetime
 from enum import Enum
 from functools import cached_property
 
-from courseware.marks import moderation, sittings
+from courseware.marks import moderation, people, sittings
 from courseware.marks.gradebook import Gradebook
 from courseware.marks.lateness import delays, late_table
 from courseware.marks.lateness.delays import NO_TIME, Extension
@@ -60,6 +60,12 @@ class Reason(Enum):
     @property
     def holds_mark(self) -> bool:
         return self not in (Reason.OPEN_EXTENSION, Reason.TEAM_NUMBER)
+
+    @property
+    def effect(self) -> str:
+        if self.awaits_marker or self is Reason.NOT_MARKED:
+            return "Waiting"
+        return "Held" if self.holds_mark else "Pages are held"
 
     @property
     def is_the_worksheets(self) -> bool:
@@ -135,10 +141,16 @@ class Gate:
     def holds_at_last_export(self, result: Result) -> list[Hold]:
         """As `holds`, for a caller with no worksheet, who also wants what the last one showed."""
         found = self.holds(result)
-        if any(hold.reason.holds_mark for hold in found) or not self.exports:
+        if result.state is State.STALE or not self.exports:
             return found
         stored = self.exports[-1]["held"].get(result.submission.student, {})
-        return [Hold(Reason[name], detail) for name, detail in stored.items()] + found
+        shown = [Hold(Reason[name], detail) for name, detail in stored.items()]
+        if late := self._entry(result).status.late:  # which may have been collected since
+            shown = [hold for hold in shown if hold != Hold(Reason.LATENESS_UNCOLLECTED, late)]
+        return found + shown
+
+    def _entry(self, result: Result) -> Entry:
+        return self._table.get(result.submission.student.casefold(), Entry())
 
     def _of_the_work(self, result: Result) -> Iterable[Hold]:
         if doubt := result.submission.doubt:
@@ -153,19 +165,30 @@ class Gate:
             yield Hold(Reason.DISPUTED, ", ".join(exercise.title for exercise in disputed))
         if result.lateness.undecided:
             yield Hold(Reason.LATENESS, result.lateness.problem)
+        for entry in self.rows_of_nobody:
+            if entry.may_mean(result.submission.student, result.name):
+                yield Hold(
+                    Reason.LATENESS, f"Row {entry.row} seems to be theirs. Give it their id."
+                )
+
+    @cached_property
+    def rows_of_nobody(self) -> list[Entry]:
+        """What was typed into the table for an id that is neither collected nor on a worksheet."""
+        listed = people.recall(self.gradebook, self.coursework.name)
+        known = {
+            student.casefold() for student in [*self.course.students(self.coursework), *listed]
+        }
+        return [entry for key, entry in self._table.items() if entry.edited and key not in known]
 
     def _of_the_row(self, result: Result, row: Row) -> Iterable[Hold]:
-        entry = self._table.get(result.submission.student.casefold(), Entry())
-        collected, receipt = entry.status.late, result.submission.receipt
+        receipt = result.submission.receipt
         if row.is_missing:
             yield Hold(Reason.NO_ROW)
         elif row.is_draft and receipt:  # work put there by hand counts, whatever the platform says
             yield Hold(Reason.DRAFT)
         elif row.is_locked:
             yield Hold(Reason.LOCKED)
-        elif collected and row.status.late not in ("", collected):
-            yield Hold(Reason.LATENESS_UNCOLLECTED, f"was {collected}, is {row.status.late}")
-        elif not collected and result.record and self._would_cost_more(result, entry, row.status):
+        elif self._is_uncollected(result, row.status):
             yield Hold(Reason.LATENESS_UNCOLLECTED, row.status.late)
         elif result.state is State.COMPLETE and not result.lateness.undecided:
             if row.other_grade:
@@ -173,10 +196,13 @@ class Gate:
             elif row.is_outdated:
                 yield Hold(Reason.OLD_WORKSHEET)
 
-    def _would_cost_more(self, result: Result, entry: Entry, status: Status) -> bool:
-        """Whether the platform says that it was later than we know, and nobody has overruled it."""
-        standing = result.lateness
-        if entry.late_by or entry.submitted or standing.by_hand or not status.delay:
+    def _is_uncollected(self, result: Result, status: Status) -> bool:
+        """Whether the platform's word has changed or, if we never had it, would cost marks."""
+        entry, standing = self._entry(result), result.lateness
+        if entry.status.late:
+            return status.late not in ("", entry.status.late)
+        is_overruled = entry.late_by or entry.submitted or standing.by_hand
+        if is_overruled or not (status.delay and result.record):
             return False
         known = (standing.delay or NO_TIME) + (standing.extension.length or NO_TIME)
         return policy_of(self.course).is_on and status.delay > known
@@ -207,15 +233,18 @@ class Gate:
     def _open_extensions(self) -> list[str]:
         return [student for student, extension in self.extensions.items() if extension.is_open]
 
+    def describe_extension(self, student: str) -> str:
+        name = self._table.get(student, Entry()).name
+        return f"{f'{name} ({student})' if name else student}: {self.extensions[student].words}"
+
     def describe(self, held: Iterable[tuple[str, Hold]]) -> dict[str, list[str]]:
         """Put holds, each with whose it is, into words: the lines under each heading."""
         held, lists = list(held), {}
         for reason in Reason:
             lines = [": ".join(filter(None, [w, h.detail])) for w, h in held if h.reason is reason]
             if lines and reason is Reason.OPEN_EXTENSION:  # the whole class waits for these few
-                lines = [f"{s}: {self.extensions[s].words}" for s in self._open_extensions]
+                lines = [self.describe_extension(student) for student in self._open_extensions]
             if lines:
-                what = "Held" if reason.holds_mark else "Pages are held"
                 way_on = reason.way_on.format(name=self.coursework.name)
-                lists[f"{what}, as {reason.cause} ({way_on}):"] = lines
+                lists[f"{reason.effect}, as {reason.cause} ({way_on}):"] = lines
         return lists

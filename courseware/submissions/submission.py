@@ -37,6 +37,10 @@ class Receipt:
     team: bool = False  # the key may be a team's number
     upload: str = ""  # the student's name for the file that the prefix belongs to
 
+    @property
+    def student(self) -> str:
+        return f"{self.platform}-{self.key}"
+
     def encode(self) -> bytes:
         return json.dumps(asdict(self), ensure_ascii=False, indent=1).encode()
 

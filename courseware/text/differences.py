@@ -17,13 +17,13 @@ def differences(before: str, after: str) -> tuple[Markup, Markup]:
         "".join(f"\n{line.removeprefix(margin)}" for line in t.split("\n")) for t in (before, after)
     ]
     # Passages are compared one by one, or a line that moves past a gap would seem to stay put.
-    passages = [GAP.split(text) for text in texts]
-    pairs = zip(*passages) if len(passages[0]) == len(passages[1]) else [texts]
+    olds, news = map(GAP.split, texts)
+    pairs = zip(olds, news) if len(olds) == len(news) else [texts]
     deleted, inserted = [], []
     for old, new in (map(TOKEN.findall, pair) for pair in pairs):
         for tag, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
-            deleted.append(("del" * (tag != "equal"), old[start:end]))
-            inserted.append(("ins" * (tag != "equal"), new[first:last]))
+            deleted.append(("" if tag == "equal" else "del", old[start:end]))
+            inserted.append(("" if tag == "equal" else "ins", new[first:last]))
     return _joined(deleted), _joined(inserted)
 
 

@@ -58,7 +58,7 @@ def typeset(source: str) -> str:
     if PLACE.fullmatch(source):  # typed by chance
         return source
     is_block = not re.match(r"\$[^$]|\\\\\(", source)
-    ends = 0 if source.startswith(r"\begin") else 3 if source[0] == "\\" else 1 + is_block
+    ends = max((len(opener) for opener in CLOSERS if source.startswith(opener)), default=0)
     latex = NUMBERED.sub(r"\1*}", source[ends : len(source) - ends])  # Jupyter numbers nothing
     latex = SPACED_BREAK.sub(r"\1 ", latex.replace("{split}", "{aligned}"))
     if _has_bare_break(latex):  # which the converter would pass over

@@ -147,7 +147,8 @@ class _Writer:
         name = source.removeprefix("attachment:")
         data = self.pictures.get(name) or self.pictures.get(unquote(name), "")
         is_repeat = data in self._shown
-        self._room -= len(data) * is_repeat
+        if is_repeat:
+            self._room -= len(data)
         self._shown.add(data)
         if (self._room >= 0 or not is_repeat) and (address := picture_address(data)):
             width = html.escape(attributes.get("width", ""))

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from courseware import files
+from courseware.collect import collect
 from courseware.export import export
 from courseware.feedback import feedback
 from courseware.lms import history
@@ -70,12 +71,17 @@ def test_nothing_out_of_date_looks_current(stored, capsys):
     send_out(stored, ORIGINAL)
     stored.submit(stored.notebook(double=None), "moodle-1")
     history.flag_outdated(stored.course, stored.coursework, stored.results().values())
+    assert "grades.csv" not in names_in(stored, "out")
     assert "tiny-OUT-OF-DATE.txt" in names_in(stored, "out")
 
     send_out(stored, FRESH, name="fresh.csv")
     assert "(moodle-1): was 19, and is held this time" in said(capsys)
     assert names_in(stored, "out") == ["fresh.csv", "grades.csv.out-of-date", "tiny-feedback.zip"]
-    assert names_in(stored, "first") == ["grades.csv", "tiny-OUT-OF-DATE.txt", "tiny-feedback.zip"]
+    assert names_in(stored, "first") == [
+        "grades.csv.out-of-date",
+        "tiny-OUT-OF-DATE.txt",
+        "tiny-feedback.zip.out-of-date",
+    ]
     assert list(by_number(stored)) == ["2", "3"]
     assert not list(stored.root.glob("feedback/moodle-1/tiny/*.html"))
 
@@ -119,24 +125,21 @@ def hidden(tiny):
     return [path.name for path in tiny.root.rglob(f"{files.PARTIAL}*")]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the next run tidies up")
-def test_a_kill_leaves_no_hidden_file(stored):
+def test_a_kill_leaves_no_half_file_in_view_and_the_next_run_tidies_up(stored):
     write_rows(stored.root / "grades.csv", ORIGINAL)
     die = "import zipfile\nzipfile.ZipFile.writestr = lambda *_: os.kill(os.getpid(), 9)"
     assert run(stored, "export tiny --worksheet grades.csv", die).returncode == -signal.SIGKILL
-    assert not hidden(stored) and not list(stored.root.glob("upload/*.zip"))
+    assert hidden(stored) and not list(stored.root.glob("upload/*.zip"))
+    send_out(stored, ORIGINAL, out="upload")
+    assert not hidden(stored)
 
-    zipped(stored.root / "new.zip", {"S_9_assignsubmission_file/a.ipynb": stored.notebook()})
-    die = "os.link = lambda *_, **__: os.kill(os.getpid(), 9)"
+    download = zipped(
+        stored.root / "new.zip", {"S_9_assignsubmission_file/a.ipynb": stored.notebook()}
+    )
+    die = "os.replace = lambda *_, **__: os.kill(os.getpid(), 9)"
     assert run(stored, "collect tiny new.zip", die).returncode == -signal.SIGKILL
-    assert not hidden(stored) and "moodle-9" not in stored.results()
-
-
-def test_without_nameless_files_the_next_write_tidies_up(tmp_path, monkeypatch):
-    monkeypatch.delattr("os.O_TMPFILE", raising=False)
-    (tmp_path / f"{files.PARTIAL}{2**30}-1").write_text("half")
-    files.write(tmp_path / "a", b"whole")
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "whole"}
+    assert "moodle-9" not in stored.results()
+    assert collect(stored.course, "tiny", download) and not hidden(stored)
 
 
 @pytest.mark.parametrize("arguments", ["collect tiny new.zip", "export tiny"])

@@ -79,6 +79,10 @@ def test_each_student_fetches_their_own_page_once_it_is_final(tiny, hub, capsys)
     hub.step(default.ExchangeReleaseFeedback)
     assert "provisional" not in hub.pages("s3")[0].read_text()
 
+    tiny.enter("s3", why=4)
+    tiny.mark()
+    assert not list(tiny.root.glob("feedback/s3/tiny/*.html")), "an outdated page could be released"
+
     hub.submit("s1", note=", again")
     assert collect(tiny.course, "tiny") and "2 unchanged, 1 updated" in said(capsys)
     assert "again" in (tiny.root / "submitted/s1/tiny/tiny.ipynb").read_text()

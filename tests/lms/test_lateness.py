@@ -160,7 +160,7 @@ def test_moodles_status_decides_and_everybody_is_told(stored, capsys):
     ]
     assert collect_again(stored, people)
     assert send_out(stored, people) == ["17.10", "11.55", "16.00", ""] and not by_number(stored)
-    assert "--pages-now): moodle-9: in Moodle, until Monday, 2 March 2099" in said(capsys)
+    assert "--pages-now): S9 (moodle-9): in Moodle, until Monday, 2 March 2099" in said(capsys)
     send_out(stored, people, pages_now=True)
     out, page = said(capsys), by_number(stored)["1"]
     assert "S1 (moodle-1): 1 day 2 hours late, penalty 1.9, from 19 to 17.1" in out
@@ -168,7 +168,7 @@ def test_moodles_status_decides_and_everybody_is_told(stored, capsys):
     assert "1 day 2 hours late" in page and "from 19 to 17.1" in page
 
     people[0] = person(1, "S1", f"{SENT} - {ended}")  # granted after collecting
-    assert send_out(stored, people)[0] == "" and "was 1 day 2 hours late" in said(capsys)
+    assert send_out(stored, people)[0] == "" and "(Participant 1): on time" in said(capsys)
     collect_again(stored, people)
     assert send_out(stored, people, not_uploaded=True)[0] == "19.00"
 
@@ -191,6 +191,7 @@ def test_no_entry_in_the_table_is_silently_ignored(stored, capsys):
     with open(table, "a") as file:
         file.write(f"{LATE},,,,,,waived,\nmodle-4,,,,,2 days,,\n")
     assert settled(stored) == 16 and "by that student: row 11: modle-4" in said(capsys)
+    assert settled(stored, "moodle-4") is None and "Row 11 seems to be theirs" in said(capsys)
     edit_table(stored, LATE, penalty="3")
     assert settled(stored) is None and "Row 4 is for the same student" in said(capsys)
     table.write_text(table.read_text().replace("Extension", "Extention"))

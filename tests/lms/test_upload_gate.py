@@ -72,6 +72,13 @@ def test_one_student_is_held_and_the_other_goes(two, capsys, row, reason):
     assert "1 held, 0 ready, 1 exported" in text and reason.cause in text
 
 
+def test_lateness_is_no_longer_a_hold_once_it_is_collected(two):
+    rows = [person(1, "S1", f"{SENT} - 3 days late")]
+    send_out(two, rows)
+    collect_again(two, rows, keys=[1])
+    assert reasons(two)["moodle-1"] == [] and send_out(two, rows) == ["0.00"]
+
+
 def test_lateness_that_costs_nothing_holds_nobody(two):
     two.configure("c.LateSubmissionPlugin.penalty_method = 'none'")
     assert send_out(two, [person(2, status=f"{SENT} - 3 days late")]) == ["12.50"]

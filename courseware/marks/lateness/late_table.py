@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
+from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from courseware.errors import CourseError
 from courseware.marks.lateness import times
 from courseware.text import spreadsheet
 from courseware.text.spreadsheet import Spreadsheet, as_text
+from courseware.text.words import words_of
 
 STUDENT, NAME, STATUS = "Student", "Name", "Platform says"
 EDITABLE = ["Submitted", "Late by", "Extension", "Penalty"]
@@ -85,6 +87,16 @@ class Entry:
     @property
     def edited(self) -> bool:
         return bool(self.submitted or self.late_by or self.extension or self.penalty)
+
+    def may_mean(self, student: str, name: str) -> bool:
+        """Whether this row gives their name, their bare number, or their id with a slip in it."""
+        typed, student = self.student.casefold(), student.casefold()
+        if name and words_of(name) in (words_of(typed), words_of(self.name)):
+            return True
+        number = re.findall(r"\d+", student)
+        is_like = SequenceMatcher(None, typed, student).ratio() > 0.8
+        is_bare = bool(number) and "-" in student
+        return re.findall(r"\d+", typed) == number and (is_like or is_bare)
 
     def penalty_and_cap(self, points: float) -> tuple[float | None, float | None]:
         """In marks, of the `points` available. Either may be None."""
