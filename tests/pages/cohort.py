@@ -3,9 +3,9 @@
 import html
 import re
 
-from courseware.lms.feedback_files import write_page
 from courseware.marks import entering, rubric, sheet
 from courseware.marks.gradebook import open_gradebook
+from courseware.pages.feedback_page import render
 from courseware.report import report
 
 ABS, SLIP, BLANK, LATER = "moodle-1", "moodle-2", "moodle-3", "moodle-4"
@@ -21,7 +21,7 @@ def words(page):
 
 def parts(result):
     """The opening, under "", and each exercise by its id."""
-    opening, *rest = re.split(r'<h2 id="([^"]+)">', write_page(result).read_text("utf-8"))
+    opening, *rest = re.split(r'<h2 id="([^"]+)">', render(result).decode())
     return {"": opening, **dict(zip(rest[::2], rest[1::2]))}
 
 
