@@ -11,7 +11,7 @@ import resource
 import tempfile
 from collections.abc import Iterator
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -112,18 +112,29 @@ def judge(given: str, questions: list[Question]) -> tuple[list[list[str]], float
         course, before = Course(Path(scratch)), _children_seconds()
         coursework = course.coursework("functions")
         seconds = _children_seconds() - before
-        job = Job(coursework, course.limits(coursework), [course.root], True, [], [])
         for one in questions:
-            outcomes = try_answers(job, one.name, one.right + one.wrong, quick=False)
-            for number, (source, outcome) in enumerate(zip(one.right + one.wrong, outcomes)):
-                ours, theirs = (
-                    outcome["verdicts"][f"test_{one.name}{e}"] for e in ("", "-typical")
-                )
-                if number < len(one.right):
-                    docked += [] if ours["passed"] else [f"{source}\n{ours['message']}"]
-                elif not theirs["passed"]:
-                    (missed if ours["passed"] else caught).append(source)
+            ours = _failing(course, coursework, one, f"test_{one.name}", one.right + one.wrong)
+            typically_wrong = _failing(
+                course, coursework, one, f"test_{one.name}-typical", one.wrong
+            )
+            docked += [source for source in one.right if source in ours]
+            caught += [source for source in typically_wrong if source in ours]
+            missed += [source for source in typically_wrong if source not in ours]
     return [docked, caught, missed], seconds
+
+
+def _failing(
+    course: Course, coursework: Coursework, question: Question, test: str, answers: list[str]
+) -> list[str]:
+    others = {f"test_{question.name}", f"test_{question.name}-typical"} - {test}
+    cells = tuple(cell for cell in coursework.cells if cell.name not in others)
+    job = Job(
+        replace(coursework, cells=cells), course.limits(coursework), [course.root], True, [], []
+    )
+    outcomes = try_answers(job, question.name, answers, quick=True)
+    return [
+        one for one, outcome in zip(answers, outcomes) if not outcome["verdicts"][test]["passed"]
+    ]
 
 
 def _children_seconds() -> float:

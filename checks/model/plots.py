@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection, PolyCollection, QuadMesh
 from matplotlib.container import BarContainer
@@ -37,15 +36,13 @@ def axes_in(value: Any) -> list[Any]:
     if isinstance(value, Axes):
         return [value]
     if isinstance(value, Figure):
-        return [axes for axes in value.axes if axes.get_label() != "<colorbar>"]
-    if isinstance(value, Artist):
-        return axes_in(value.axes)
+        return [axes for axes in value.get_axes() if axes.get_label() != "<colorbar>"]
     if isinstance(value, (list, tuple)) or getattr(value, "dtype", None) == np.dtype(object):
         found = [axes_in(item) for item in list(value)[:50]]
         if all(isinstance(item, (Axes, np.ndarray)) for item in list(value)[:50]):
             return [axes for some in found for axes in some]
         return next(filter(None, found), [])
-    figure = getattr(value, "figure", None)  # as a seaborn grid has
+    figure = getattr(value, "figure", None)  # as a line has, or a seaborn grid
     return axes_in(figure) if isinstance(figure, Figure) else []
 
 

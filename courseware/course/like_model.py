@@ -148,35 +148,43 @@ class Writer:
     def _test(self, cell: NotebookNode, found: list[Example], reads_files: bool) -> str:
         examples = [example for example in found if self._sites[example.site].cell is cell]
         calls = [example for example in examples if not example.variable]
-        changes, hidden = {}, []
+        changes, hidden, last = {}, list[str](), list[str]()
         for number in dict.fromkeys(example.site for example in examples):
             site, own = self._sites[number], [one for one in examples if one.site == number]
-            if own[0].variable:
-                lines, secret = [*map(_form_of, own)], [*map(_value_of, own)]
-            else:
+            if not own[0].variable:
                 numbered = {n: one for n, one in enumerate(calls, start=1) if one.site == number}
                 lines, secret = [_call_of(site, numbered)], _variations_of(numbered)
+            elif site.is_hidden:
+                lines, secret = [*map(_form_of, own), *map(_value_of, own)], []
+            else:  # a table's shape comes last, so that marking first names the column or row
+                lines = [_form_of(one) for one in own if not one.is_table]
+                last += [_form_of(one) for one in own if one.is_table]
+                secret = [*map(_value_of, own)]
             if site.is_hidden and reads_files:
-                lines = ["_check.withheld = True", *lines, *(secret if own[0].variable else [])]
-                lines, secret = [*lines, "_check.withheld = False"], []
-            changes[site.call] = "; ".join(["_check.hide()", *lines] if site.is_hidden else lines)
+                lines, secret = ["_check.withheld = True", *lines, "_check.withheld = False"], []
+            if site.is_hidden:
+                lines.insert(0, "_check.hide()")
+            changes[site.call] = "; ".join(lines) or "pass"
             hidden += secret
-        text = _replaced(cell.source, changes).strip("\n").split("\n")
-        comment = list(takewhile(lambda t: t[:1] == "#" and not self._delimiters.are_in(t), text))
-        body = ["_model = checks.Examples(_check)", *text[len(comment) :]]
         if hidden:
             begin, end = self._delimiters.of_hidden_tests
-            body += [f"### {begin}", "_check.hide()", *hidden, f"### {end}"]
+            hidden = [f"### {begin}", "_check.hide()", *hidden, f"### {end}"]
         subject = examples[0].variable or self._sites[examples[0].site].subject
-        is_named = _id_of(cell).startswith("test_")
-        criterion = _id_of(cell).partition("-")[2].replace("-", " ") if is_named else ""
+        lines = _replaced(cell.source, changes).strip("\n").split("\n")
+        return self._as_criterion(cell, subject, [*lines, *hidden, *last])
+
+    def _as_criterion(self, cell: NotebookNode, subject: str, lines: list[str]) -> str:
+        comment = list(takewhile(lambda t: t[:1] == "#" and not self._delimiters.are_in(t), lines))
+        body = ["_model = checks.Examples(_check)", *lines[len(comment) :]]
+        named = re.fullmatch(r"test_\w+-(.+)", _id_of(cell))
+        criterion = named[1].replace("-", " ") if named else "values"
         return "\n".join(
             [
-                *(comment or [f"# Check {subject}"]),
+                *(comment or [f"# Check {subject}"]),  # all that shows of a folded cell
                 "import checks\n\n",
-                f"@checks.criterion({subject!r}, {criterion or 'values'!r}, typical=True)",
+                f"@checks.criterion({subject!r}, {criterion!r}, typical=True)",
                 "def _test(_check):",
-                _indented("\n".join(body)),
+                _indented("\n".join(line for line in body if line != "pass")),
             ]
         )
 

@@ -44,6 +44,7 @@ class Example:
     result: str = ""  # as code
     form: str = ""  # of a variable: its kind and shape, as code
     is_plot: bool = False
+    is_table: bool = False
     has_nan: bool = False
     unprintable: list[int | str] = field(default_factory=list)  # arguments to show by their code
     may_vary: bool = False

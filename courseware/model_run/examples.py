@@ -15,7 +15,7 @@ import numpy as np
 
 from checks import leeway, model
 from checks.model import plots
-from checks.showing import as_code, holds_table
+from checks.showing import as_code, holds_table, is_table
 from checks.structures import difference
 from courseware.model_run import Case, Example, ties
 from courseware.model_run.variations import Arguments, variations
@@ -101,7 +101,7 @@ def _record_variable(example: Example, value: Any) -> None:
         return
     if isinstance(value, float) and math.isnan(value):
         raise Unsuitable("finds that the model answer's value is nan.")
-    example.has_nan = ties.holds(value, math.isnan)
+    example.has_nan, example.is_table = ties.holds(value, math.isnan), is_table(value)
     example.result, example.form = _code_for(value), as_code(model.form_of(value))
 
 
@@ -203,11 +203,13 @@ class ModelCall:
 
     def _stands(self, probe: ties.Probe, arguments: Arguments, result: Any) -> bool:
         try:
-            disturbed = probe(arguments)
-            other = self._quietly(disturbed.arguments)
-            return self._agrees(other, result) or self._agrees(disturbed.undo(other), result)
+            for disturbed in (disturb(arguments) for disturb in probe):
+                other = self._quietly(disturbed.arguments)
+                if not (self._agrees(other, result) or self._agrees(disturbed.undo(other), result)):
+                    return False
         except (Exception, OutOfTime):
             return False
+        return True
 
     def _agrees(self, got: Any, expected: Any) -> bool:
         return not difference(got, leeway.fitted(got, expected, **self.example.options))

@@ -27,7 +27,7 @@ class Disturbed:
     undo: Callable[[Any], Any] = lambda result: result  # for a result that holds new labels
 
 
-Probe = Callable[[Arguments], Disturbed]
+Probe = list[Callable[[Arguments], Disturbed]]  # a result must stand up to each
 
 
 def probes(example: Arguments) -> Iterator[Probe]:
@@ -36,17 +36,16 @@ def probes(example: Arguments) -> Iterator[Probe]:
         items = _items(value)
         numbers = [item for item in items if is_number(item)]
         whole = sum(number == round(number) for number in numbers)
-        for sign in (1, -1):
-            if whole:
-                yield partial(_nudged, key, sign, True)
-            if whole < len(numbers):
-                yield partial(_nudged, key, sign, False)
+        if whole:
+            yield [partial(_nudged, key, sign, True) for sign in (1, -1)]
+        if whole < len(numbers):
+            yield [partial(_nudged, key, sign, False) for sign in (1, -1)]
         if isinstance(value, SEQUENCES):
             if len(items) > 1 or isinstance(value, str):
                 lengths[len(value)] = key
-                yield partial(_relabelled, key)
+                yield [partial(_relabelled, key)]
     for key in lengths.values():
-        yield from (partial(_reordered, key, seed) for seed in range(SHUFFLES + 1))
+        yield [partial(_reordered, key, seed) for seed in range(SHUFFLES + 1)]
 
 
 def _nudged(key: int | str, sign: int, whole_too: bool, arguments: Arguments) -> Disturbed:

@@ -80,10 +80,12 @@ class Variation:
         alike = [(old, new) for old, new in self._columns if type(old[0]) is type(_plain(value))]
         among = [item for old, new in alike if value in old for item in new if not _is_gap(item)]
         if isinstance(value, str):
-            return self._random.choice(among) if among else self._text(value) if is_first else value
+            if among:
+                return self._random.choice(among)
+            return self._text(value) if is_first and not alike else value
         ends = [value, _half(value), *(fellows if self._random.random() < 0.5 else [])]
         if among := [item for item in among if min(ends) <= item <= max(ends)]:
-            return self._random.choice(among)
+            return self._random.choice([*among, min(among), max(among)])  # slips lie at the ends
         number = self._number(value, ends)
         if any((value in old) != (number in new) for old, new in alike):
             raise Unlike
@@ -199,8 +201,11 @@ class Variation:
         present = [value for value in values if not _is_gap(value)]
         gaps = [value for value in values if _is_gap(value)]
         missing = min(math.ceil(size * len(gaps) / len(values)), size)
+        if size == 1:
+            return [self._like(values[0])]
         if len(set(present)) < 2:
-            return values if gaps else [self._like(values[0])] if size == 1 else values[:1] * size
+            self._columns.append((values, values))
+            return (values * size)[:size]
         ordered = ordered and len(present) > 2
         rises = ordered and present == sorted(present)
         falls = ordered and present == sorted(present, reverse=True)

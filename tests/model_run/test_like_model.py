@@ -162,6 +162,7 @@ def test_students_see_expected_rows_only_for_the_example(tried):
     failure = tried("means", "means = towns.groupby('town').min()")
     assert "first in column 'rain'" in str(failure)
     assert "1.375" in failure.detail and "1.375" not in str(failure)
+    assert "extra: 'town'" in str(tried("means", "means = towns"))
     failure = tried("wettest", "wettest = lambda t: towns.groupby('town').max()")
     assert "Rows:" in failure.detail and "Rows:" not in str(failure)
 
