@@ -37,7 +37,7 @@ INSIDE = "These must run inside the student's kernel, which is the weaker guard:
 
 
 def build(course: Course, names: list[str] | None = None, allow_failing: bool = False) -> None:
-    """Nothing is replaced until everything has been made and checked."""
+    """Make each coursework's release. Nothing is replaced until all have been checked."""
     if not course.names:
         raise CourseError("There is no notebook in a folder of source/ to build.")
     with course.lock():
@@ -50,7 +50,6 @@ def build(course: Course, names: list[str] | None = None, allow_failing: bool = 
             d.coursework.name: make_release(course, d.coursework, d.notebooks) for d in drafts
         }
         with open_gradebook(course) as gradebook:
-            # First, or an interruption could leave it looking like version 1's.
             for draft in drafts:
                 gradebook.put(history.key(draft.coursework.name), asdict(draft.history))
             define(gradebook, courseworks)
@@ -70,10 +69,11 @@ def _write(course: Course, coursework: Coursework, release: Files, worked: Files
     strangers = generated.rewrite(course.release / name, release, last)
     files.write(course.release / f"{name}.zip", make_zip(name, release))
     folder = os.path.relpath(course.release / name, course.root)
-    worth = (
-        f"{coursework.points:g} mark{'s' * (coursework.points != 1)}. Give students {folder}.zip."
-    )
-    say(f"{name}: {worth if coursework.points else f'no marks yet. It is in {folder}.zip.'}")
+    if coursework.points:
+        marks = "1 mark" if coursework.points == 1 else f"{coursework.points:g} marks"
+        say(f"{name}: {marks}. Give students {folder}.zip.")
+    else:
+        say(f"{name}: no marks yet. It is in {folder}.zip.")
     say(f"These are in {folder}/ but not in the zip file. Remove any that is private:", strangers)
     failing = sorted(coursework.failing_tests)
     say(f"You will decide these tests for the whole class, in `courseware review {name}`:", failing)
@@ -97,7 +97,7 @@ def _check(
             outside = f"{tests - len(trial.inside)} of its {plural(tests, 'test')}"
             say(f"{outside} can run outside the student's kernel.")
         say(INSIDE, trial.inside)
-        trial.warnings += _unused(course, trial.coursework)
+        trial.warnings += _what_has_no_effect(course, trial.coursework)
     say("Running the solutions")
     wanted = [t for t in trials if not solutions.are_the_authors(course, t.coursework)]
     for trial, worked in [(trial, trial.start_solutions()) for trial in wanted]:
@@ -113,12 +113,13 @@ def _check(
     say("Warnings:", warnings + [warning for trial in trials for warning in trial.warnings])
     if problems:
         heading = f"Nothing was built, because of {plural(len(problems), 'problem')}."
-        is_passable = not allow_failing and any(trial.has_failures for trial in trials)
-        raise CourseError("\n\n".join([heading, *problems, *[WAY_PAST] * is_passable]))
+        if not allow_failing and any(trial.has_failures for trial in trials):
+            problems.append(WAY_PAST)
+        raise CourseError("\n\n".join([heading, *problems]))
     return [trial.settled() for trial in trials], outputs
 
 
-def _unused(course: Course, coursework: Coursework) -> Iterator[str]:
+def _what_has_no_effect(course: Course, coursework: Coursework) -> Iterator[str]:
     name = coursework.name
     if solutions.are_the_authors(course, coursework):
         yield f"solutions/{name} {LEFT_ALONE}"

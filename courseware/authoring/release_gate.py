@@ -18,7 +18,8 @@ from urllib.parse import unquote
 import nbformat
 from packaging.utils import canonicalize_name
 
-from courseware import model_run
+from courseware import files, model_run
+from courseware.authoring import generated
 from courseware.authoring.last_step import REQUIREMENTS
 from courseware.course import Course
 from courseware.course.delimiters import Delimiters
@@ -48,10 +49,18 @@ class Reason(Enum):
         "is used by code or a link that students have, and they will not have the file. Read it "
         f"only between the delimiters of hidden tests, or move it out of {HIDDEN}."
     )
+    IS_ALREADY_IN_THE_RELEASE = (
+        "lies in its release folder, which nbgrader would send out, but is not for students. "
+        "No build made that copy, so remove it yourself."
+    )
     LACKS_PACKAGES = "does not name all that the notebooks import, so the release's copy adds"
 
 
-STOPPING = (Reason.HOLDS_ANSWERS_BUT_IS_NEEDED, Reason.IS_HIDDEN_BUT_NEEDED)
+STOPPING = (
+    Reason.HOLDS_ANSWERS_BUT_IS_NEEDED,
+    Reason.IS_HIDDEN_BUT_NEEDED,
+    Reason.IS_ALREADY_IN_THE_RELEASE,
+)
 
 
 @dataclass(frozen=True)
@@ -87,6 +96,15 @@ def objections(course: Course, draft: Draft) -> list[Objection]:
     for path in _read_only_by_hidden_tests(course, draft, unexplained, beside):
         reasons[path] = Reason.ONLY_HIDDEN_TESTS_READ_IT
 
+    ours = {*coursework.files, *(f"{name}.ipynb" for name in coursework.notebooks)} - {*reasons}
+    made = generated.last_release(course, coursework.name)
+    for path, data in files.read_all(course.release / coursework.name).items():
+        is_replaced = path in ours or data == made.get(path, beside.get(path))
+        if not is_replaced and (
+            path in reasons or _holds_answers(path, data, coursework, delimiters)
+        ):
+            reasons[path] = Reason.IS_ALREADY_IN_THE_RELEASE
+
     found = [Objection(path, reason) for path, reason in sorted(reasons.items())]
     if packages := _unnamed_packages(code, beside):
         found.append(Objection(REQUIREMENTS, Reason.LACKS_PACKAGES, packages))
@@ -96,16 +114,16 @@ def objections(course: Course, draft: Draft) -> list[Objection]:
 def heeding(draft: Draft, found: list[Objection]) -> Draft:
     """The draft with those files withheld, and its requirements complete."""
     coursework = draft.coursework
-    files, withheld = coursework.files | coursework.withheld, {}
+    released, withheld = coursework.files | coursework.withheld, {}
     for objection in found:
         if objection.reason is Reason.LACKS_PACKAGES:
-            lines = [files[REQUIREMENTS].rstrip(), *map(str.encode, objection.packages), b""]
-            files[REQUIREMENTS] = b"\n".join(lines)
-        elif objection.path in files:
-            withheld[objection.path] = files.pop(objection.path)
+            lines = [released[REQUIREMENTS].rstrip(), *map(str.encode, objection.packages), b""]
+            released[REQUIREMENTS] = b"\n".join(lines)
+        elif objection.path in released:
+            withheld[objection.path] = released.pop(objection.path)
     return replace(
         draft,
-        coursework=replace(coursework, files=files, withheld=withheld),
+        coursework=replace(coursework, files=released, withheld=withheld),
         history=replace(draft.history, withheld=sorted(withheld)),
     )
 

@@ -83,6 +83,12 @@ def test_students_code_cannot_be_promised_a_hidden_file(tmp_path):
     assert objected == {"hidden/rows.csv": Reason.IS_HIDDEN_BUT_NEEDED}
 
 
+def test_answers_that_someone_left_in_the_release_folder_stop_the_build(tmp_path):
+    files.write_all(tmp_path / "release/lab", {"old.py": TWIN.encode(), "slides.txt": b"Hello"})
+    objected = reasons(tmp_path, [cell("given", "pass")], {}, "ordinary")
+    assert objected == {"old.py": Reason.IS_ALREADY_IN_THE_RELEASE}
+
+
 def test_the_requirements_name_what_is_imported(tmp_path):
     cells = [
         cell("given", "import os, numpy as np, tools\nimport matplotlib.pyplot as plt"),
