@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parent
 # A wheel carries the course inside the package. In a checkout it lies beside it.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
 CONFIG = "nbgrader_config.py"
-SHARED = re.compile(r"source/(START-HERE\.md|requirements\.txt)")
+SHARED = ["START-HERE.md", "requirements.txt"]
 IGNORED = """submitted/ autograded/ feedback/ reports/ upload*/ gradebook.db* .courseware*
 /*.csv /*.zip __pycache__/ .ipynb_checkpoints/""".split()
 
@@ -24,7 +24,7 @@ def init(folder: Path, empty: bool = False) -> None:
     }
     contents[CONFIG] = (TEMPLATE / CONFIG).read_bytes()
     if empty:
-        contents = _with_only_the_example(contents)
+        contents = _with_only_the_examples(contents)
     contents[".gitignore"] = "".join(f"{pattern}\n" for pattern in IGNORED).encode()
     for name in sorted({name.split("/")[0] for name in contents}):
         if (folder / name).exists() or (folder / name).is_symlink():
@@ -42,10 +42,10 @@ def init(folder: Path, empty: bool = False) -> None:
     say(f"Next: change to {folder} and run `courseware build`.")
 
 
-def _with_only_the_example(course: dict[str, bytes]) -> dict[str, bytes]:
+def _with_only_the_examples(course: dict[str, bytes]) -> dict[str, bytes]:
     contents = files.read_all(PACKAGE / "example")
-    for shared in filter(None, map(SHARED.fullmatch, course)):
-        contents[shared[0]] = contents[f"source/example/{shared[1]}"] = course[shared[0]]
+    for folder in ("source", "source/example", "source/lesson"):
+        contents |= {f"{folder}/{name}": course[f"source/{name}"] for name in SHARED}
     config = re.sub(rb"(?<=course_id = ).*", b'"my-course"', course[CONFIG])
     contents[CONFIG] = re.sub(rb"(?<=barred_packages = ).*", b'[]  # such as ["sklearn"]', config)
     return contents

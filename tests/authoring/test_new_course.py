@@ -9,6 +9,8 @@ from courseware.authoring.linking import link_shared
 from courseware.course import Course, checks_package
 from courseware.errors import CourseError
 from courseware.init import init
+from courseware.marks.results import cohort
+from demo import samples
 from tests import tiny
 
 
@@ -25,13 +27,44 @@ def add(root, code, name="new"):
     return set(files.read_all(root / "source" / name)) - {f"{name}.ipynb"}
 
 
+RIGHT = {
+    "affordable": "def affordable(rents, budget):\n    return 1 - np.mean(rents > budget)",
+    "by_district": "by_district = flats.pivot_table(index='district').sort_values('rent')[::-1]",
+    "ax": "ax = plt.plot(flats.area, flats.rent, 'o')\nplt.xlabel('m')\nplt.ylabel('r')",
+}
+WRONG = {
+    "affordable": "def affordable(rents, budget):\n    return np.mean(rents < budget)",
+    "by_district": "by_district = flats.groupby('district').max()",
+    "ax": "ax = flats.plot.scatter('area', 'rent')\nax.plot([30, 100], [400, 1500])",
+    "estimate_rent": "def estimate_rent(new):\n    print(new)\n    return 15 * new['area']",
+}
+
+
 @pytest.mark.slow
-def test_the_example_builds_and_is_proved(root, capsys):
-    assert Course(root).names == ["example"] and not (root / "data").exists()
+def test_the_examples_are_built_proved_and_marked(root, capsys):
+    course = Course(root)
+    assert course.names == ["lesson", "example"] and not (root / "data").exists()
     assert cli.main(["build"]) == 0 and cli.main(["prove", "--allow-unconfined"]) == 0
     assert "2 right and 3 wrong in the bank" in capsys.readouterr().out
-    released = files.read_all(root / "release/example").values()
-    assert not any(b"sum-for-mean" in data or b"BEGIN SOLUTION" in data for data in released)
+    released = b"".join(files.read_all(root / "release").values())
+    held_out, mean = b"100.2", b"1212.5"
+    assert not any(secret in released for secret in (b"sum-for-mean", b"BEGIN SOL", held_out, mean))
+
+    lesson = course.coursework("lesson")
+    for student, answers in {"right": RIGHT, "wrong": WRONG}.items():
+        notebook = samples.notebook(lesson, samples.model_answers(lesson) | answers)
+        files.write(root / f"submitted/{student}/lesson/lesson.ipynb", samples.encode(notebook))
+    assert cli.main(["mark", "lesson", "--allow-unconfined"]) == 0
+    right, wrong = cohort(course, lesson)
+    assert (right.total, wrong.total) == (8, 1.2)  # a mend of the comparison
+    assert "test_ax" in wrong.awaiting and "test_ax" not in right.awaiting
+    capsys.readouterr()
+    cli.main(["feedback", "lesson"])
+    cli.main(["explain", "lesson", "wrong"])
+    page = (root / "feedback/wrong/lesson/held/lesson.html").read_bytes()
+    told = capsys.readouterr().out.encode()
+    assert b"at your row" in page
+    assert all(secret in told and secret not in page for secret in (held_out, mean))
 
 
 def test_the_full_course_comes_with_its_proof_and_needs_no_links(tmp_path):
