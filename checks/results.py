@@ -156,8 +156,8 @@ class Result:
         if self._call and self._check.surveying:
             self._call.is_wrong = True
         else:
-            hint = self._about_none() if self._value is None else f"No item is the right {name}."
-            self._fail(hint, f"among its items, {name} = {describe(expected)}")
+            why = self._about_none() if self._value is None else f"No item is the right {name}."
+            self._fail(why, f"among its items, {name} = {describe(expected)}")
 
     def prints_progress(self, values: Sequence[float], every: int) -> None:
         """Require a progress line after every so many steps, given the values from step 0 on."""
@@ -297,7 +297,9 @@ def _progress_problem(found: list[tuple[str, ...]], values: Sequence[float], due
     if not set(due) <= steps <= {0, *due, total}:
         return "Progress is printed at the wrong steps. It is due at multiples of `print_output`."
     is_right, is_late = [], []
-    for step, out_of, number in (line for line in found if int(line[0]) in due):
+    for step, out_of, number in found:
+        if int(step) not in due:
+            continue
         rounding = float(Decimal(5).scaleb(int(Decimal(number).as_tuple().exponent) - 1))
         before, after = (
             np.isclose(float(number), value, diagnoses.TOLERANCE, diagnoses.TOLERANCE + rounding)
