@@ -1,10 +1,12 @@
 """Have nbgrader write out a notebook's AUTOTEST lines as tests, from the model answers."""
 
+import io
 import logging
 import tempfile
 from pathlib import Path
 
-from nbformat import NotebookNode
+from nbclient.exceptions import CellExecutionError
+from nbformat import NotebookNode, from_dict
 from nbgrader.preprocessors import InstantiateTests
 from traitlets.config import Config
 
@@ -15,7 +17,9 @@ from courseware.model.coursework import Json, digest, digest_files
 
 class Autotests(InstantiateTests):
     def __init__(self, config: Config, known: dict[str, list[str]]) -> None:
-        super().__init__(config=config, log=logging.Logger("autotests", logging.CRITICAL))
+        log, self._errors = logging.Logger("autotests", logging.ERROR), io.StringIO()
+        log.addHandler(logging.StreamHandler(self._errors))  # nbgrader gives some causes only there
+        super().__init__(config=config, log=log)
         self._known, self._reached = known, 0
         self.written: dict[str, list[str]] = {}
 
@@ -46,14 +50,28 @@ class Autotests(InstantiateTests):
         with tempfile.TemporaryDirectory() as scratch:
             files.write_all(Path(scratch), beside)
             try:
-                self.preprocess(notebook, {"metadata": {"path": scratch}})
+                # Whatever kernel the notebook names, it is marked in this Python.
+                ours = from_dict({"metadata": {"kernelspec": {"name": "python3"}}})
+                ours.cells = notebook.cells
+                self.preprocess(ours, {"metadata": {"path": scratch}})
             except Exception as error:  # the model answers and the templates can raise anything
                 if self.kc:
                     self.kc.parent.shutdown_kernel(now=True)
-                cause = f"{error.ename}: {error.evalue}" if hasattr(error, "evalue") else error  # type: ignore[attr-defined]
                 where = f" at cell {self._reached}" if self._reached else ""
-                cause = str(cause) or "AUTOTEST belongs in a test cell"
-                raise CourseError(f"In {shown}, AUTOTEST stopped{where}: {cause}") from None
+                cause = self._cause(error)
+                raise CourseError(f"In {shown}, AUTOTEST made no test{where}. {cause}") from None
+
+    def _cause(self, error: Exception) -> str:
+        templates = self.autotest_filename
+        if isinstance(error, CellExecutionError):
+            return (
+                f"Its code raised {error.ename}: {error.evalue}. Correct the model answers or the "
+                f"line that AUTOTEST is given or, if those run, the template in {templates}."
+            )
+        if logged := " ".join(self._errors.getvalue().split()):
+            return f"nbgrader says: {logged}"
+        cause = f"it has no entry {error}" if isinstance(error, KeyError) else repr(error)
+        return f"Correct {templates}, or write that test yourself: {cause}."
 
     def preprocess_cell(self, cell: NotebookNode, resources: Json, index: int) -> object:
         self._reached = cell.metadata.get("nbgrader", {}).get("grade_id", index + 1)

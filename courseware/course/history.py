@@ -53,6 +53,8 @@ def unfinished_archive(db_url: str) -> str | None:
 
 def needs_migration(db_url: str) -> bool:
     with _connect(db_url) as connection:
+        if connection:
+            _require_todays_nbgrader(connection)
         if not (connection and inspect(connection).has_table(RECORDS.name)):
             return False
         if not (stored := _get(connection, FORMAT)):
@@ -64,6 +66,16 @@ def needs_migration(db_url: str) -> bool:
                 "wrote it. Nothing has been changed."
             )
         return stored["number"] < NUMBER or bool(_get(connection, UNRENEWED))
+
+
+def _require_todays_nbgrader(connection: Connection) -> None:
+    stored = {key[1]: found for key, found in inspect(connection).get_multi_columns().items()}
+    for name, wanted in api.Base.metadata.tables.items():
+        if not set(wanted.columns.keys()) <= {found["name"] for found in stored.get(name, [])}:
+            raise CourseError(
+                "The gradebook was made by an older nbgrader. Run `nbgrader db upgrade` in the "
+                "course's folder, which keeps a copy of it, and then try again."
+            )
 
 
 @contextmanager

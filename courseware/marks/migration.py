@@ -202,6 +202,7 @@ def _renew(gradebook: Gradebook, coursework: Coursework) -> None:
         submission = Submission(course, coursework, student)
         if (notebook := gradebook.notebook(submission)) and (record := gradebook.record(notebook)):
             if record["fingerprint"] in old.fingerprints(submission):
+                _regroup(record, coursework)
                 was, record["fingerprint"] = record["fingerprint"], submission.fingerprint
                 _renew_notebooks(submission, was, record)
                 gradebook.put(MARKED.of(notebook.id), record)
@@ -210,6 +211,19 @@ def _renew(gradebook: Gradebook, coursework: Coursework) -> None:
         unrenewed.pop(name, None)
         gradebook.put(UNRENEWED, unrenewed)
     gradebook.commit()
+
+
+def _regroup(record: Record, coursework: Coursework) -> None:
+    """Format 3 put a test with the answer just above it, even if it read only an earlier one."""
+    outcomes = record["exercises"]
+    was_with = {test: outcome for outcome in outcomes.values() for test in outcome["verdicts"]}
+    for exercise in (one for one in coursework.exercises if one.id in outcomes):
+        for test in (test.name for test in exercise.tests if test.name in was_with):
+            old, new = was_with[test], outcomes[exercise.id]
+            new["verdicts"][test] = old["verdicts"].pop(test)
+            new["scores"][test] = old["scores"].pop(test)
+            if "referral" in old and not new["verdicts"][test]["passed"]:
+                new["referral"] = old["referral"]
 
 
 def _rewrite_second_marks(gradebook: Gradebook, coursework: Coursework, sheet: MarkSheet) -> None:
