@@ -38,7 +38,7 @@ def _remove_copies_of_checks(course: Course) -> None:
     copies = [path for folder in folders for path in checks_package.copy_in(folder)]
     for path in copies:
         path.unlink()
-    for package in {path.parent for path in copies}.difference(folders):
+    for package in sorted({path.parent for path in copies}.difference(folders), reverse=True):
         shutil.rmtree(package / "__pycache__", ignore_errors=True)
         with suppress(OSError):  # it holds something else
             package.rmdir()

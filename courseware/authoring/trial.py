@@ -49,6 +49,9 @@ class Trial:
         if problem := model["metadata"]["courseware"]["problem"]:
             return [*found, f"The model answers of {name} cannot be marked. {problem}"]
         outcomes = model["metadata"]["courseware"]["exercises"]
+        for cell in self.coursework.cells:
+            if reason := self.survey["tests"].get(cell.name, {}).get("conflict"):
+                found.append(f"{self._at(cell)} cannot run outside: {Inside[reason]}. {WITHHELD}")
         self._find_failures(model, outcomes)
         found += self._unless_allowed(self._failed, "with the model answers:\n")
         if is_sound:  # otherwise that might be why an answer is still there
@@ -120,7 +123,7 @@ class Trial:
     def _why(self, test: Cell, outcome: Json) -> str:
         verdict = outcome["verdicts"][test.name]
         lines = [verdict.get("detail") or verdict["message"], outcome.get("referral")]
-        if self.survey["tests"].get(test.name, {}).get("only_outside"):
+        if self.survey["tests"].get(test.name, {}).get("only_outside") and self.coursework.withheld:
             lines.append(WITHHELD)
         return _with_advice("\n".join(filter(None, lines)))
 

@@ -20,6 +20,7 @@ from courseware.examining.marked_notebook import unmarked_notebook
 from courseware.examining.questioning import questions
 from courseware.examining.trials import trials
 from courseware.examining.workplace import connect
+from courseware.model import statements
 from courseware.model.coursework import Json
 from courseware.model.job import Job
 from courseware.sandbox import confinement
@@ -60,7 +61,8 @@ def _examine(unavailable: str | None) -> int:
         try:
             supervisor = stack.enter_context(contextlib.closing(Supervisor()))
             faulthandler.enable()  # so that a crash leaves a log
-            job, home = pickle.load(sys.stdin.buffer)
+            job, home, split_cells = pickle.load(sys.stdin.buffer)
+            statements.KNOWN.update(split_cells)
             threading.Thread(target=_end_with_our_starter, daemon=True).start()
             if unavailable and not job.allow_unconfined:
                 raise MachineFault(f"Students' code cannot be confined here: {unavailable}.")

@@ -103,8 +103,9 @@ class _Host:
 
     def examine(self, job: Job) -> Json:
         assert self.process.stdin and self.process.stdout
+        split_cells = job.coursework.split_cells
         with contextlib.suppress(BrokenPipeError):
-            self.process.stdin.write(b"+" + pickle.dumps((job, Path.home())))
+            self.process.stdin.write(b"+" + pickle.dumps((job, Path.home(), split_cells)))
             self.process.stdin.flush()
         if (reply := self.process.stdout.readline()).endswith(b"\n"):
             return dict(json.loads(reply))

@@ -51,8 +51,8 @@ class Reach:
     unknown: set[str] = field(default_factory=set)  # no statement above is seen to bind these
     # These are known only for a whole test.
     rebound: set[str] = field(default_factory=set)  # live names that its repeats go on to replace
-    relied_on: list[str] = field(default_factory=list)  # the course's own, such as `np.allclose`
-    imports: list[str] = field(default_factory=list)  # of tests, which some of those come from
+    given: set[str] = field(default_factory=set)  # the names that it takes from given cells
+    imported: set[str] = field(default_factory=set)  # and from the imports above it
     reads_withheld: bool = False
     follows_run: bool = False  # a given `%run` may have made its unknown names
 
@@ -108,25 +108,31 @@ def reach_of(coursework: Coursework, test: Cell, unlike: frozenset[str] = frozen
     reach.repeats |= names.star_imports
     reach.rebound = reach.live - names.live - unlike
     reach.follows_run = names.has_met_run
-    earlier = [placed.statement for placed in reach.in_order if placed.cell.role is Role.TEST]
-    reach.imports = [statement.text for statement in earlier + own if statement.is_import]
-    texts = [as_python(test.source), *(placed.statement.text for placed in reach.repeats)]
-    imported = names.modules & used - reach.live | set().union(*map(binds, reach.imports))
-    built_in = {name for text in texts for name in reads(text) if hasattr(builtins, name)}
-    dotted = {name for text in texts for name in _dotted(text) if name.split(".")[0] in imported}
-    given = names.given & used - reach.live
-    reach.relied_on = sorted(
-        given | imported & (used | reads(test.source)) | dotted | built_in - reach.live
-    )
+    reach.imported, reach.given = names.modules & used - reach.live, names.given & used - reach.live
+    texts = [test.source, *(placed.statement.text for placed in reach.repeats)]
+    reach.reads_withheld = any(map(_withheld_pattern(coursework).search, texts))
+    return reach
+
+
+def reliances(test: Cell, reach: Reach) -> tuple[list[str], list[str]]:
+    """The tests' own imports, and the names of the course's that it uses, such as `np.allclose`."""
+    in_tests = [placed for placed in reach.in_order if placed.cell.role is Role.TEST]
+    imports = [p.statement for p in in_tests + statements_in(test) if p.statement.is_import]
+    found = [placed.statement for placed in [*reach.repeats, *statements_in(test)]]
+    read = {name for statement in found for name in statement.reads} - reach.live
+    imported = read & reach.imported.union(*(statement.binds for statement in imports))
+    dotted = (name for statement in found for name in _dotted(statement.text))
+    names = reach.given | imported | {name for name in dotted if name.split(".")[0] in imported}
+    return [statement.text for statement in imports], sorted(names | read & vars(builtins).keys())
+
+
+@cache
+def _withheld_pattern(coursework: Coursework) -> re.Pattern[str]:
+    """Matches the name of a withheld file, module, or folder that holds nothing else."""
     stems = {re.split(r"/|\.py$", path)[0] for path in coursework.withheld}
     stems |= {path.rpartition("/")[2] for path in coursework.withheld}
     stems -= {path.split("/")[0] for path in coursework.files}
-    reach.reads_withheld = any(
-        re.search(rf"(?:[\"'/]|import |from ){re.escape(stem)}\b", text)
-        for stem in stems
-        for text in texts
-    )
-    return reach
+    return re.compile(rf"(?:[\"'/]|import |from )(?:{'|'.join(map(re.escape, stems)) or '(?!)'})\b")
 
 
 class _Names:

@@ -46,16 +46,17 @@ class Surveyor(Tester):
         if ending.attributes:
             placing["attributes"] = ending.attributes
         outside = testing.verdict(test, ending)
+        reason = Inside.SEEDS if draws and SEEDING.search(test.source) else None
+        reason = reason or testing.inside_by_reading(test)
         if testing.reach(test).reads_withheld:
             placing["only_outside"] = True
+            if reason in (Inside.MOCKS, Inside.SEEDS, Inside.IDENTITY):
+                placing["conflict"] = reason.name
             return
         if outside.passed and uses_checks(test) and not session.is_whole:
             return
         with testing.state(test, plan, session):
             inside = testing.inside(test, session)
-        reason = testing.inside_by_reading(test)
-        if draws and SEEDING.search(test.source):
-            reason = Inside.SEEDS
         if _worth(outside, test) > _worth(inside, test):
             placing["only_outside"] = True
         elif reason or _worth(inside, test) > _worth(outside, test):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from courseware.examining import judging
 from courseware.examining.findings import Attempt
-from courseware.examining.reach import Placed, Reach, is_rehearsed, reach_of, uses_checks
+from courseware.examining.reach import Placed, Reach, is_rehearsed, reach_of, reliances, uses_checks
 from courseware.examining.verdicts import Verdict
 from courseware.model.coursework import Cell, Coursework, Role
 from courseware.model.statements import UNPARSABLE, as_python
@@ -49,8 +49,10 @@ class Testing:
     def inside_by_reading(self, test: Cell) -> Inside | None:
         """Tests written with `checks` are made to run outside."""
         nodes: list[ast.AST] = []
+        if uses_checks(test):
+            return None
         with suppress(*UNPARSABLE):
-            nodes = [] if uses_checks(test) else list(ast.walk(ast.parse(as_python(test.source))))
+            nodes = list(ast.walk(ast.parse(as_python(test.source))))
         words = {word for node in nodes for word in _words(node)}
         if any(map(_compares_identity, nodes)):
             return Inside.IDENTITY
@@ -147,15 +149,13 @@ class Testing:
         """What it relies on that the kernel has otherwise than the course's own cells make it."""
         reach = self.reach(test)
         given = [placed.code for placed in reach.in_order if placed.cell.role is not Role.TEST]
-        asked = reach.imports, reach.relied_on
-        ours = session.converse(Request(Code(""), given, describing=asked))[0] or {}
+        imports, names = reliances(test, reach)
+        ours = session.converse(Request(Code(""), given, describing=(imports, names)))[0] or {}
         theirs = None
         with suppress(Stopped):
-            theirs = session.ask("reliances", *asked)
+            theirs = session.ask("reliances", imports, names)
         theirs = theirs if isinstance(theirs, dict) else {}
-        return [
-            name for name in [*reach.relied_on, TRANSFORMERS] if ours.get(name) != theirs.get(name)
-        ]
+        return [name for name in [*names, TRANSFORMERS] if ours.get(name) != theirs.get(name)]
 
     def verdict(self, test: Cell, ending: Ending, could_quote: bool = False) -> Verdict:
         """`could_quote` says that the student's code had a hidden test within its reach."""

@@ -10,7 +10,15 @@ from functools import cached_property
 from typing import Any
 
 from courseware.model.headings import last_heading, title_in
-from courseware.model.statements import binds, free_names, mentions, parses, reads, statements
+from courseware.model.statements import (
+    Statement,
+    binds,
+    free_names,
+    mentions,
+    parses,
+    reads,
+    statements,
+)
 from courseware.model.survey import Survey
 
 Json = dict[str, Any]
@@ -141,6 +149,12 @@ class Coursework:
                 exercises = _labelled([_with_later_needs(one, cells) for one in exercises], cells)
             found += exercises
         return found
+
+    @cached_property
+    def split_cells(self) -> dict[str, tuple[Statement, ...]]:
+        """By source. Splitting them takes a second, so it is done once for a whole class."""
+        code = (cell for cell in self.cells if cell.cell_type == "code")
+        return {text: statements(text) for cell in code for text in (cell.source, cell.released)}
 
     @cached_property
     def notebooks(self) -> list[str]:

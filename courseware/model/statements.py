@@ -39,9 +39,14 @@ class Statement:
         return self.only_declares and not self.is_import
 
 
+KNOWN: dict[str, tuple[Statement, ...]] = {}  # by source: those that another process has split
+
+
 @lru_cache(maxsize=8192)
 def statements(source: str) -> tuple[Statement, ...]:
     """A syntax error spoils only the function, or the stretch between functions, that holds it."""
+    if source in KNOWN:
+        return KNOWN[source]
     try:
         return _split(source)
     except UNPARSABLE:

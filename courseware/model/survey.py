@@ -21,6 +21,7 @@ class Placing(TypedDict, total=False):
 
     inside: str  # a name in `Inside`, if it runs only there
     only_outside: bool  # it cannot pass inside, so that is never tried
+    conflict: str  # why it must run inside all the same, though it reads a withheld file
     unlike: list[str]  # what it relies on that the kernel has otherwise than the course's cells
     attributes: list[str]  # those of plain data that it asks of an object which is not
 

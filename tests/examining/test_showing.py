@@ -5,6 +5,7 @@ import sqlite3
 
 import pytest
 
+from courseware import files
 from courseware.build import build
 from courseware.course import Course
 from courseware.errors import CourseError
@@ -135,3 +136,12 @@ def test_what_stops_autotest_is_named_with_the_way_on(tmp_path, line, dropped, c
     )
     with pytest.raises(CourseError, match=f"AUTOTEST made no test.*{cause}"):
         Course(tmp_path).draft("tiny")
+
+
+def test_a_test_that_needs_the_kernel_and_a_withheld_file_stops_the_build(tmp_path):
+    test = ordinary.hidden("rows = list(open('hidden/rows.txt'))\nassert fresh(rows) is not rows")
+    write_source(tmp_path, [cell("a", "fresh = list", solution=True), graded("t", 1, test)])
+    files.write(tmp_path / "source/tiny/hidden/rows.txt", b"1")
+    ordinary.spare_solutions(tmp_path, "tiny")
+    with pytest.raises(CourseError, match="t cannot run outside: it compares identity. It reads a"):
+        build(Course(tmp_path))
