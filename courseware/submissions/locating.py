@@ -223,12 +223,13 @@ def no_notebook(files: dict[str, bytes]) -> str:
 
 def _notes(path: str, files: dict[str, bytes], coursework: Coursework) -> list[str]:
     notes = [] if path == f"{coursework.name}.ipynb" else [f"The notebook marked was {path}."]
-    given = {PurePosixPath(name).name: data for name, data in coursework.files.items()}
+    given = {(PurePosixPath(p).name, *data.splitlines()) for p, data in coursework.files.items()}
+    sent = {PurePosixPath(path): data for path, data in files.items()}
     own = {
-        name
-        for name, data in ((PurePosixPath(path).name, data) for path, data in files.items())
-        if name.endswith((".py", ".csv"))
-        and data.splitlines() != given.get(name, b"\0").splitlines()
+        path.name
+        for path, data in sent.items()
+        if path.suffix in (".py", ".csv") and (path.name, *data.splitlines()) not in given
+        if "checks" not in path.parts  # which may be of an earlier release
     }
     if own:
         names = ", ".join(sorted(own)[:5])
