@@ -80,8 +80,8 @@ def _side_by_side(got: pd.DataFrame, want: pd.DataFrame, row: int, column: int) 
         [title, *table.iloc[top : top + 3, left : left + 4].to_string(max_colwidth=20).split("\n")]
         for title, table in [("Yours", got), ("Expected", want)]
     )
-    width = max(map(len, yours))
-    return "\n".join(f"{a:{width}}  |  {b}" for a, b in zip_longest(yours, theirs, fillvalue=""))
+    width, pairs = max(map(len, yours)), zip_longest(yours, theirs, fillvalue="")
+    return "\n".join(f"{a:{width}}  |  {b}".rstrip() for a, b in pairs if (a + b).strip())
 
 
 def fitted(value: Any, expected: Any, within: float, any_order: bool) -> Any:

@@ -21,7 +21,7 @@ from packaging.utils import canonicalize_name
 from courseware import files, model_run
 from courseware.authoring import generated
 from courseware.authoring.last_step import REQUIREMENTS
-from courseware.course import Course
+from courseware.course import Course, checks_package
 from courseware.course.delimiters import Delimiters
 from courseware.course.sources import HIDDEN, Draft
 from courseware.model.coursework import Cell, Coursework, Role
@@ -78,7 +78,8 @@ def objections(course: Course, draft: Draft) -> list[Objection]:
     """The files that may not go to students as they are. Every other one may."""
     coursework, delimiters = draft.coursework, Delimiters(course.config)
     beside = coursework.files | coursework.withheld
-    beside = {path: data for path, data in beside.items() if not path.startswith("checks/")}
+    if not checks_package.is_the_lecturers(course.source / coursework.name):
+        beside = {path: beside[path] for path in beside.keys() - checks_package.for_release([])}
     code = [c.source if c.role is Role.ANSWER else c.released for c in _code_cells(coursework)]
     prose = "\n".join(cell.released for cell in coursework.cells if cell.cell_type != "code")
     needed, code = _named_by([*code, *map(unquote, LINK.findall(prose))], beside)
@@ -96,13 +97,12 @@ def objections(course: Course, draft: Draft) -> list[Objection]:
     for path in _read_only_by_hidden_tests(course, draft, unexplained, beside):
         reasons[path] = Reason.ONLY_HIDDEN_TESTS_READ_IT
 
-    ours = {*coursework.files, *(f"{name}.ipynb" for name in coursework.notebooks)} - {*reasons}
+    rewritten = {*coursework.files, *(f"{n}.ipynb" for n in coursework.notebooks)} - {*reasons}
     made = generated.last_release(course, coursework.name)
     for path, data in files.read_all(course.release / coursework.name).items():
-        is_replaced = path in ours or data == made.get(path, beside.get(path))
-        if not is_replaced and (
-            path in reasons or _holds_answers(path, data, coursework, delimiters)
-        ):
+        if path in rewritten or data == made.get(path, beside.get(path)):
+            continue  # the build replaces or removes it
+        if path in reasons or _holds_answers(path, data, coursework, delimiters):
             reasons[path] = Reason.IS_ALREADY_IN_THE_RELEASE
 
     found = [Objection(path, reason) for path, reason in sorted(reasons.items())]
@@ -193,8 +193,11 @@ def _read_only_by_hidden_tests(
     notebooks = {f"{n}.ipynb": nbformat.writes(one).encode() for n, one in draft.notebooks.items()}
     hidden, opened = _named_by(tests, beside)[0], set[str]()  # some libraries open files unseen
     for name in coursework.notebooks:
-        own = [cell.source for cell in cells if coursework.notebook_of(cell) == name]
-        code = [model_run.Code(source, delimiters.hidden_lines(source)) for source in own]
+        code = [
+            model_run.Code(c.source, delimiters.hidden_lines(c.source), c.role is Role.ANSWER)
+            for c in cells
+            if coursework.notebook_of(c) == name
+        ]
         task = model_run.Task(code, course.limits(coursework).cell_seconds)
         found = model_run.run(task, beside | notebooks)
         hidden |= found.opened_by_hidden_tests

@@ -23,6 +23,7 @@ RECORD = "__like_model__"  # a cell calls RECORD(site, ...) to have an example r
 class Code:
     source: str
     hidden_lines: Collection[int] = ()  # counted from 1
+    is_answer: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Example:
 class Findings:
     examples: list[Example] = field(default_factory=list)
     errors: dict[int, str] = field(default_factory=dict)  # by the cell's index
-    opened: set[str] = field(default_factory=set)  # by code that students have or write
+    opened: set[str] = field(default_factory=set)  # by an answer, or with no hidden test running
     opened_by_hidden_tests: set[str] = field(default_factory=set)
 
 

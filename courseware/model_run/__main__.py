@@ -5,14 +5,13 @@ import pickle
 import signal
 import sys
 import traceback
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from courseware.model_run import RECORD, Findings, Task
+from courseware.model_run import RECORD, Code, Findings, Task
 from courseware.model_run.examples import Recorder, time_limit
 
 
@@ -26,20 +25,21 @@ class OpenedFiles:
 
     def __init__(self, findings: Findings) -> None:
         self._findings, self._folder = findings, Path.cwd().resolve()
-        self.hidden_lines: dict[str, Collection[int]] = {}  # of each cell, by its file name
+        self.cells: dict[str, Code] = {}  # by the file name that IPython gives each
 
     def note(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in ("open", "sqlite3.connect") or isinstance(arguments[0], int):
             return
         path = Path(os.fsdecode(arguments[0])).resolve()
         if path.is_relative_to(self._folder):
-            are_hidden = [
-                line in self.hidden_lines[frame.f_code.co_filename]
+            places = [
+                (self.cells[frame.f_code.co_filename], line)
                 for frame, line in traceback.walk_stack(sys._getframe())
-                if frame.f_code.co_filename in self.hidden_lines
+                if frame.f_code.co_filename in self.cells
             ]
+            is_hidden = any(line in cell.hidden_lines for cell, line in places)
             name = path.relative_to(self._folder).as_posix()
-            if are_hidden and all(are_hidden):
+            if is_hidden and not any(cell.is_answer for cell, _ in places):
                 self._findings.opened_by_hidden_tests.add(name)
             else:
                 self._findings.opened.add(name)
@@ -57,7 +57,7 @@ def run(task: Task, home: Path) -> Findings:
         # IPython drops blank lines at the top, which would shift the others' numbers.
         source = "#" + cell.source if cell.hidden_lines and cell.source[:1] == "\n" else cell.source
         name = shell.compile.get_code_name(source, shell.transform_cell(source), index + 1)
-        opened.hidden_lines[name] = cell.hidden_lines
+        opened.cells[name] = cell
         shell.execution_count = index + 1
         with time_limit(task.cell_seconds, signal.ITIMER_PROF, signal.SIGPROF):
             outcome = shell.run_cell(source)

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from courseware import cli, files
+from courseware import cli, files, model_run
 from courseware.authoring.linking import link_shared
 from courseware.course import Course, checks_package
 from courseware.errors import CourseError
@@ -41,7 +41,7 @@ WRONG = {
 
 
 @pytest.mark.slow
-def test_the_examples_are_built_proved_and_marked(root, capsys):
+def test_the_examples_are_built_proved_and_marked(root, capsys, monkeypatch):
     course = Course(root)
     assert course.names == ["lesson", "example"] and not (root / "data").exists()
     assert cli.main(["build"]) == 0 and cli.main(["prove", "--allow-unconfined"]) == 0
@@ -50,6 +50,7 @@ def test_the_examples_are_built_proved_and_marked(root, capsys):
     held_out, mean = b"100.2", b"1212.5"
     assert not any(secret in released for secret in (b"sum-for-mean", b"BEGIN SOL", held_out, mean))
 
+    monkeypatch.setattr(model_run, "run", None)  # marking uses what the build wrote out
     lesson = course.coursework("lesson")
     for student, answers in {"right": RIGHT, "wrong": WRONG}.items():
         notebook = samples.notebook(lesson, samples.model_answers(lesson) | answers)

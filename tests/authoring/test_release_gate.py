@@ -43,6 +43,7 @@ def test_no_file_of_any_kind_goes_out_with_answers(tmp_path, way):
         "no-delimiter.py": b'# %% nbgrader={"grade": false, "solution": true}\nx = 1',
         "script.txt": f"# In[1]:\n\n{WHOLE_CELL}\n".encode(),
         "old.zip": zipped(io.BytesIO(), {"a/lab.py": TWIN}).getvalue(),
+        "checks/answers.txt": TWIN.encode(),
         "old.py.gz": gzip.compress(TWIN.encode()),
     }
     harmless = {"data.csv": b"solution,begin\n1,2", "tools.py": b"# The solution begins here."}
@@ -56,6 +57,7 @@ def test_no_file_of_any_kind_goes_out_with_answers(tmp_path, way):
 
 def test_a_file_is_withheld_if_only_hidden_tests_read_it(tmp_path):
     secret = ["expected.csv", "made_1.csv", "marking.py", "for_marking.csv", "test/same.csv"]
+    secret += ["in_a_function.csv", "loaded.csv"]
     public = ["given.csv", "model_1.csv", "passed.csv", "seen_1.csv", "linked.csv", "unused.csv"]
     beside = dict.fromkeys([*secret, *public, "train/same.csv", "hidden/given.csv"], b"1")
     beside["marking.py"] = b"open('for_' + 'marking.csv')"
@@ -70,6 +72,11 @@ open(f"seen_{1}.csv"), open(f"model_{1}.csv"), first_line("passed.csv")"""
         cell("given", "%matplotlib inline\nopen('given.csv'), open('train/same.csv')"),
         cell("first_line", solution(answer), solution=True),
         graded("test_first_line", 1, "open(f'seen_{1}.csv')\n" + hidden(reads)),
+        cell("loader", "def load(path):\n    open(path)"),
+        graded(
+            "test_more", 1, "def test():\n" + hidden("    open('in_a_function.csv')") + "\ntest()"
+        ),
+        graded("test_loaded", 1, hidden("load('loaded.csv')")),
     ]
     assert reasons(tmp_path, cells, beside, "ordinary") == {
         **dict.fromkeys(secret, Reason.ONLY_HIDDEN_TESTS_READ_IT),
