@@ -10,7 +10,7 @@ from courseware.marks.marked_files import read_marked
 from courseware.marks.results import Result
 from courseware.model.coursework import Coursework
 from courseware.pages import templates
-from courseware.pages.accounts import accounts_of
+from courseware.pages.breakdown import accounts_of
 from courseware.pages.work import work_by_exercise
 from courseware.submissions.submission import Submission
 from courseware.text import formulas

@@ -14,7 +14,7 @@ from courseware.marks.marked_files import read_marked
 from courseware.marks.results import Result
 from courseware.model.coursework import Cell, Coursework, Exercise, Json
 from courseware.model.statements import binds, reads
-from courseware.pages.accounts import accounts_of
+from courseware.pages.breakdown import accounts_of
 from courseware.pages.work import work_by_exercise
 from courseware.text import formulas, markdown
 

@@ -10,7 +10,7 @@ from typing import Literal
 from courseware.marks.results import Result, State
 from courseware.model.coursework import Cell, Exercise
 from courseware.model.record import Judgement, Kind, kind_of
-from courseware.pages.accounts import Account, accounts_of
+from courseware.pages.breakdown import Account, accounts_of
 
 FEWEST_TO_DOUBT = 3  # attempts; fewer failures than this say nothing about a test
 CONDITION = re.compile(r" (Ordinary|Typical) inputs pass: .*")  # for a record without a cause

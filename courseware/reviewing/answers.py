@@ -11,7 +11,7 @@ from courseware.marks.results import Result, State
 from courseware.marks.sheet import Concern, MarkSheet, cells_near, earlier_key
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
 from courseware.model.record import Record
-from courseware.pages.accounts import Account
+from courseware.pages.breakdown import Account
 from courseware.pages.work import ShownCell, code_html, work_by_exercise
 from courseware.reviewing.desk import Desk, Refusal
 from courseware.submissions.submission import RECEIPT, Submission
