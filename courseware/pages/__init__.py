@@ -28,7 +28,7 @@ def templates() -> jinja2.Environment:
     )
     made.filters |= {
         "number": number,
-        "marks": lambda value: f"{number(value)} mark{'s' * (number(value) != '1')}",
+        "marks": lambda value: "1 mark" if number(value) == "1" else f"{number(value)} marks",
         "ticked": lambda text: Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
         "markdown": lru_cache(maxsize=1024)(lambda text: Markup(markdown.to_html(text))),
         "comment": lambda text: Markup(markdown.comment_to_html(text)),

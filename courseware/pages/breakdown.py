@@ -45,7 +45,9 @@ class CriterionMark:
 
 
 @dataclass(frozen=True)
-class Account:
+class Breakdown:
+    """How one student's mark for one exercise came about."""
+
     result: Result
     exercise: Exercise
     score: float  # rounded so that the exercises add up to the total
@@ -186,7 +188,7 @@ def _out_of(points: float, score: float | None, shown: float) -> float:
     return shown if score is not None and abs(points - score) < 1e-6 else rounded(points)
 
 
-def accounts_of(result: Result) -> list[Account]:
+def breakdowns_of(result: Result) -> list[Breakdown]:
     exercises = result.submission.coursework.exercises
     scores = rounded_parts([result.score(exercise) for exercise in exercises])
-    return [Account(result, exercise, score) for exercise, score in zip(exercises, scores)]
+    return [Breakdown(result, exercise, score) for exercise, score in zip(exercises, scores)]

@@ -10,7 +10,7 @@ from courseware.marks.marked_files import read_marked
 from courseware.marks.results import Result
 from courseware.model.coursework import Coursework
 from courseware.pages import templates
-from courseware.pages.breakdown import accounts_of
+from courseware.pages.breakdown import breakdowns_of
 from courseware.pages.work import work_by_exercise
 from courseware.submissions.submission import Submission
 from courseware.text import formulas
@@ -31,7 +31,7 @@ class Explainer:
             .render(
                 result=result,
                 coursework=coursework,
-                accounts=[a for a in accounts_of(result) if exercise in (None, a.exercise.id)],
+                breakdowns=[a for a in breakdowns_of(result) if exercise in (None, a.exercise.id)],
                 work=work_by_exercise(read_marked(submission), coursework, False)
                 if is_read
                 else {},

@@ -14,7 +14,7 @@ from courseware.marks.marked_files import read_marked
 from courseware.marks.results import Result
 from courseware.model.coursework import Cell, Coursework, Exercise, Json
 from courseware.model.statements import binds, reads
-from courseware.pages.breakdown import accounts_of
+from courseware.pages.breakdown import breakdowns_of
 from courseware.pages.work import work_by_exercise
 from courseware.text import formulas, markdown
 
@@ -63,7 +63,7 @@ def fault_log(result: Result) -> Path:
 
 def page_for(result: Result, notebook: Json, code: str = "") -> bytes:
     """`notebook` is the marked one. With a `code` for the student, it is a page of the pack."""
-    coursework, accounts = result.submission.coursework, accounts_of(result)
+    coursework, breakdowns = result.submission.coursework, breakdowns_of(result)
     # Colouring code takes most of the time, and a pack has many pages to make at once.
     work = {} if result.record["problem"] else work_by_exercise(notebook, coursework, not code)
     return pages.render(
@@ -71,8 +71,10 @@ def page_for(result: Result, notebook: Json, code: str = "") -> bytes:
         result=result,
         code=code,
         coursework=coursework,
-        accounts=accounts,
-        losses=sorted((a for a in accounts if a.needs_work), key=lambda account: -account.lost),
+        breakdowns=breakdowns,
+        losses=sorted(
+            (a for a in breakdowns if a.needs_work), key=lambda breakdown: -breakdown.lost
+        ),
         work=work,
         also_tested=partial(_also_tested, coursework),
         statement=_statement,

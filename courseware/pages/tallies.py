@@ -10,7 +10,7 @@ from typing import Literal
 from courseware.marks.results import Result, State
 from courseware.model.coursework import Cell, Exercise
 from courseware.model.record import Judgement, Kind, kind_of
-from courseware.pages.breakdown import Account, accounts_of
+from courseware.pages.breakdown import Breakdown, breakdowns_of
 
 FEWEST_TO_DOUBT = 3  # attempts; fewer failures than this say nothing about a test
 CONDITION = re.compile(r" (Ordinary|Typical) inputs pass: .*")  # for a record without a cause
@@ -54,21 +54,21 @@ class Criterion:
 @dataclass(frozen=True)
 class Topic:
     exercise: Exercise
-    counted: list[Account]  # those who did best in the other exercises come first
+    counted: list[Breakdown]  # those who did best in the other exercises come first
     awaiting: int
 
     @cached_property
-    def losers(self) -> list[Account]:
-        return [account for account in self.counted if account.needs_work]
+    def losers(self) -> list[Breakdown]:
+        return [breakdown for breakdown in self.counted if breakdown.needs_work]
 
     @property
     def lost(self) -> float:
         """On average."""
-        return sum(account.lost for account in self.losers) / (len(self.counted) or 1)
+        return sum(breakdown.lost for breakdown in self.losers) / (len(self.counted) or 1)
 
     @property
     def blank(self) -> int:
-        return sum(account.is_blank for account in self.counted)
+        return sum(breakdown.is_blank for breakdown in self.counted)
 
     @property
     def is_begun(self) -> bool:
@@ -79,8 +79,8 @@ class Topic:
     def causes(self) -> list[tuple[Reason, Cause]]:
         """Each student who lost marks is counted under exactly one, the commonest first."""
         causes: dict[Reason, Cause] = defaultdict(Cause)
-        for account in self.losers:
-            first, *details = _reasons(account)
+        for breakdown in self.losers:
+            first, *details = _reasons(breakdown)
             causes[first].students += 1
             causes[first].details.update(details)
         return sorted(causes.items(), key=lambda cause: -cause[1].students)
@@ -102,37 +102,37 @@ def is_final(result: Result) -> bool:
 
 def topics_of(marked: list[Result]) -> list[Topic]:
     exercises = marked[0].submission.coursework.exercises
-    ranked: dict[Exercise, list[tuple[float, Account]]] = {exercise: [] for exercise in exercises}
+    ranked: dict[Exercise, list[tuple[float, Breakdown]]] = {exercise: [] for exercise in exercises}
     for result in marked:
-        accounts = [account for account in accounts_of(result) if not account.awaits]
-        earned, points = sum(a.score for a in accounts), sum(a.points for a in accounts)
-        for account in accounts:
-            elsewhere = (earned - account.score) / (points - account.points or 1)
-            ranked[account.exercise].append((elsewhere, account))
+        breakdowns = [breakdown for breakdown in breakdowns_of(result) if not breakdown.awaits]
+        earned, points = sum(a.score for a in breakdowns), sum(a.points for a in breakdowns)
+        for breakdown in breakdowns:
+            elsewhere = (earned - breakdown.score) / (points - breakdown.points or 1)
+            ranked[breakdown.exercise].append((elsewhere, breakdown))
     return [
         Topic(exercise, [a for _, a in sorted(some, key=lambda p: -p[0])], len(marked) - len(some))
         for exercise, some in ranked.items()
     ]
 
 
-def _reasons(account: Account) -> list[Reason]:
+def _reasons(breakdown: Breakdown) -> list[Reason]:
     """The chief one, and then whatever else there is to say."""
-    if account.is_blank:
+    if breakdown.is_blank:
         return [("plain", "Left it blank.")]
-    if account.result.record["problem"]:
+    if breakdown.result.record["problem"]:
         return [("plain", "Marked by hand, as the submission could not be marked automatically.")]
-    if account.failures:
-        first, *others = dict.fromkeys(map(_cause, account.failures))
+    if breakdown.failures:
+        first, *others = dict.fromkeys(map(_cause, breakdown.failures))
         reasons: list[Reason] = [("plain", first)]
-        if (diagnosis := account.failures[0]["diagnosis"]).startswith(f"{first} "):
+        if (diagnosis := breakdown.failures[0]["diagnosis"]).startswith(f"{first} "):
             reasons.append(("plain", diagnosis.removeprefix(f"{first} ")))
-        if account.slip:
-            reasons.append(("slip", account.slip["kind"]))
+        if breakdown.slip:
+            reasons.append(("slip", breakdown.slip["kind"]))
         return [*reasons, *(("also", other) for other in others)]
-    if missed := account.result.missed.get(account.exercise.id):
+    if missed := breakdown.result.missed.get(breakdown.exercise.id):
         return [("plain", "Missed items of the mark scheme."), *(("missed", m) for m in missed)]
-    if account.decisions and not account.override:
-        return [("plain", account.decisions[0])]
+    if breakdown.decisions and not breakdown.override:
+        return [("plain", breakdown.decisions[0])]
     return [("plain", "A marker gave less than full marks.")]
 
 
@@ -140,17 +140,17 @@ def _cause(failure: Judgement) -> str:
     return failure.get("cause") or CONDITION.sub("", failure["diagnosis"]) or "A test failed."
 
 
-def _earned(account: Account, cell: Cell) -> float | None:
+def _earned(breakdown: Breakdown, cell: Cell) -> float | None:
     """One mark for a whole exercise says nothing about any one criterion."""
-    is_whole = account.override and account.override.is_whole
-    is_spread = is_whole and len(account.exercise.tests) > 1
-    return (account.result.automatic if is_spread else account.result.scores)[cell.name]
+    is_whole = breakdown.override and breakdown.override.is_whole
+    is_spread = is_whole and len(breakdown.exercise.tests) > 1
+    return (breakdown.result.automatic if is_spread else breakdown.result.scores)[cell.name]
 
 
-def _doubt(cell: Cell, accounts: list[Account]) -> str | None:
+def _doubt(cell: Cell, breakdowns: list[Breakdown]) -> str | None:
     """This is about the test, so it goes by the verdicts and not by what a person then gave."""
-    tried = [a for a in accounts if cell.name in a.outcome["verdicts"] and not a.outcome["blank"]]
-    verdicts = [account.outcome["verdicts"][cell.name] for account in tried]
+    tried = [a for a in breakdowns if cell.name in a.outcome["verdicts"] and not a.outcome["blank"]]
+    verdicts = [breakdown.outcome["verdicts"][cell.name] for breakdown in tried]
     strongest = verdicts[: len(tried) // 3]
     if len(tried) >= FEWEST_TO_DOUBT and not any(verdict["passed"] for verdict in verdicts):
         return f"All {len(tried)} who attempted it failed."

@@ -11,7 +11,7 @@ from courseware.marks.results import Result, State
 from courseware.marks.sheet import Concern, MarkSheet, cells_near, earlier_key
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
 from courseware.model.record import Record
-from courseware.pages.breakdown import Account
+from courseware.pages.breakdown import Breakdown
 from courseware.pages.work import ShownCell, code_html, work_by_exercise
 from courseware.reviewing.desk import Desk, Refusal
 from courseware.submissions.submission import RECEIPT, Submission
@@ -69,14 +69,14 @@ def shown(desk: Desk, sheet: MarkSheet, exercise: Exercise, cells: list[Json]) -
     }
 
 
-def tested(submission: Submission, sheet: MarkSheet, exercise: Exercise) -> Account:
+def tested(submission: Submission, sheet: MarkSheet, exercise: Exercise) -> Breakdown:
     """What the tests gave, with nothing that a person gave to this student."""
     automatic = {cell.name: sheet.grades[cell.name].auto_score for cell in exercise.graded_cells}
     scores = {name: score or 0 for name, score in automatic.items()}
     result = Result(
         submission, State.COMPLETE, sheet.record, scores, automatic=automatic, decided=sheet.decided
     )
-    return Account(result, exercise, rounded(result.score(exercise)))
+    return Breakdown(result, exercise, rounded(result.score(exercise)))
 
 
 def model_answer(cell: Cell) -> Markup:

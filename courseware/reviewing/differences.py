@@ -45,7 +45,7 @@ def difference(desk: Desk, student: str, exercise: Exercise) -> Json:
     return answers.shown(desk, sheet, exercise, answers.cells_of(submission)) | {
         "exercise": exercise,
         "comparison": comparison,
-        "account": answers.tested(submission, sheet, exercise),
+        "breakdown": answers.tested(submission, sheet, exercise),
         "scheme": desk.items(exercise),
         "entries": [sheet.entry(exercise), comparison.marks[-1]["entry"]],
         "comment": sheet.comment(exercise.answer),

@@ -72,7 +72,7 @@ def case(desk: Desk, student: str) -> Json:
             answers.shown(desk, sheet, exercise, cells)
             | {
                 "exercise": exercise,
-                "account": answers.tested(submission, sheet, exercise),
+                "breakdown": answers.tested(submission, sheet, exercise),
                 "version": desk.version(sheet, exercise),
                 "points": sum(cell.points for cell in covered),
                 "mark": sum(map(score_of, grades)) if is_known else None,

@@ -203,7 +203,7 @@ class CodeCheck(SecondQueue):
     def _work(self, submission: Submission, sheet: MarkSheet, cells: list[Json]) -> Json:
         tested = [e for e in self.exercises if e.id in sheet.record["exercises"]]
         return {
-            "accounts": [answers.tested(submission, sheet, exercise) for exercise in tested],
+            "breakdowns": [answers.tested(submission, sheet, exercise) for exercise in tested],
             "work_of": lambda e: answers.unmarked(self.desk.coursework, sheet.record, e, cells),
         }
 

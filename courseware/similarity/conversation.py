@@ -42,7 +42,8 @@ def questions_text(submission: Submission, only: str | None = None) -> str:
     numbers = count(1)
     for exercise in coursework.exercises:
         if some := [question for question in found if question["exercise"] == exercise.id]:
-            lines += ["", exercise.title + " (named in the shortlist)" * (exercise.id in named), ""]
+            why = " (named in the shortlist)" if exercise.id in named else ""
+            lines += ["", exercise.title + why, ""]
             lines += _numbered(some[0]["source"])
         for question in some:
             lines += ["", f"{next(numbers)}. {_call(question)}", f"   {question['text']}"]
