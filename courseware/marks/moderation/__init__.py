@@ -70,6 +70,7 @@ def read(
         for student, sheet in sheets.items()
         if sheet.key in members
     ]
+    sampled.sort(key=lambda one: one.sheet.key)  # the order of ids would give names away
     percent = review_settings(gradebook.course).tolerance_percent
     places = {exercise.id: place for place, exercise in enumerate(coursework.exercises)}
     comparisons = [comparison for one in sampled for comparison in one.comparisons(percent)]

@@ -1,5 +1,4 @@
 // One question at a time, by keyboard: the screen that the state machine drives.
-const BOXES = "textarea, [name=adjustment]";
 
 class MarkingScreen {
   machine = new Marking(this);
@@ -52,25 +51,23 @@ class MarkingScreen {
     if (rest) inTurn(async () => rest.isConnected && (rest.outerHTML = await ask(rest.dataset.from)));
   }
 
-  // Show the answer as it now stands, but keep the focus and what has been typed. Returns the warning.
+  // Show the answer as it now stands, but keep a comment that is being written. Returns the warning.
   async redraw(conflict) {
     const loaded = await this.load({ key: this.key }).catch((error) => {
       throw error.isRefused ? new Error(`${error.message} Press → to go on.`) : error;
     });
-    const old = this.form, focused = document.activeElement;
+    const old = this.form.comment, isInComment = this.isInComment();
     this.draw(loaded);
+    const fresh = this.form.comment;
     let news = `${conflict.message} This is how it stands now. Check it, and press Enter to save, or → to leave it.`;
-    for (const box of old.querySelectorAll(BOXES)) {
-      const fresh = this.form[box.name];
-      if (box.value !== box.defaultValue) {
-        if (box.name === "comment" && ![box.defaultValue.trim(), ""].includes(fresh.value)) {
-          news += `\nYour comment would replace this one: ${fresh.value}`;
-        }
-        fresh.value = box.value;
-        this.edited(fresh);
+    if (old.value !== old.defaultValue) {
+      if (![old.defaultValue.trim(), ""].includes(fresh.value)) {
+        news += `\nYour comment would replace this one: ${fresh.value}`;
       }
-      if (box === focused) fresh.focus(), fresh.setSelectionRange(box.selectionStart, box.selectionEnd);
+      fresh.value = old.value;
+      this.edited(fresh);
     }
+    if (isInComment) fresh.focus(), fresh.setSelectionRange(old.selectionStart, old.selectionEnd);
     return new Error(unsaved.size ? news : `Not saved. ${news}`);
   }
 
@@ -80,9 +77,8 @@ class MarkingScreen {
     const hasMark = form.marked.value && ($(".item") || form.adjustment.value.trim());
     const comment = form.comment.value, adjustment = numberIn(form.adjustment, 0);
     const body = { key: this.key, ticks: hasMark ? ticks : null, adjustment, comment, finish };
-    const typed = [...form.querySelectorAll(BOXES)].map((box) => [box, box.value]);
     const saved = await post(form, this.address("answer"), body, again);
-    for (const [box, text] of typed) box.defaultValue = text;
+    form.comment.defaultValue = comment;
     $("#score").textContent = saved.score ?? "–";
     return saved;
   }
@@ -149,7 +145,7 @@ class MarkingScreen {
     if (this.machine.isStopped) return event.preventDefault();
     if (isEnter && target.matches("a, summary, #retry")) return;
     const isAnywhere = key === "Escape" || (isEnter && !event.shiftKey);
-    const isShortcut = /^(\S|ArrowLeft|ArrowRight)$/.test(key) && !target.matches(`${BOXES}, select`);
+    const isShortcut = /^(\S|ArrowLeft|ArrowRight)$/.test(key) && !target.matches("textarea, [name=adjustment], select");
     if (!isAnywhere && !isShortcut) return;
     event.preventDefault();
     const name = /^Digit\d$/.test(code) ? code[5] : key.length === 1 ? key.toLowerCase() : key;
