@@ -19,12 +19,20 @@ from courseware.text import spreadsheet
 
 def report(course: Course, name: str, pack: Path | None = None) -> bool:
     coursework = course.coursework(name)
-    results = list(cohort(course, coursework))
-    if not (marked := [result for result in results if result.state is not State.STALE]):
-        raise no_marks(results, name)
-    if pack:
-        _write_pack(course, name, results, pack)
-        return True
+    with course.lock():
+        results = list(cohort(course, coursework))
+        if all(result.state is State.STALE for result in results):
+            raise no_marks(results, name)
+        if pack:
+            _write_pack(course, name, results, pack)
+        else:
+            _write_report(course, name, results)
+    return True
+
+
+def _write_report(course: Course, name: str, results: list[Result]) -> None:
+    coursework = course.coursework(name)
+    marked = [result for result in results if result.state is not State.STALE]
     topics = topics_of(marked)
     page = pages.render(
         "report.html",
@@ -42,7 +50,6 @@ def report(course: Course, name: str, pack: Path | None = None) -> bool:
     ]
     say("These tests may be faulty:", doubts)
     say(f"Next: open {path.relative_to(course.root)} in a browser.")
-    return True
 
 
 def _write_pack(course: Course, name: str, results: list[Result], folder: Path) -> None:

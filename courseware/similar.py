@@ -11,12 +11,13 @@ from courseware import files, pages
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError, Unmarkable
-from courseware.keeping.people import recall
 from courseware.marks.gradebook import open_gradebook
+from courseware.marks.people import recall
+from courseware.model.coursework import Coursework
 from courseware.similarity import listing, works
 from courseware.similarity.passages import Handout
 from courseware.similarity.showing import Viewer, groups
-from courseware.similarity.weighing import Scales, traces_of
+from courseware.similarity.weighing import Pair, Scales, traces_of
 from courseware.similarity.works import SOLUTIONS, People, Work
 
 Item = TypeVar("Item")
@@ -28,6 +29,15 @@ def similar(
     coursework = course.coursework(name)
     if not course.students(coursework):
         raise CourseError(f"Nothing has been collected. Run `courseware collect {name}` first.")
+    with course.lock():
+        _make_shortlist(course, coursework, against, hide_names)
+    return True
+
+
+def _make_shortlist(
+    course: Course, coursework: Coursework, against: Sequence[Path], hide_names: bool
+) -> None:
+    name = coursework.name
     given, unread = Handout(coursework), dict[Work, str]()
     waiting = works.to_read(course, coursework, _years(course, name), list(map(Path, against)))
     for work, pieces in _counted(waiting, "Reading"):
@@ -42,7 +52,7 @@ def similar(
     compared.append(Work(SOLUTIONS, passages=given.model_answers()))
     traces = [traces_of(work, given) for work in _counted(compared, "Comparing")]
     scales = Scales(compared, traces, [e.answer.cell_type != "code" for e in coursework.exercises])
-    pairs = scales.pairs()
+    pairs, own = _without_own_work(scales.pairs())
 
     students = sum(work.is_in_class for work in compared)
     others = len(compared) - students - 1
@@ -62,11 +72,23 @@ def similar(
     listing.write(course, coursework, pairs)
     files.write(path := course.reports / f"{name}-similar.html", page)
     say(f"{summary} Listed: {plural(len(pairs), 'pair')}, in {plural(len(found), 'group')}.")
+    say("Left out, as probably a student's own earlier work:", own)
     say("Not compared:", [f"{work.label}: {why}" for work, why in unread.items()])
     if pairs:
         say("Likeness is evidence for a person to weigh. No mark has changed.")
         say(f"Next: open {path.relative_to(course.root)} in a browser.")
-    return True
+
+
+def _without_own_work(found: list[Pair]) -> tuple[list[Pair], list[str]]:
+    """The pairs to list, and a line for each that is left out on no sure sign of one author."""
+    pairs, doubted = [], []
+    for pair in found:
+        likeness = pair.student.likeness(pair.other)
+        if likeness.is_doubtful and not pair.other.is_in_class:
+            doubted.append(f"{pair.student.label} and {pair.other.label}: {likeness.value}")
+        elif not likeness.is_sure:
+            pairs.append(pair)
+    return pairs, doubted
 
 
 def _years(course: Course, name: str) -> dict[Path, People]:

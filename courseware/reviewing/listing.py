@@ -6,7 +6,9 @@ from courseware.marks import entering, moderation
 from courseware.marks.attention import failure
 from courseware.marks.gradebook import by_a_person, score_of
 from courseware.marks.moderation import sample
+from courseware.marks.results import result_of
 from courseware.marks.sheet import Concern, read_all
+from courseware.marks.upload import Gate
 from courseware.model.coursework import Exercise, Json, digest
 from courseware.reviewing import answers, groups
 from courseware.reviewing.desk import LECTURER, Desk
@@ -43,6 +45,15 @@ def overview(desk: Desk) -> Json:
         "marks": marks,
         "moderation": moderation.read(desk.gradebook, desk.coursework, sheets),
     }
+
+
+def held(desk: Desk) -> dict[str, list[str]]:
+    """What holds up the export, in the words of `status`, but for marking that is still to do."""
+    gate, holds = Gate(desk.gradebook, desk.coursework), []
+    for student in desk.gradebook.course.students(desk.coursework):
+        result = result_of(desk.submission(student), desk.gradebook)
+        holds += [(result.label, hold) for hold in gate.holds_at_last_export(result)]
+    return gate.describe((label, hold) for label, hold in holds if not hold.reason.awaits_marker)
 
 
 def students(desk: Desk) -> list[Json]:

@@ -64,6 +64,10 @@ def get_paper(page: Page) -> None:
     page.download(question.file(page.get_query_argument("key"), name), name)
 
 
+def get_held(page: Page) -> None:
+    page.show("held.html", lists=listing.held(page.desk))
+
+
 def get_students(page: Page) -> None:
     points = page.desk.coursework.points
     page.show("students.html", students=listing.students(page.desk), points=points)
@@ -135,7 +139,7 @@ ROUTES = {
     Duty.MODERATOR: [*MARKING, get_rest, get_paper],
     Duty.LECTURER: [
         *MARKING,
-        *(get_students, get_case, post_case, get_file, post_link),
+        *(get_held, get_students, get_case, post_case, get_file, post_link),
         *(get_group, post_group, post_undo, post_failing),
         *(get_moderation, get_difference, post_difference, post_back, post_sample),
     ],

@@ -147,7 +147,6 @@ class Scales:
                     pair.score += 1
                 pair.cell_ids[cell_id] = len(holders)
         listed = [found[places] for places in sorted(found) if places[0] < self._students]
-        listed = [pair for pair in listed if not pair.student.has_an_author_of(pair.other)]
         return sorted(listed, key=lambda pair: -round(pair.score, 2))
 
     def _rare_cell_ids(self) -> dict[str, list[int]]:

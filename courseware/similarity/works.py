@@ -6,14 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from courseware.course import Course
 from courseware.errors import CourseError, Unmarkable
+from courseware.marks.identity import Likeness, called, compare, plain_name
 from courseware.marks.marked_files import has_marked, read_marked
 from courseware.model.coursework import Coursework
 from courseware.model.pieces import Piece
 from courseware.model.record import Kind, Record, kind_of
+from courseware.model.stored import Identity
 from courseware.similarity.passages import Handout, Passage
 from courseware.submissions.archives import MAX_MB, read_folder, search
 from courseware.submissions.gathering import gather
@@ -21,7 +22,6 @@ from courseware.submissions.locating import read_pieces
 from courseware.submissions.submission import UPLOAD, Receipt, Submission, read_receipt
 
 SOLUTIONS = "solutions"
-NAMELESS = ("", "participant", "anon")  # under blind marking
 # As JupyterLab and VS Code, nbformat, and Colab make them.
 RANDOM_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]{27})?|(?=.*[A-Z])(?=.*[a-z])[\w-]{12}")
 
@@ -31,24 +31,24 @@ class Work:
     label: str  # a student, `solutions` or a path
     is_in_class: bool = False
     name: str = ""  # of its author or team
-    # By kind, the surest first: addresses, ID numbers, then names and folders.
-    authors: tuple[set[str], ...] = ()
+    authors: list[Identity] = field(default_factory=list)
+    folders: frozenset[str] = frozenset()  # what a folder of its author's may be called
     names: frozenset[str] = frozenset()  # all that would give its authors away
     passages: list[Passage] = field(default_factory=list)
     cell_ids: set[str] = field(default_factory=set)  # of the cells that its author added
     mistakes: dict[int, str] = field(default_factory=dict)  # by exercise, once it is marked
 
-    def has_an_author_of(self, other: "Work") -> bool:
-        """Go by the surest thing that both have, since Moodle's numbers change and names repeat."""
-        kinds = list(zip(self.authors, other.authors))
-        sure = [bool(ours & theirs) for ours, theirs in kinds[:2] if ours and theirs]
-        if sure or self.is_in_class and other.is_in_class:
-            return any(sure)
-        return any(ours & theirs for ours, theirs in kinds)
+    def likeness(self, other: "Work") -> Likeness:
+        """The strongest sign that the two have an author in common."""
+        found = {compare(ours, theirs) for ours in self.authors for theirs in other.authors}
+        if self.folders & other.folders and not any(one.is_somebody_else for one in found):
+            found.add(Likeness.SAME_NAME)
+        signs = (one for one in Likeness if one in found and (one.is_sure or one.is_doubtful))
+        return next(signs, Likeness.UNKNOWN)
 
 
 Unread = tuple[Work, Callable[[], list[Piece]]]
-People = Mapping[str, Mapping[str, Any]]  # the worksheet's rows, by student
+People = Mapping[str, Identity]  # the worksheet's rows, by student
 
 
 def to_read(
@@ -79,16 +79,18 @@ def to_read(
 
 
 def _work(
-    label: str, folders: set[str], receipt: Receipt | None, rows: Sequence[Mapping[str, Any]] = ()
+    label: str, folders: set[str], receipt: Receipt | None, rows: Sequence[Identity] = ()
 ) -> Work:
-    name = receipt.name if receipt and receipt.name.casefold() not in NAMELESS else ""
-    names = {*folders, *(row["name"] for row in rows), "" if receipt and receipt.team else name}
-    addresses = {row["address"] for row in rows}
-    numbers = {row["number"].lstrip("0") for row in rows}  # as a spreadsheet leaves them
-    kinds = ({text.casefold() for text in kind if text} for kind in (addresses, numbers, names))
-    usernames = {address.partition("@")[0] for address in addresses}
-    known_as = frozenset({name, *names, *numbers, *usernames} - {""})
-    return Work(label, name=name, authors=tuple(kinds), names=known_as)
+    name = receipt.name if receipt and plain_name(receipt.name) else ""
+    authors = [*rows]
+    if name and not rows and not (receipt and receipt.team):
+        authors.append(called(name))
+    signs = [s for a in authors for s in (a["name"], a["address"].partition("@")[0], a["number"])]
+    # Moodle numbers its students anew in each assignment.
+    lasting = {folder.casefold() for folder in folders if not folder.startswith("moodle-")}
+    lasting |= {author["name"].casefold() for author in authors if author["name"]}
+    names = frozenset({name, *folders, *signs} - {""})
+    return Work(label, name=name, authors=authors, folders=frozenset(lasting), names=names)
 
 
 def _notebooks_in(folder: Path, seen: list[Path]) -> Iterator[Unread]:

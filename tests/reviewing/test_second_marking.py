@@ -106,7 +106,7 @@ def test_the_moderator_is_blind_and_changes_no_mark(marked, team):
         == 400
     )
     assert moderator.ask("answer", exercise="why", key=key_of(marked, "s2"))[0] == 400
-    for page in ("case", "file", "students", "moderation", "difference"):
+    for page in ("case", "file", "students", "held", "moderation", "difference"):
         assert moderator.ask(page, student="s1", exercise="why")[0] == 403
     assert moderator.ask("rest", key=key_of(marked, "s2"))[0] == 400
     assert "Mine." not in first.open(key=key_of(marked, "s1"))["page"]
@@ -132,6 +132,7 @@ def test_a_difference_is_a_dispute_until_it_is_settled(marked, team, capsys):
     ]
     assert (disputed(marked, "s1"), disputed(marked, "annabel")) == (["double", "why"], [])
     assert found.agreement.by_marker == {"First": Agreement(2, 1, gap=1.25, lean=0.75)}
+    assert re.search(r"(?s)disputes a mark.*s1: Exercise 1.*Exercise 5", lecturer.read("held"))
     assert "unfair to the rest" in lecturer.read("moderation")
 
     assert settle(lecturer, "s1", "why", mark=4, reason=" ") == 400
@@ -148,7 +149,7 @@ def test_a_difference_is_a_dispute_until_it_is_settled(marked, team, capsys):
     )
     assert [tick.earned for tick in result.ticks["why"]] == [True, True, False]
     assert (found.unsettled, found.agreement.by_marker["First"].agreed) == ([], 1)
-    assert disputed(marked, "s1") == []
+    assert "Nothing is held" in lecturer.read("held")
     explain(marked.course, "tiny", "s1")
     said = capsys.readouterr().out
     assert "Third objected, and wrote: Harsh." in said

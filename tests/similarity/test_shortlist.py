@@ -217,12 +217,14 @@ def test_a_shared_comment_and_misspelling_add_to_the_score(group):
 
 
 @pytest.mark.slow
-def test_past_years_and_folders_are_compared_but_never_with_their_own_author(group):
+def test_past_years_and_folders_are_compared_but_never_with_their_own_author(group, capsys):
     year = "archive/2025/submitted"
     group.hand_in("moodle-1", own("again"), name="Student One")
     group.hand_in("moodle-90", own("again"), year, name="Married Name")
     group.hand_in("moodle-2", own("namesake"), name="Student Two")
     group.hand_in("moodle-91", own("namesake"), year, name="Student Two")
+    group.hand_in("moodle-3", own("number"))
+    group.hand_in("moodle-3", own("number"), year)
     group.hand_in("s0", own(0), year)
     group.hand_in("x", own(1), "archive/.unfinished/submitted")
     group.hand_in("s2", own(2), "web")
@@ -233,8 +235,10 @@ def test_past_years_and_folders_are_compared_but_never_with_their_own_author(gro
     group.people(then, "archive/2025")
     assert set(group.listed(against=[group.root / "web", group.root / "submitted"])) == {
         ("moodle-2", "archive/2025/submitted/moodle-91/tiny"),
+        ("moodle-3", "archive/2025/submitted/moodle-3/tiny"),
         ("s3", str(group.root / "web/y/tiny/tiny.ipynb")),
     }
+    assert "s0 and archive/2025/submitted/s0/tiny: they have one name" in capsys.readouterr().out
 
 
 def test_a_teams_copies_are_one_work_but_the_nameless_are_not_a_team(group):
