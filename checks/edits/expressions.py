@@ -92,7 +92,9 @@ def constant(code: Code, node: Node) -> Iterator[Splice]:
             others = [float(f"{number * 1.1:.6g}") or 1.0, number / 2, 0, 1, 0.5]
         case ast.UnaryOp(ast.USub(), ast.Constant(int())):
             others = [0]
-    if others and isinstance(code.parent[node], ast.arguments):
+    if isinstance(code.parent[node], ast.UnaryOp):  # it has its sign already
+        others = [new for new in others if not str(new).startswith("-")]
+    elif others and isinstance(code.parent[node], ast.arguments):
         others.append(None)
     elif others and isinstance(code.parent[node], ast.Assign | ast.Tuple):  # the best so far
         others += ['float("inf")', '-float("inf")']
@@ -141,6 +143,9 @@ def keepdims(code: Code, node: Node) -> Iterator[Splice]:
         yield from constant(code, node.value)
     elif called(node) in REDUCTIONS:
         yield from _keyword_added(code, node, "keepdims", "True")
+        for axis in ["axis"] if "axis" in code.variables(node) else ["0", "1"]:
+            if not node.keywords:
+                yield from _keyword_added(code, node, "axis", f"{axis}, keepdims=True")
 
 
 def table_option(code: Code, node: Node) -> Iterator[Splice]:

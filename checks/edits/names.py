@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -152,6 +153,18 @@ def variable(code: Code, node: Node) -> Iterator[Splice]:
             yield from (code.put(node, other) for other in own if other not in taken)
     elif isinstance(node, ast.Constant | ast.UnaryOp) and isinstance(parent, ast.Subscript):
         yield from (code.put(node, other) for other in own)
+
+
+def confused(code: Code, node: Node) -> Iterator[Change]:
+    """Two variables that have changed places in a line, or one counter for another all along it."""
+    if isinstance(node, ast.Assign | ast.AugAssign | ast.Return) and node.value:
+        uses = [n for n in code.walk([node.value]) if isinstance(n, ast.Name) and is_value(code, n)]
+        for one, other in combinations(list(dict.fromkeys(use.id for use in uses))[:5], 2):
+            swapped = {one: other, other: one}
+            yield [code.put(use, swapped[use.id]) for use in uses if use.id in swapped]
+        for one, other in permutations(code.counters(node)[:4], 2):
+            if change := [code.put(use, other) for use in uses if use.id == one]:
+                yield change
 
 
 def attribute(code: Code, node: Node) -> Iterator[Splice]:

@@ -89,6 +89,7 @@ KINDS = [
     Kind("a starting value", rewrites.starts, Doubt.SOMETIMES),
     Kind("a missing line", moves.loop_runs_on, Doubt.SOMETIMES),
     Kind("a missing line", moves.first_not_kept, Doubt.SOMETIMES),
+    Kind("a variable", names.confused, Doubt.SOMETIMES),
     Kind("a sign", expressions.sign, Doubt.OFTEN),
     Kind("a transpose", expressions.transpose, Doubt.OFTEN),
     Kind(FACTOR, expressions.factor, Doubt.OFTEN, repeats=False),

@@ -5,7 +5,6 @@ No model answer is ever loaded here, and no hidden case is used.
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from courseware.examining.steps import steps_of
 from courseware.model.coursework import Coursework, Exercise
@@ -20,7 +19,6 @@ from courseware.sandbox.watchdog import Stopped
 class Call:
     name: str
     pickled: bytes  # its arguments, which only the kernel opens
-    arguments: Any
     texts: list[str]  # of the arguments
     shapes: list[str]  # of those that have one
     is_whole: bool  # they give every value, and not only shapes

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from courseware.examining.verdicts import Error, Verdict
-from courseware.model.coursework import Exercise
+from courseware.model.coursework import Cell, Exercise
 from courseware.model.pieces import Piece
 from courseware.model.record import Kind
 from courseware.sandbox.running_tests import Ending
@@ -23,7 +23,7 @@ class Attempt:
     at_end: bool = False  # of the notebook, rather than just below the answer
     replaced: tuple[str, ...] = ()  # the earlier answers that it draws on, and ran without
     beside_model: bool = False  # model code was in the kernel
-    is_edited: bool = False  # its code is not in the kernel yet
+    has_mends: bool = False  # of helpers, for which earlier exercises have paid
     hung: bool = False
     values: dict[str, Any] = field(default_factory=dict)  # the results that the tests read
     set_aside: Collection[str] = ()  # tests that the model answers fail, which decide nothing here
@@ -61,18 +61,19 @@ class Attempt:
         return main.name not in self.failures if main else self.passed
 
     @property
+    def test_to_mend(self) -> Cell | None:
+        """The first that fails, unless that is only one of a function's special cases."""
+        main = self.exercise.main_test
+        tests = (main,) if main and self.exercise.is_function else self.exercise.tests
+        return next((test for test in tests if test.name in self.failures), None)
+
+    @property
     def may_be_mended(self) -> bool:
-        """Mending a result would pay for a near guess, and print the hidden value."""
-        return (
-            self.exercise.is_function
-            and self.exercise.main_test is not None
-            and not self.passed_main
-            and not any(
-                v.kind in (Kind.REFUSED, Kind.HANDED_OVER, Kind.UNSURE)
-                for v in self.verdicts.values()
-            )
-            and not self.disputes
+        is_doubtful = any(
+            verdict.kind in (Kind.REFUSED, Kind.HANDED_OVER, Kind.UNSURE)
+            for verdict in self.verdicts.values()
         )
+        return bool(self.test_to_mend) and not (is_doubtful or self.disputes)
 
 
 def best_attempts(attempts: Iterable[Attempt]) -> dict[str, Attempt]:
@@ -110,6 +111,14 @@ class Mend:
     share: float  # of what the edits gain
 
 
+@dataclass(frozen=True)
+class Carried:
+    """A helper whose mend is in place, because an earlier exercise has paid for it."""
+
+    helper: str
+    exercise: str
+
+
 @dataclass
 class Findings:
     outputs: dict[Piece, Output] = field(default_factory=dict)
@@ -121,6 +130,8 @@ class Findings:
     # The rest are by exercise.
     uncounted: dict[str, Attempt] = field(default_factory=dict)  # the best, where only one counts
     mends: dict[str, Mend] = field(default_factory=dict)
+    carried: dict[str, list[Carried]] = field(default_factory=dict)
+    cut_searches: set[str] = field(default_factory=set)  # for a mend, by a clock or a crash
     cuts: dict[str, Cut | None] = field(default_factory=dict)  # None if it only waited for one
     model_seconds: dict[str, float] = field(default_factory=dict)  # with stand-ins
     faults: dict[str, str] = field(default_factory=dict)  # logs of failures of our own

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import takewhile
 
 from courseware.errors import MachineFault, describe_fault
-from courseware.examining import slips
 from courseware.examining.findings import Attempt, Findings
+from courseware.examining.mending import Cells, Mender
 from courseware.examining.plan import Knowledge, Pass, Plan, Stage
 from courseware.examining.runs import Run
 from courseware.examining.steps import Flow, Step, steps_of
@@ -188,23 +188,28 @@ class Passes:
     def _search(self, one: Pass) -> None:
         """Last of all, so that nothing which a search runs can reach an attempt."""
         run, kept = self._start(one), self._findings.kept
-        known = {name for step in self._steps for s in step.statements for name in s.binds}
+        mender = Mender(self._coursework, self._tester, self._findings)
         for step, wanted in self._steps_to(one):
             exercise = step.exercise
             if exercise and exercise in one.exercises:
-                self._run_again(step, run, wanted | exercise.names)
-                attempt = replace(
-                    kept[exercise.id], bookmarks={}, rehearsed={}, has_reached_tests=False
-                )
                 try:
-                    if mend := slips.search(attempt, known, self._tester, run.session):
-                        self._findings.mends[exercise.id] = mend
+                    mender.mend(
+                        kept[exercise.id], self._cells(step, kept[exercise.id]), run.session
+                    )
                 except MachineFault:
                     raise
                 except Exception as error:
                     self._findings.faults[exercise.id] = describe_fault(error)
             if exercise is not one.exercises[-1]:
-                self._go_past(step, one.stage, run, wanted, has_run=exercise in one.exercises)
+                self._go_past(step, one.stage, run, wanted, has_run=False)
+        self._findings.attempts += mender.attempts
+
+    def _cells(self, step: Step, kept: Attempt) -> Cells:
+        pieces = [piece for one in self._steps for piece in one.pieces if not piece.is_given]
+        own = [*step.pieces, *(self._flow.sequel(step) if kept.at_end else ())]
+        start = pieces.index(own[0])
+        above, below = pieces[:start], [piece for piece in pieces[start:] if piece not in own]
+        return Cells(*([piece.source for piece in some] for some in (own, above, below)))
 
     def _steps_to(self, one: Pass) -> Iterator[tuple[Step, set[str]]]:
         """The steps up to its last exercise, each with the names that are read below it."""
@@ -213,7 +218,7 @@ class Passes:
         reads: list[set[str]] = []
         for step in steps:
             is_due = step.exercise in one.exercises
-            if one.stage is Stage.SEARCH:  # only functions are searched, so few results are wanted
+            if one.stage is Stage.SEARCH:
                 reads.append(self._flow.behind_step(step) if is_due else set())
             else:
                 sequel = Step(self._flow.sequel(step) if is_due else [])

@@ -8,6 +8,7 @@ it is made in the end unless another has full marks. So speed changes the order,
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import dropwhile
 
 from courseware.examining.findings import Attempt, best_attempts
 from courseware.model.coursework import Exercise
@@ -70,8 +71,10 @@ def next_pass(plan: Plan, attempts: Sequence[Attempt], last: Pass | None = None)
 
 def _to_search(plan: Plan, attempts: Sequence[Attempt]) -> list[Exercise]:
     kept = best_attempts(attempts)
-    answered = [exercise for exercise in plan.needs if exercise not in plan.blank]
-    return [e for e in answered if plan.searches and e.id in kept and kept[e.id].may_be_mended]
+    answered = (e for e in plan.needs if e not in plan.blank and e.id in kept)
+    failing = [exercise for exercise in answered if plan.searches and not kept[exercise.id].passed]
+    # Below the first that may be mended, any that fails may gain from a helper's mend.
+    return list(dropwhile(lambda exercise: not kept[exercise.id].may_be_mended, failing))
 
 
 class Knowledge:
@@ -91,7 +94,7 @@ class Knowledge:
         """Whether the exercises below it get the model's answer at this stage."""
         if stage is Stage.OWN or exercise.by_person:
             return False
-        if stage is Stage.ALL and exercise.is_function:
+        if stage >= Stage.ALL and exercise.is_function:
             return True
         passes = self._passes[exercise, min(stage, Stage.ALL)]
         return None if passes is None else not passes

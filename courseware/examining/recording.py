@@ -31,6 +31,8 @@ def outcome_of(exercise: Exercise, findings: Findings, answer: str, blank: bool)
     for name, verdict in kept.verdicts.items():
         if isinstance(verdict, verdicts.TooMuchCredit):
             outcome["scores"][name] = None
+    if carried := findings.carried.get(exercise.id):
+        outcome.setdefault("notes", []).append(wording.carried_mends(carried))
     if kept.passed:
         return outcome
     if note := _passed_when_saved(kept, findings):
@@ -165,6 +167,8 @@ def _referral(kept: Attempt, findings: Findings) -> str:
             doubts.append(versions.CHAINED_ASSIGNMENT)
         if Sign.DROPPED_ARGUMENT in attempt.signs and _for_failures(attempt, findings):
             doubts.append(wording.DROPPED_ARGUMENT)
+    if kept.exercise.id in findings.cut_searches:
+        doubts.append(wording.SEARCH_CUT)
     return next(filter(None, doubts), "")
 
 

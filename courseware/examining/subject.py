@@ -6,12 +6,12 @@ import re
 from functools import cached_property
 from itertools import islice
 
-from courseware.edits import mutants
 from courseware.examining.experiments import (
     Call,
     Observation,
     observe,
 )
+from courseware.mends.mutants import mutants
 from courseware.model.coursework import Exercise
 from courseware.model.questions import Question
 from courseware.sandbox.probing import MOST_NOTED

@@ -29,7 +29,7 @@ class Tester:
     def __init__(self, coursework: Coursework, quick: bool = False) -> None:
         """A quick one only finds out whether any case fails."""
         self.testing = Testing(coursework, quick)
-        self.hung, self.right_answers = self.testing.hung, coursework.right_answers
+        self.hung = self.testing.hung
         self._coursework, self._quick = coursework, quick
         self._waiting: list[tuple[Attempt, Cell]] = []  # for a second opinion
 
@@ -71,8 +71,6 @@ class Tester:
             with self.testing.state(waiting[0], attempt, session, with_threads) as copy:
                 with suppress(Stopped):
                     was_strict |= calm and session.ask("calm") is True
-                    if attempt.is_edited:
-                        session.ask("redefine", attempt.code)
                 for test in self._sharing_a_copy(waiting, attempt):
                     found[test.name] = verdict = self._judge(test, attempt, session, errors)
                     if copy.lost or self._quick and not verdict.passed:
@@ -207,8 +205,6 @@ class Tester:
                 with suppress(Stopped):
                     if not session.is_whole:
                         session.ask("calm")
-                    if attempt.is_edited:
-                        session.ask("redefine", attempt.code)
                 inside = self.testing.inside(test, session)
             if not (copy.lacks_threads and inside.kind is Kind.OUT_OF_TIME):
                 break

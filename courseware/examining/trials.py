@@ -2,8 +2,8 @@
 
 import contextlib
 
-from courseware.examining import slips
 from courseware.examining.findings import Attempt, Findings
+from courseware.examining.mending import Cells, Mender
 from courseware.examining.reach import is_rehearsed
 from courseware.examining.recording import outcome_of
 from courseware.examining.tester import Tester
@@ -22,7 +22,7 @@ def trials(
     coursework = job.coursework
     exercise = next(exercise for exercise in coursework.exercises if exercise.id == name)
     session, tester = Session(connection), Tester(coursework, quick)
-    known = _set_the_scene(coursework, exercise, set().union(*map(reads, sources)), session)
+    _set_the_scene(coursework, exercise, set().union(*map(reads, sources)), session)
     inputs, outcomes = list(session.inputs), []
     for source in sources:
         findings = Findings()
@@ -31,33 +31,28 @@ def trials(
             attempt = tester.test(Attempt(exercise, source), session, binds(source))
         findings.attempts.append(attempt)
         if not quick and connection.limits.slip_share and attempt.may_be_mended:
-            if mend := slips.search(attempt, known | binds(source), tester, session):
-                findings.mends[name] = mend
+            Mender(coursework, tester, findings).mend(attempt, Cells([source]), session)
         outcomes.append(outcome_of(exercise, findings, digest(source), blank=False))
         session.inputs, session.errors = list(inputs), {}
     return outcomes
 
 
-def _run_all_above(coursework: Coursework, exercise: Exercise, session: Session) -> set[str]:
-    known: set[str] = set()
+def _run_all_above(coursework: Coursework, exercise: Exercise, session: Session) -> None:
     above = coursework.cells[: coursework.cells.index(exercise.answer)]
     for cell, following in zip(above, [*above[1:], exercise.answer]):
         if cell.role is Role.TEST and is_rehearsed(coursework, cell):
             rehearse(cell, session)
         elif cell.cell_type == "code" and cell.role in (Role.GIVEN, Role.ANSWER):
             session.run(cell.source)
-            known |= binds(cell.source)
         if following.notebook != cell.notebook:
             session.connection.setting.copied |= session.made()
             session.connection.reset()
-            known = set()
-    return known
 
 
 def _set_the_scene(
     coursework: Coursework, exercise: Exercise, wanted: set[str], session: Session
-) -> set[str]:
-    """Run the given cells and model answers above an exercise, and return their names."""
+) -> None:
+    """Run the given cells and model answers above an exercise."""
     if not coursework.is_conventional:  # any cell may depend on any other
         return _run_all_above(coursework, exercise, session)
     results = {e.answer: e for e in coursework.exercises if not e.is_function}
@@ -69,4 +64,3 @@ def _set_the_scene(
             wanted = wanted | (reads(cell.source) if cell in results else set())
     for cell in cells:
         session.run(cell.source)
-    return set().union(*(binds(cell.source) for cell in cells))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from courseware.examining import verdicts
-from courseware.examining.findings import Attempt, Cut
+from courseware.examining.findings import Attempt, Carried, Cut
 from courseware.examining.verdicts import Error, Place, Verdict
 from courseware.model.coursework import Cell, Exercise
 from courseware.model.record import TEST_CRASHED
@@ -13,6 +13,10 @@ from courseware.sandbox import refusals
 
 TO_A_PERSON = "so a person was asked to look at it"
 OUR_FAULT = "A fault in courseware, not in the answer, cut its marking short. It may deserve more."
+SEARCH_CUT = (
+    "The search for a mend could not be finished, as the answer is slow or an edit of it crashed. "
+    "If it is a few small edits from right, give it their share of the marks."
+)
 DROPPED_ARGUMENT = (
     "It passes an argument of the student's own to an earlier function that lost marks. The "
     "stand-in has no such parameter, so that fault may have been charged again here."
@@ -142,6 +146,8 @@ def _diagnosis(verdict: Verdict) -> str:
 
 
 def how(attempt: Attempt) -> str:
+    if attempt.has_mends:
+        return "with its helpers as they were mended for earlier exercises"
     if attempt.replaced:
         return f"with the model's {', '.join(attempt.replaced)} in place"
     return "at the notebook's end" if attempt.at_end else "as written"
@@ -193,6 +199,14 @@ def earlier_faults(failed: Sequence[Exercise], still_fails: bool) -> str:
     return (
         f"{opening} It was run with {versions} of {names} in place of yours, and still fails. Mend "
         f"{names} first: until you do, the failing call may give something else in your notebook."
+    )
+
+
+def carried_mends(carried: Sequence[Carried]) -> str:
+    places = (f"`{one.helper}`, whose slip is charged under `{one.exercise}`" for one in carried)
+    return (
+        f"This uses {', and '.join(dict.fromkeys(places))}. It was marked with that put right, so "
+        "you do not pay for it again here."
     )
 
 

@@ -33,7 +33,7 @@ from courseware.sandbox import (
     refusals,
     reliances,
     resources,
-    screening,
+    trial_runs,
 )
 from courseware.sandbox.channel import Reply
 from courseware.sandbox.displays import PICTURES, RICH, Displays
@@ -238,8 +238,8 @@ class Server:
     def random_state(self) -> int:
         return hash(pickle.dumps((random.getstate(), np.random.get_state())))
 
-    def screening(self, operation: str, *arguments: Any) -> Any:
-        return getattr(screening, operation)(self.names, *arguments)
+    def trial_runs(self, operation: str, *arguments: Any) -> Any:
+        return getattr(trial_runs, operation)(self.names, *arguments)
 
     def read(self, names: list[str]) -> None:
         """The payload has a line for each, which is empty if it is not defined."""

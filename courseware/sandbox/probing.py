@@ -26,20 +26,14 @@ def note(value: Any) -> Any:
     return value
 
 
-def calls_made(
-    names: dict[str, Any],
-    functions: list[str],
-    test: str,
-    most: int = MOST_CALLS,
-    lines: int = MOST_LINES,
-) -> list[dict[str, Any]]:
+def calls_made(names: dict[str, Any], functions: list[str], test: str) -> list[dict[str, Any]]:
     """Run a test, and describe its first calls of these functions."""
     calls: list[dict[str, Any]] = []
     own = {name: names[name] for name in functions if callable(names.get(name))}
 
     def recording(name: str) -> Callable[..., Any]:
         def record(*arguments: Any, **keywords: Any) -> Any:
-            if len(calls) < most:
+            if len(calls) < MOST_CALLS:
                 calls.append(_call(name, arguments, keywords, test))
             names.update(own)  # so that its own calls go unrecorded
             try:
@@ -50,7 +44,7 @@ def calls_made(
         return record
 
     names.update(recorders := {name: recording(name) for name in own})
-    with suppress(Exception, budgets.Spent), budgets.work(lines):
+    with suppress(Exception, budgets.Spent), budgets.work(MOST_LINES):
         exec(test, names)
     return calls
 
@@ -62,7 +56,6 @@ def _call(name: str, arguments: Any, keywords: dict[str, Any], test: str) -> dic
     return {
         "name": name,
         "pickled": cloudpickle.dumps((arguments, keywords)),
-        "arguments": pickle.loads(cloudpickle.dumps((arguments, keywords))),
         "texts": [label + (t or f"<{outline(v)}>") for label, t, v in zip(labels, texts, values)],
         "shapes": [str(value.shape) for value in values if hasattr(value, "shape")],
         "is_whole": all(texts),

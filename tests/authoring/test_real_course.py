@@ -2,11 +2,11 @@
 
 import pytest
 
+from checks.edits import edits_of
 from courseware.authoring import proving
 from courseware.authoring.proving.bank import Answer, read_answers
 from courseware.course import Course
 from courseware.course.bank import BANK
-from courseware.edits import beginnings
 from tests.tiny import ROOT
 
 COURSE = Course(ROOT)
@@ -48,5 +48,5 @@ def test_the_tests_judge_the_bank_the_mutants_and_doing_nothing(coursework, exer
     assert [edit.after for edit in proof.survivors] == []
     assert proof.misjudged == proof.needless == []
     assert [one.share for one in proof.batches[BANK][: len(lazy)]] == [0] * len(lazy)
-    starts = (beginnings(answer.source, exercise.id, ["np"], several=True) for answer in lazy)
-    assert not (exercise.is_function and any(starts)), "doing nothing would be searched for a mend"
+    edits = [edit for answer in lazy for edit in edits_of(answer.source, exercise.id, ["np"])]
+    assert not (exercise.is_function and edits), "doing nothing would be searched for a mend"

@@ -6,20 +6,22 @@ import sys
 from itertools import islice
 
 import pytest
-from courseware.examining.ordinary.repair import restore
 
-from courseware import edits
-from courseware.edits import repertoire, words
-from courseware.edits.borrowing import Traced, borrowed, naming_parts
-from courseware.edits.code import Code, syntax_error
-from courseware.edits.outline import Outline
+from checks.edits import edits_of, repertoire
+from checks.edits.code import Code, syntax_error
 from courseware.examining import subject
 from courseware.examining.steps import Flow, steps_of
+from courseware.mends import program, words
+from courseware.mends.borrowing import borrowed
+from courseware.mends.mutants import mutants
+from courseware.mends.showing import changed_lines
+from courseware.mends.tracing import Traced, with_notes
 from courseware.model.pieces import is_blank
 from courseware.model.statements import parses, statements
 from courseware.similarity.passages import Handout, Passage
 from courseware.submissions.locating import find_notebook
 from courseware.submissions.rebuilding import rebuild
+from courseware.submissions.restoring import restore
 from demo import samples
 from tests.examining.cohorts import marked_cohort
 from tests.examining.grammar import programs
@@ -61,8 +63,9 @@ def test_repair_keeps_each_answer_and_marking_can_plan_it(built):
 
 def test_edits_change_the_code_and_say_what_they_changed():
     for source in PROGRAMS:
-        found = [*edits.mends(source, "double", {"np", "helper"}), *edits.mutants(source)]
-        assert all(edit.source != source and edit.before != edit.after for edit in found), source
+        edits = islice(edits_of(source, "double", {"np", "helper"}), 300)
+        for edit in [*edits, *mutants(source)]:
+            assert len(set(changed_lines(source, edit.source))) == 2, source
 
 
 def test_the_checks_can_explain_each_answer(monkeypatch):
@@ -85,7 +88,7 @@ def test_the_search_for_copies_reads_each_answer(built):
 
 
 def test_any_expression_can_be_watched_for_a_question():
-    for source in (statements(program)[0].text for program in PROGRAMS):
+    for source in (statements(one)[0].text for one in PROGRAMS):
         for node in subject._expressions(source) if parses(source) else ():
             watched = ast.parse(subject._wrapped(source, node, "watch(({}))"))
             calls = [call for call in ast.walk(watched) if isinstance(call, ast.Call)]
@@ -117,12 +120,15 @@ def test_marking_meets_no_fault_of_ours(results):
 
 
 def test_the_search_for_a_mend_can_edit_borrow_from_and_size_anything():
-    sources = [s for s in programs("double") if not syntax_error(s)]
-    codes = [Code(source, {"np"}, "double") for source in Outline(sources).sources]
-    traced = [Traced(c, {}, frozenset()) for c in codes if "double" in c.functions]
+    asked = program.Asked(frozenset(["double"]), frozenset())
+    gathered = (program.joined(program.gathered([s], [], ())) for s in programs("double"))
+    starts = [start for text in gathered for start in program.starts(text, asked, ())[:1]]
+    codes = [Code(start.source, {"np"}) for start in starts]
+    traced = [Traced(code, {}) for code in codes if "double" in code.functions]
     assert len(traced) > 90
     for own, right in zip(traced, reversed(traced)):
-        assert not syntax_error(naming_parts(own.code)), own.code.source
-        assert all(words.words(own.function))
-        made = [*repertoire.changes(own.code, own.suspects(), ()), *borrowed(own, [right])]
+        assert not syntax_error(with_notes(own.code)), own.code.source
+        assert all(words.words(own.code.tree))
+        suspects = own.suspects()
+        made = [*repertoire.changes(own.code, suspects, ()), *borrowed(own, suspects, [right])]
         assert all(start <= end for _, change in made for start, end, _ in change)

@@ -25,7 +25,7 @@ def plant(owner, name, word, fail=lambda: 1 / 0):
     setattr(owner, name, faulty)
 
 from courseware.examining import causes, examiner, marked_notebook, passes
-plant(passes.slips, "search", "in the search")
+plant(passes.Mender, "mend", "in the search")
 plant(causes, "why_missing", "in a diagnosis")
 plant(marked_notebook, "to_html", "in rendering")
 plant(examiner, "digest", "in the record")

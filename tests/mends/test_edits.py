@@ -7,7 +7,7 @@ import pytest
 from checks import edits
 from checks.edits import edits_of, repertoire
 from checks.edits.code import Code, spliced
-from courseware.edits.showing import changed_lines
+from courseware.mends.showing import changed_lines
 
 RIGHT = '''def centre(data, scale):
     """Rows of data, less their means."""
@@ -226,6 +226,8 @@ def edited(body):
         ("return np.zeros((x, 1))", "return np.zeros(x)"),
         ("t = []\nreturn t + y", "t = [x]\nreturn t + y"),
         ("for i in y:\n    x.append(2)", "x.append(2)\nfor i in y:\n    x.append(2)"),
+        ("return x / np.max(x)", "return x / np.max(x, axis=1, keepdims=True)"),
+        ("return 2 * x + y * x", "return 2 * y + x * y"),
         ("return x[y]", "return x[-1]"),
         ("x.insert(0, y)\nreturn x", "x.append(y)\nreturn x"),
         ("x =+ 2 * y\nreturn x", "x += 2 * y\nreturn x"),

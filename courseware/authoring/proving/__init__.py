@@ -7,7 +7,7 @@ from courseware.authoring.proving.judge import Judge, OrdinaryJudge
 from courseware.authoring.proving.mistakes import Coincidence, coincidences
 from courseware.course import Course
 from courseware.course.bank import BANK, UNSEEN
-from courseware.edits import Edit, mutants
+from courseware.mends.mutants import Mutant, mutants
 from courseware.model.coursework import Coursework, Exercise, Role, Way
 from courseware.model.pieces import words_of
 
@@ -26,7 +26,7 @@ class Proof:
     batches: dict[str, list[Marking]] = field(default_factory=dict)
     mutants: int = 0
     equivalent: int = 0  # survivors that are listed with a reason
-    survivors: list[Edit] = field(default_factory=list)  # the others
+    survivors: list[Mutant] = field(default_factory=list)  # the others
     needless: list[str] = field(default_factory=list)  # listed, but not survivors
     misjudged: list[str] = field(default_factory=list)
     coincidences: list[Coincidence] = field(default_factory=list)
@@ -36,7 +36,7 @@ class Proof:
         return not (self.survivors or self.misjudged)
 
 
-def changed_line(edit: Edit) -> str:
+def changed_line(edit: Mutant) -> str:
     """A mutant as it is shown, and as the list of equivalent ones gives it."""
     return words_of(edit.after) or f"# dropped: {words_of(edit.before)}"
 

@@ -2,13 +2,11 @@
 
 import textwrap
 from functools import cache
-from types import SimpleNamespace
 
 import pytest
 
 from courseware.course import Course
 from courseware.examining.job import Job, try_answers
-from courseware.examining.mending.search import Search, Version
 from tests.tiny import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("mends")]
@@ -209,10 +207,3 @@ def test_a_mend_does_not_depend_on_what_was_marked_before_it():
     before = results_for(exercise)
     bodies = [MENDED["three slips"][1], MENDED["two slips"][1]]
     assert tried(exercise, [source(exercise, b) for b in bodies]) == [before[b] for b in bodies]
-
-
-def test_the_search_never_goes_on_from_an_edit_that_does_not_compile():
-    search = Search(SimpleNamespace(bench=None), [], 3)
-    sound, broken = Version("x = 1", edits=1), Version("else:\n    x = 1", edits=1, nearness=9)
-    search._waiting += [broken, sound]
-    assert search._parents(1) == [sound]

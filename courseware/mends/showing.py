@@ -1,15 +1,29 @@
 """An edited cell as a student is shown it."""
 
 import ast
+from collections.abc import Collection
 from difflib import SequenceMatcher
 
-from courseware.edits.code import Code, Splice, spliced, syntax_error
+from checks.edits.code import Code, Splice, spliced, syntax_error
 
 MAX_GAP = 3  # unchanged lines that are shown between two changes
 GAP = "..."
 
 
-def changed_lines(source: str, edited: str) -> tuple[str, str]:
+def as_shown(source: str, edited: str, asked: Collection[str]) -> tuple[str, str]:
+    """The lines that differ, before and after, below the heading of any helper that holds them."""
+    edited = without_spare_brackets(source, edited)
+    headings = set()
+    for name, function in (code := Code(edited)).functions.items():
+        if name not in asked and f"{code.text(function)}\n" not in f"{source}\n":
+            headings.add(code.lines[function.lineno - 1])
+    if headings:  # then it must be plain where the answer's own lines begin
+        changed = (f for f in code.functions.values() if f"{code.text(f)}\n" not in f"{source}\n")
+        headings.update(code.lines[function.lineno - 1] for function in changed)
+    return changed_lines(source, edited, headings)
+
+
+def changed_lines(source: str, edited: str, kept: Collection[str] = ()) -> tuple[str, str]:
     """The lines that differ, before and after. One that is added is shown below its neighbour."""
     old, new = source.split("\n"), edited.split("\n")
     changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
@@ -21,11 +35,14 @@ def changed_lines(source: str, edited: str) -> tuple[str, str]:
         rows = old[start:end]
         if tag == "equal":
             is_between = 0 < number < len(changes) - 1
-            leads_in = (
-                number < len(changes) - 1 and changes[number + 1][0] == "insert" and not moves
-            )
+            is_added_to = number + 1 < len(changes) and changes[number + 1][0] == "insert"
             if not is_between or len(rows) > MAX_GAP:
-                rows = [GAP] * is_between + rows[-1:] * leads_in
+                shown = [row in kept for row in rows]
+                shown[-1] |= is_added_to and not moves
+                if not is_between and not any(shown):
+                    continue
+                first_shown = 0 if is_between else shown.index(True)
+                rows = [row if show else GAP for row, show in zip(rows, shown)][first_shown:]
         before += rows
         after += rows if tag == "equal" else new[first:last]
     return _joined(before), _joined(after)

@@ -4,48 +4,59 @@ Operands come before their operation, so `x.sum()` and `np.sum(x)` have the same
 """
 
 import ast
+import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
-from courseware.edits.code import Node, called
+from checks.edits.code import UNPARSABLE, Node, called
 
 VARIABLE = "$"  # starts a variable's word
-SMALL_EDIT = 3  # words put in and taken out
-MODULES = {"np", "numpy", "math", "linalg"}
+EDIT = 5  # the most words that one borrowed edit may write
+MODULES = {"np", "numpy", "math", "linalg", "pd"}
 STATEMENTS = (ast.For, ast.While, ast.If, ast.IfExp, ast.comprehension, ast.Break)
 SAME = {"MatMult": "dot", "matmul": "dot", "multiply": "Mult", "amax": "max", "amin": "min"}
 SAME |= {"average": "mean", "transpose": "T", "comprehension": "For", "IfExp": "If"}
 
 
-def words(*nodes: Node, skipping: Collection[Node] = ()) -> list[str]:
-    return [SAME.get(word, word) for node in nodes for word in _words(node, skipping)]
+def of(source: str) -> list[str]:
+    try:
+        return words(ast.parse(source))
+    except UNPARSABLE:
+        return []
 
 
-def _words(node: Node, skipping: Collection[Node]) -> Iterator[str]:
+def words(*nodes: Node) -> list[str]:
+    return [SAME.get(word, word) for node in nodes for word in _words(node)]
+
+
+def _words(node: Node) -> Iterator[str]:
     match node:
-        case _ if node in skipping or called(node) == "print":
+        case _ if called(node) == "print":
             return
         case ast.Expr(ast.Constant()) | ast.arguments() | ast.Raise() | ast.Assert():
             return
         case ast.Call(function, arguments, keywords):
-            parts = [*ast.iter_child_nodes(function), *arguments, *keywords]
             own = called(node)
-            parts = parts if own else [function, *parts]
+            parts = [
+                *(ast.iter_child_nodes(function) if own else [function]),
+                *arguments,
+                *keywords,
+            ]
         case ast.Name(name, context):
             is_read = isinstance(context, ast.Load) and name not in MODULES
-            parts, own = [], f"{VARIABLE}{name}" * is_read
+            parts, own = [], f"{VARIABLE}{name}" if is_read else ""
         case ast.Constant(value):
             parts, own = [], repr(value) if not isinstance(value, int) or value < 10**9 else "many"
         case ast.Attribute(owner, name):
-            parts, own = [owner], name * (name not in MODULES)
+            parts, own = [owner], "" if name in MODULES else name
         case _:
             parts = list(ast.iter_child_nodes(node))
             parts.sort(key=lambda part: not isinstance(part, ast.expr | ast.stmt))
             kinds = (*STATEMENTS, ast.operator, ast.cmpop, ast.unaryop, ast.boolop, ast.Subscript)
-            own = type(node).__name__ * isinstance(node, kinds)
+            own = type(node).__name__ if isinstance(node, kinds) else ""
     for part in parts:
-        yield from _words(part, skipping)
+        yield from _words(part)
     if own:
         yield own
 
@@ -59,10 +70,10 @@ def without(some: Iterable[str], others: Iterable[str]) -> list[str]:
 
 
 def edits_between(old: list[str], new: list[str]) -> int:
-    """One for each place that differs, and at least two for a change of more than a few words."""
+    """One for each place that differs, and more for one at which much is written."""
     changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    places = sum(tag != "equal" for tag, *_ in changes)
-    return max(places, 1 + (added(old, new) + added(new, old) > SMALL_EDIT))
+    written = [last - first for tag, _, _, first, last in changes if tag != "equal"]
+    return sum(max(math.ceil(count / EDIT), 1) for count in written) or 1
 
 
 def distance(one: list[str], other: list[str]) -> int:

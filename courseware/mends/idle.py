@@ -1,0 +1,74 @@
+"""Find the code that makes no difference to any result: spare guesses, and what a mend disables."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from checks.edits.code import Code, Node, Splice, spliced
+from checks.edits.expressions import is_value
+from checks.edits.moves import subject
+from courseware.mends import words
+from courseware.mends.guide import Guide
+from courseware.sandbox.trial_runs import SPOIL
+
+MAX_TRIED = 250
+
+
+class Part(NamedTuple):
+    node: Node
+    words: list[str]  # those that do nothing: all the node's, or all but an operand's
+    is_whole: bool
+
+
+class Idle:
+    """The outermost parts of some code that do nothing."""
+
+    def __init__(self, code: Code, parts: list[Part]) -> None:
+        self.code, self.parts = code, parts
+        self.words = Counter(word for part in parts for word in part.words)
+        inside = {node for part in parts if part.is_whole for node in ast.walk(part.node)}
+        self.live = {ast.dump(node) for node in code.walk(code.tree.body) if node not in inside}
+
+
+def idle_parts(code: Code, guide: Guide) -> Idle:
+    """Each statement is taken out in turn, each value spoilt, and each operation skipped."""
+    probes = guide.probes
+    trials = list(_trials(code))[:MAX_TRIED]
+    (usual,) = guide.bench.run([code.source], probes)
+    for some in (slice(0, 1), slice(1, 5), slice(5, None)):  # most differ at once
+        if trials and probes[some]:
+            rows = guide.bench.run([spliced(code.source, [s]) for _, s in trials], probes[some])
+            same = [seen.result for seen in usual[some]]
+            trials = [t for t, row in zip(trials, rows) if [seen.result for seen in row] == same]
+    found, covered = [], set[Node]()
+    for idle, _ in trials:  # from the outside in
+        if idle.node not in covered:
+            found.append(idle)
+            covered.update(ast.walk(idle.node) if idle.is_whole else [idle.node])
+    return Idle(code, found)
+
+
+def _trials(code: Code) -> Iterator[tuple[Part, Splice]]:
+    nodes = code.walk(code.tree.body)
+    for node in sorted(nodes, key=lambda node: (code.span(node)[0], -code.span(node)[1])):
+        whole = Part(node, words.words(node), True)
+        if code.is_step(node) and not code.text(node).startswith("elif"):
+            yield whole, code.put(node, "pass")
+        elif is_value(code, node) and not isinstance(node, ast.Name):
+            yield whole, code.put(node, f"{SPOIL}({code.text(node)})")
+            for operand in operands(code, node):
+                rest = words.without(whole.words, words.words(operand))
+                yield Part(node, rest, False), code.put_node(node, operand)
+
+
+def operands(code: Code, node: Node) -> list[Node]:
+    """What an operation works on."""
+    match node:
+        case ast.BinOp(left, _, right):
+            return [left, right]
+        case ast.UnaryOp(operand=part) | ast.Attribute(part, "T"):
+            return [part]
+        case ast.Subscript(part, ast.Slice()):
+            return [part]
+    return [inner] if (inner := subject(code, node)) else []

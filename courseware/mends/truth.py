@@ -1,0 +1,131 @@
+"""Whether a mend is true, and so is shown. One that passes may only make up for the mistake.
+
+A true mend corrects the step at which the student's values part from a right answer's, and
+nothing else. So the right steps before it stand, the step itself now gives a right value, the steps
+after it still matter, and the whole agrees with the model answer on fresh inputs.
+"""
+
+import ast
+
+from checks.edits.code import Code, Node
+from checks.edits.expressions import SIZE
+from checks.edits.repertoire import FACTOR, Doubt
+from courseware.mends import words
+from courseware.mends.bench import Probe, Seen
+from courseware.mends.guide import Guide
+from courseware.mends.idle import Idle, operands
+from courseware.mends.tracing import Traced
+from courseware.mends.versions import Version
+
+# The share of fresh inputs on which a mend may still be wrong, for another fault of the student's.
+MAY_MISS, MAY_MISS_IF_DOUBTFUL = 0.4, 0.05
+
+
+class Comparison:
+    """The steps of a mended answer, beside those of the student's and of the right answers."""
+
+    def __init__(self, version: Version, old: Traced, new: Traced, guide: Guide, probe: Probe):
+        self._version, self._old, self.new, self._guide = version, old, new, guide
+        self._right, self._sound = guide.values(probe), guide.sound_values(probe)
+        self._result = guide.result(probe).values
+        self._written = {ast.dump(node) for node in old.parts}
+        self._changed = [part for part in new.parts if ast.dump(part) not in self._written]
+
+    @property
+    def strange_steps(self) -> int:
+        """How many give a value that no right answer has. The later the edit, the more stay."""
+        return len({self.new.first(part) for part in self.new.parts if self._is_strange(part)})
+
+    @property
+    def is_in_helpers(self) -> bool:
+        """Whether it changes only helpers, whose steps come before their caller's."""
+        scopes = [self.new.code.scope[part] for part in self._changed]
+        return bool(scopes) and all(map(self._guide.asked.is_helper, scopes))
+
+    def _is_strange(self, part: Node) -> bool:
+        return self.new.first(part) > 0 and self._right.keys().isdisjoint(self.new.values(part))
+
+    def leaves_earlier_steps(self) -> bool:
+        """Whether it still comes by each right value that the student's code did."""
+        old, stated = self._old, self._guide.code(self._guide.rights[0])
+        for name in self._guide.asked.functions:  # the arguments are the first values of all
+            if _signature(self.new.code, name) not in (
+                _signature(c, name) for c in (old.code, stated)
+            ):
+                return False
+        if _altered_arguments(self.new) - _altered_arguments(old):
+            return False
+        if self._result in old.held:
+            return True  # only what comes after the result is wrong
+        return self._sound.intersection(map(old.first, old.parts)) <= self.new.held
+
+    def corrects_the_step(self) -> bool:
+        """Whether each step that it adds starts from a right value, and each changed gives one."""
+        version, new = self._version, self.new
+        brought = {word for step in version.way if not step.taken for word in step.brought}
+        for part in self._changed:
+            going_in = [one for one in operands(new.code, part) if ast.dump(one) in self._written]
+            is_added = words.words(part)[-1:] and words.words(part)[-1] in brought
+            is_reshaped = new.first(part) in map(new.first, going_in)
+            if is_added and not is_reshaped and FACTOR not in version.kinds:
+                if any(map(self._is_strange, going_in)):
+                    return False
+        outermost = [part for part in self._changed if isinstance(new.code.parent[part], ast.stmt)]
+        strange = [
+            p for p in outermost if self._is_strange(p) and new.first(p) not in self._old.held
+        ]
+        if version.doubts and strange:
+            return False
+        # Where the values are too plain to tell, an unlikely edit must read more like an answer.
+        is_told = any(new.first(part) > 0 and not self._is_strange(part) for part in self._changed)
+        distance = self._guide.distance
+        steps = (step for step in version.way if step.doubt is Doubt.OFTEN)
+        return is_told or all(
+            distance(s.words) <= distance(s.parent.words) for s in steps if s.parent
+        )
+
+    def keeps_later_steps(self, idle_before: Idle | None, idle: Idle) -> bool:
+        """Whether no code is left without effect, unless it was so before or right answers are."""
+        old, new = self._old.code, self.new.code
+        brought = {word for step in self._version.way for word in step.brought}
+        were_idle = [one.node for one in idle_before.parts] if idle_before else [old.tree]
+        excused = {ast.dump(inner) for node in were_idle for inner in ast.walk(node)}
+        unreached = (node for one in idle.parts for node in ast.walk(one.node) if one.is_whole)
+        returns = {ast.dump(node) for node in unreached if isinstance(node, ast.Return)}
+        if idle_before and returns & idle.live - idle_before.live:
+            return False  # a new `return` goes round one of the student's
+        for one in idle.parts:
+            text, value = new.text(one.node), getattr(one.node, "value", one.node)
+            if ast.dump(one.node) in excused or SIZE.fullmatch(text.rpartition("= ")[2]):
+                continue
+            if not one.is_whole:
+                is_own_call = isinstance(one.node, ast.Call) and brought.isdisjoint(one.words)
+                if not is_own_call:
+                    return False
+            elif brought or text not in old.source or not isinstance(one.node, ast.Assign):
+                usual = self._sound if isinstance(one.node, ast.stmt) else self._right
+                if self.new.first(value) not in usual and new.source.count(text) == 1:
+                    return False
+        return True
+
+
+def _signature(code: Code, name: str) -> str:
+    return ast.dump(code.functions[name].args) if name in code.functions else ""
+
+
+def _altered_arguments(traced: Traced) -> set[str]:
+    code = traced.code
+    names = [node for node in code.walk(code.tree.body) if isinstance(node, ast.Name)]
+    rebound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    given = (node for node in names if node.id in code.parameters(node) and node.id not in rebound)
+    return {node.id for node in given if len(set(traced.values(node))) > 1}
+
+
+def agrees_on_fresh_inputs(
+    version: Version, before: list[Seen], missed: set[Probe], guide: Guide
+) -> bool:
+    """`before` has what the student's code did on each probe. What was right must stay so."""
+    if any(guide.is_right(seen, p) for p, seen in zip(guide.probes, before) if p in missed):
+        return False
+    allowed = MAY_MISS_IF_DOUBTFUL if version.doubts or version.depth > 1 else MAY_MISS
+    return len(missed.intersection(guide.fresh)) <= allowed * len(guide.fresh)

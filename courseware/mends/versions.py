@@ -1,0 +1,78 @@
+"""A version of an answer, with the edits that made it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from checks.edits.code import Change
+from checks.edits.repertoire import MOVED, STALE, Doubt
+from courseware.mends import words
+from courseware.mends.bench import Seen
+from courseware.mends.program import Start
+
+BORROWED = "a step that is wrong or missing"
+# How unlikely an edit is, in words changed, for its doubt or else for its kind.
+ODDS = {Doubt.SELDOM: 0, Doubt.SOMETIMES: 3, Doubt.OFTEN: 4}
+ODDS_BY_KIND = {BORROWED: 6, MOVED: 5, STALE: 0}
+ODDS_OF_INFINITY = -2
+
+
+@dataclass(eq=False)
+class Version:
+    source: str
+    start: Start
+    parent: "Version | None" = None
+    # Of the edit that made it from its parent.
+    kind: str = ""
+    doubt: Doubt = Doubt.SELDOM
+    size: int = 1  # a borrowed change may count as several edits
+    change: Change = field(default_factory=list)
+    # Set once it has been tried on every typical probe.
+    seen: list[Seen] = field(default_factory=list)
+    nearness: float = 0
+
+    @cached_property
+    def way(self) -> list["Version"]:
+        """The version after each edit, ending with this one."""
+        return [*self.parent.way, self] if self.parent else []
+
+    @cached_property
+    def depth(self) -> int:
+        return len(self.start.repairs) + sum(step.size for step in self.way)
+
+    @property
+    def kinds(self) -> list[str]:
+        return [*self.start.repairs, *(step.kind for step in self.way)]
+
+    @property
+    def doubts(self) -> int:
+        return sum(step.doubt is not Doubt.SELDOM for step in self.way)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words.of(self.source)
+
+    @cached_property
+    def brought(self) -> list[str]:
+        """The words that its last edit writes. Lines that are only repeated are the student's."""
+        if not self.parent or self.kind == STALE:
+            return []
+        return words.without(self.words, self.parent.words)
+
+    @cached_property
+    def taken(self) -> list[str]:
+        return words.without(self.parent.words, self.words) if self.parent else []
+
+    @property
+    def removes_a_bound(self) -> bool:
+        """Any other start for the best so far that has the same effect has it by chance."""
+        return any(splice.text.endswith(("np.inf", '("inf")')) for splice in self.change)
+
+    @property
+    def unlikeliness(self) -> float:
+        """Edit by edit, or a word that one takes out would pay for the same put in elsewhere."""
+        if not self.parent:
+            return 0
+        odds = ODDS[self.doubt] if self.brought else min(ODDS[self.doubt], 1)
+        odds = ODDS_OF_INFINITY if self.removes_a_bound else ODDS_BY_KIND.get(self.kind, odds)
+        typed = words.added(self.parent.source, self.source) / 10 + len(self.change) / 2
+        return self.parent.unlikeliness + 2 * len(self.brought) + len(self.taken) + odds + typed

@@ -1,0 +1,86 @@
+"""Probes that no test has, made from the tests' own. A few inputs are too easy to fit by chance."""
+
+from collections.abc import Iterator
+from itertools import chain, zip_longest
+from typing import Any
+
+import numpy as np
+
+from courseware.sandbox.trial_runs.digests import TABLES
+from courseware.sandbox.trial_runs.probes import Probe
+
+
+def like(probes: list[Probe]) -> Iterator[Probe]:
+    """Each keeps what the tests' inputs have in common, such as being sorted or not empty."""
+    by_turns = zip_longest(*(_varied(probe, probes) for probe in probes))
+    return filter(None, chain.from_iterable(by_turns))
+
+
+def _varied(probe: Probe, probes: list[Probe]) -> Iterator[Probe]:
+    for values in _with_other_rows(list(probe.inputs.values()), may_repeat=True):
+        yield probe._replace(inputs=dict(zip(probe.inputs, values)))
+    step = probe.steps[0]
+    if len(probe.steps) > 1 or not (given := step.arguments):
+        return
+    if all(map(_is_plain, given)):
+        calls = (p.steps[0].arguments or () for p in probes if p.steps[0].name == step.name)
+        found = _with_one_changed(given, [call for call in calls if len(call) == len(given)])
+    else:
+        found = _with_other_rows(list(given), may_repeat=False)
+    yield from (Probe([step._replace(arguments=tuple(arguments))]) for arguments in found)
+
+
+def _with_other_rows(values: list[Any], may_repeat: bool) -> Iterator[list[Any]]:
+    """The same rows are taken from each of the longest values, which may belong together."""
+    lengths = [_length(value) for value in values]
+    if (count := max(lengths, default=0)) < 3:
+        return
+    choices = [np.arange(1, count), np.arange(count - 1)]
+    if may_repeat:
+        choices += [np.sort(np.random.RandomState(n).choice(count, count)) for n in (0, 1)]
+    for rows in choices:
+        yield [_rows_of(v, rows) if n == count else v for v, n in zip(values, lengths)]
+
+
+def _length(value: Any) -> int:
+    return len(value) if isinstance(value, list) or getattr(value, "ndim", 0) > 0 else 0
+
+
+def _rows_of(value: Any, rows: Any) -> Any:
+    if isinstance(value, TABLES):
+        return value.iloc[rows].set_axis(value.index[: len(rows)])
+    return [value[row] for row in rows] if isinstance(value, list) else value[rows]
+
+
+def _with_one_changed(given: tuple[Any, ...], calls: list[tuple[Any, ...]]) -> Iterator[list[Any]]:
+    options = []
+    for place, argument in enumerate(given):
+        column = [call[place] for call in calls]
+        options.append([(place, new) for new in [*_changed(argument, column), *column]])
+    for place, new in filter(None, chain.from_iterable(zip_longest(*options))):
+        yield [*given[:place], new, *given[place + 1 :]]
+
+
+def _changed(value: Any, column: list[Any]) -> list[Any]:
+    if not isinstance(value, list | tuple) or len(value) < 2:
+        return []
+    sequences = [other for other in column if isinstance(other, list | tuple)]
+    found: list[Any] = [value[1:], value[:-1], value[:1]]
+    if not all(map(_is_sorted, sequences)):
+        found += [value[::-1], type(value)([*value[1:], value[0]])]
+        if any(other.count(item) > 1 for other in sequences for item in other):
+            found += [type(value)([*value, *value[::-1]])]
+    return found
+
+
+def _is_sorted(items: Any) -> bool:
+    try:
+        return list(items) == sorted(items)
+    except (TypeError, ValueError):
+        return False
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) in (list, tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, int | float | str)

@@ -1,0 +1,223 @@
+"""Which mends are shown and paid for. The answers are model-written, and run in this process."""
+
+import sys
+from contextlib import nullcontext
+from types import SimpleNamespace
+
+import numpy as np
+import psutil
+import pytest
+
+from checks.edits.repertoire import CONSTANT, FACTOR, Doubt
+from courseware.mends import bench, credit
+from courseware.mends.finding import Scales, Task, find
+from courseware.mends.guide import Guide
+from courseware.mends.program import Asked, Start
+from courseware.mends.versions import Version
+from courseware.sandbox import trial_runs
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+ASKED = Asked(frozenset("f"), frozenset())
+X, Y = np.array([0.5, -1.25, 2.5]), np.array([1.5, 0.25, -3.5])
+# The model answer, the typical calls, and the special ones.
+LOGISTIC = "return np.exp(-np.logaddexp(0, -x))", [(X, 0)], [(np.array([-1e3, 1e3]), 0)]
+MEAN_GAP = "gaps = x - y\ntotal = np.sum(gaps**2)\nreturn total / len(x)", [(X, Y), (Y, 2 * X)], []
+SHIFT = "return [v + y for v in x]", [([4, 9, 5], 1), ([7, 3, 8, 1], 2)], [([], 1)]
+PLACE = (
+    "for i, v in enumerate(x):\n    if y <= v:\n        return i\nreturn len(x)",
+    [([2, 4, 6], y) for y in (1, 3, 6, 9)] + [([], 1)],
+    [([5], 1)],
+)
+STABLE = "e = np.exp(-np.abs(x))\nreturn np.where(x >= 0, 1 / (1 + e), 1 / (1 + e))"
+
+
+class Kernel:
+    """Stands for a session and its connection, with no process of its own."""
+
+    limits, seconds, seconds_a_request = SimpleNamespace(call_seconds=60), 0, 0
+
+    def __init__(self):
+        self.connection, self.names = self, {"np": np}
+
+    def copy(self):
+        return nullcontext(SimpleNamespace(process=psutil.Process()))
+
+    def ask(self, *message):
+        pass
+
+    def request(self, message, seconds):
+        self.seconds += self.seconds_a_request
+        return SimpleNamespace(value=getattr(trial_runs, message[1])(self.names, *message[2:]))
+
+    def test_of(self, calls):
+        def passes(source):
+            exec(source, self.names)
+            return all(self.names["f"](*call) is not None for call in calls)
+
+        return passes
+
+
+@pytest.fixture
+def kernel(monkeypatch):
+    for name in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, name, getattr(sys, name))
+    monkeypatch.setattr(trial_runs, "prepare", lambda names: None)
+    monkeypatch.setattr(trial_runs, "_probes", [])
+    monkeypatch.setattr(bench, "SPARE_MB", 2000)
+    return Kernel()
+
+
+def function(body):
+    return "def f(x, y):\n    " + body.replace("\n", "\n    ")
+
+
+def edited(answer, *edits):
+    """Each edit is a part of the answer, what takes its place, and perhaps its doubt and kind."""
+    start = Start(function(answer), function(answer))
+    version = Version(start.source, start)
+    for old, new, *more in edits:
+        doubt, kind = [*more, *[Doubt.SELDOM, "an edit"][len(more) :]]
+        answer = answer.replace(old, new)
+        version = Version(function(answer), start, version, kind, doubt)
+    return version
+
+
+def weighed(kernel, exercise, versions):
+    model, typical, special = exercise
+    guide = Guide(bench.Bench(kernel), ASKED, [function(model)])
+    with guide.bench.opened():
+        guide.learn(kernel.test_of(typical), [kernel.test_of(special)])
+        for row in guide.bench.run([version.source for version in versions], guide.typical):
+            assert all(map(guide.is_right, row, guide.typical)), "the mend does not pass"
+        return list(Scales(guide).weigh(versions))
+
+
+TRUE = {
+    "a step that right answers take": (
+        MEAN_GAP,
+        "return np.sum((x - y) ** 2)",
+        ("2)", "2) / len(x)", Doubt.OFTEN, FACTOR),
+    ),
+    "a stable formula kept": (LOGISTIC, STABLE, ("1 / (1 + e))", "e / (1 + e))", Doubt.OFTEN)),
+    "a sign": (LOGISTIC, "return 1 / (1 + np.exp(x))", ("exp(x)", "exp(-x)", Doubt.OFTEN)),
+    "a line taken out": (PLACE, "i = sum(v < y for v in x)\ni -= 1\nreturn i", ("i -= 1\n", "")),
+    "a spare term taken out": (
+        MEAN_GAP,
+        "extra = x @ y\nreturn np.mean((x - y) ** 2) + extra",
+        (" + extra", "", Doubt.SOMETIMES),
+    ),
+}
+UNTRUE = {
+    "a right step is spoilt, to make up for a later one": (
+        MEAN_GAP,
+        "total = np.sum((x - y) ** 2)\nreturn -total / len(x)",
+        ("np.sum((x - y) ** 2)", "np.dot(x - y, y - x)"),
+    ),
+    "it writes over an argument": (
+        ("return x * y", *MEAN_GAP[1:]),
+        "t = np.zeros(len(x), int)\nfor i in range(len(x)):\n    t[i] = x[i] * y[i]\nreturn t",
+        ("np.zeros(len(x), int)", "x"),
+    ),
+    "a factor undoes a spare divisor": (
+        MEAN_GAP,
+        "n = x.size\nreturn np.mean((x - y) ** 2) / n",
+        ("np.mean((x - y) ** 2) / n", "n * (np.mean((x - y) ** 2) / n)", Doubt.OFTEN),
+    ),
+    "a reversal undoes a list that was built backwards": (
+        SHIFT,
+        "t = []\nfor v in x:\n    t.insert(0, v + y)\nreturn t",
+        ("return t", "return t[::-1]", Doubt.OFTEN),
+    ),
+    "the changed step gives a value that no right answer has": (
+        MEAN_GAP,
+        "total = np.sum((x - y) ** 2)\nhalf = total + 1\nreturn half * 2 / len(x)",
+        ("total + 1", "total / 2", Doubt.SOMETIMES),
+    ),
+    "a step that it adds is needless": (
+        MEAN_GAP,
+        "t = 0\nfor i in range(1, len(x)):\n    t += (x[i] - y[i]) ** 2\nreturn t / len(x)",
+        ("range(1, len(x))", "reversed(range(len(x)))"),
+    ),
+    "a line is left unused": (
+        MEAN_GAP,
+        "n = x[0] + y[0] * 2\nreturn np.sum((x - y) ** 2) / n",
+        ("/ n", "/ len(x)"),
+    ),
+    "a line is made harmless": (PLACE, "i = sum(v < y for v in x)\ni -= 1\nreturn i", ("-=", "*=")),
+    "a guard closes the student's `else`": (
+        PLACE,
+        "if x:\n    return sum(v < y for v in x if v or y)\nelse:\n    return x",
+        ("if x:", "if len(x) == 0:\n    return 0\nif x:"),
+    ),
+    "it fails where the answer was right": (
+        PLACE,
+        "for i in range(len(x)):\n    if y <= x[i]:\n        return i\n"
+        "    if y <= x[i + 1]:\n        return i + 1\nreturn len(x)",
+        ("range(len(x))", "range(len(x) - 1)"),
+    ),
+    "it fails on fresh inputs": (
+        MEAN_GAP,
+        "return np.sum((x - y) ** 2) / 4",
+        ("4", "3", Doubt.SOMETIMES),
+    ),
+    "a new `return` goes round a guard that is never met": (
+        (PLACE[0], PLACE[1], []),
+        "for i, v in enumerate(x):\n    if x == ():\n        return 0\n    if y <= v:\n"
+        "        return i\n    if i == len(x) - 1:\n        return i + 1",
+        ("return i + 1", "return i + 1\nreturn 0"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TRUE | UNTRUE)
+def test_only_a_true_mend_is_shown_but_either_is_paid_for(kernel, name):
+    exercise, answer, edit = (TRUE | UNTRUE)[name]
+    [found] = weighed(kernel, exercise, [edited(answer, edit)])
+    assert (found.is_true, found.edits) == (name in TRUE, 1)
+
+
+def test_the_mend_is_made_at_the_first_step_that_goes_wrong(kernel):
+    answer = "gaps = (x - y) / 2\nsquares = gaps**2\nreturn np.mean(squares)"
+    late = edited(answer, ("(squares)", "(squares) * 4", Doubt.OFTEN, FACTOR))
+    first = edited(answer, ("(x - y) / 2", "x - y", Doubt.OFTEN))
+    assert weighed(kernel, MEAN_GAP, [late, first])[0].version is first
+
+
+GUESSES = "np.mean(np.abs(x - y))", "np.mean((x - y) ** 2)", "np.sum((x - y) ** 2)"
+LIST = ", ".join(f"lambda: {guess}" for guess in GUESSES)
+UNREACHED = "".join(f"if len(x) > 10:\n    return {guess}\n" for guess in GUESSES[::2])
+
+
+@pytest.mark.parametrize(
+    ("answer", "edit"),
+    [
+        (f"return [{LIST}][0]()", ("[0]", "[1]")),
+        (f"return [{LIST}][3]()", ("[3]", "[1]")),
+        (f"if len(x) > 10:\n    return {GUESSES[1]}\nreturn {GUESSES[0]}", ("> 10", "< 10")),
+        (f"{UNREACHED}return x * y", ("x * y", GUESSES[1])),
+    ],
+)
+def test_code_that_did_not_run_earns_nothing(kernel, answer, edit):
+    assert weighed(kernel, MEAN_GAP, [edited(answer, edit)]) == []
+
+
+def test_a_number_that_is_tuned_to_the_tests_earns_nothing(kernel):
+    version = edited("return np.sum((x - y) ** 2) / 4", ("4", "3", Doubt.SOMETIMES, CONSTANT))
+    assert weighed(kernel, MEAN_GAP, [version]) == []
+
+
+def test_the_same_change_in_two_places_is_one_edit():
+    answer = "n = len(y)\na = np.sum(x)\nb = x @ y\nreturn a + b"
+    mean, divided, sign = ("np.sum", "np.mean"), ("x @ y", "x @ y / n"), ("a + b", "a - b")
+    assert credit.edits_in(edited(answer, mean, divided)) == 1
+    assert credit.edits_in(edited(answer, mean, sign)) == 2
+
+
+@pytest.mark.parametrize(("seconds", "is_cut"), [(0, False), (bench.SEARCH_SECONDS, True)])
+def test_a_search_that_the_clock_ends_says_so(kernel, monkeypatch, seconds, is_cut):
+    monkeypatch.setattr(bench, "SLOW_SECONDS", 60)
+    kernel.seconds_a_request = seconds
+    start = edited("return np.sum((x - y) ** 2)").start
+    task = Task(ASKED, [start], [function(MEAN_GAP[0])], ["np"], kernel.test_of(MEAN_GAP[1]), [])
+    found, was_cut = find(task, kernel, 1)
+    assert (was_cut, bool(found)) == (is_cut, not is_cut)
