@@ -73,12 +73,14 @@ def criterion(
             check.fail(diagnosis, kind=Kind.HANDED_OVER)
         if not check.quick and (broken := check.cells_run.syntax_error(own)):
             check.fail(*broken, kind=Kind.UNDEFINED)
+        if check.typical and check.typical.ran_out_of_time:  # nobody should wait for it again
+            check.fail(diagnoses.NOT_RUN, kind=Kind.RAISED)
         try:
             with known_state():
                 test(check)
                 check.require_no_error()
         except CheckFailed as failure:
-            outcome.cause = failure.cause
+            outcome.cause, outcome.ran_out_of_time = failure.cause, check.ran_out_of_time
             raise
         except NameError as error:
             check.fail_if_the_answer_raised(error)

@@ -35,6 +35,7 @@ class Check(Reporter):
     ) -> None:
         super().__init__(exercise, name, test)
         self.passed_words = ""  # what a pass says at home, in place of the usual words
+        self.ran_out_of_time = False
         self._written: list[tuple[Any, str]] = []
         self._raised: Result | None = None
         self._survey: Survey | None = None
@@ -116,6 +117,7 @@ class Check(Reporter):
             is_stopped = isinstance(error, (OutOfTime, KeyboardInterrupt))
             if is_stopped and self.cells_run.at_home:
                 self._survey = Survey()  # nobody should wait for it twice
+                self.ran_out_of_time = isinstance(error, OutOfTime)
             elif not isinstance(error, (Exception, SystemExit)):
                 if not (self.quick or self.withheld):  # marking stops an answer that never ends
                     vars(error)["called"] = str(call)

@@ -56,6 +56,7 @@ WRONG_VALUES = "The values differ from the expected ones."
 FIRST_ROW = "Only the first row is wrong."
 FIRST_COLUMN = "Only the first column is wrong."
 NEVER_ENDS = "It was stopped after {:g} seconds, as marking would. Does a loop never end?"
+NOT_RUN = "This was not run, since the function did not finish on typical inputs. Start there."
 INTERRUPTED = "You stopped it before it had finished. Does a loop never end?"
 POSSIBLE_MISTAKE = "One mistake that gives this result, though others may too: {}"
 

@@ -21,6 +21,7 @@ class Outcome:
     cells_run: CellsRun
     passed: bool = False
     cause: str = ""  # of its failure
+    ran_out_of_time: bool = False
 
     @property
     def is_current(self) -> bool:

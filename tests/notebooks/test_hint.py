@@ -127,6 +127,8 @@ def test_a_loop_that_never_ends_is_stopped_and_shown(home, short_calls, guard):
     shown = home(f"{head}\n{body}", CHECK)
     assert diagnoses.NEVER_ENDS.format(0.2) in shown and "Called:   spread(np.array(" in shown
     assert "Traceback" not in shown and shown.count("\n") < 10
+    further = CHECK.replace('("spread")', '("spread", "special cases")')
+    assert diagnoses.NOT_RUN in home(further) and "✓" in home(RIGHT, further)
 
 
 @pytest.mark.slow
