@@ -15,8 +15,8 @@ from traitlets.config import Config
 
 from courseware.course import checks_package, like_model, rules
 from courseware.course.autotests import Autotests
-from courseware.course.beside import Beside
 from courseware.course.history import PastBuilds
+from courseware.course.support_files import SupportFiles
 from courseware.errors import CourseError
 from courseware.model.coursework import (
     Cell,
@@ -26,8 +26,8 @@ from courseware.model.coursework import (
     Way,
     digest,
     digest_data,
-    keeps_our_convention,
 )
+from courseware.model.exercises import keeps_our_convention
 
 HIDDEN = "hidden/"  # the folder, beside a notebook, of files for its tests alone
 TO_MASTER = ["LockCells", "ClearSolutions", "ComputeChecksums"]
@@ -48,9 +48,9 @@ class Source:
     def __init__(self, directory: CourseDirectory, config: Config, name: str) -> None:
         self.name, self._config, self._root = name, config, Path(directory.root)
         self._folder = self._root / directory.source_directory / name
-        self._beside = Beside(self._folder, self._root, directory.ignore, config)
+        self._support = SupportFiles(self._folder, self._root, directory.ignore, config)
         found = sorted(self._folder.glob("[!.]*.ipynb"))
-        self.paths = {path.stem: path for path in found if not self._beside.ignores(path)}
+        self.paths = {path.stem: path for path in found if not self._support.ignores(path)}
         self._problems: list[str] = []
 
     def imports_checks(self) -> bool:
@@ -66,7 +66,7 @@ class Source:
         is_examined, is_conventional = way is Way.EXAMINED, self._is_conventional(way)
         paths = {self.name: self.paths[self.name]} if is_conventional else self.paths
         apart = [*paths.values(), *checks_package.copy_in(self._folder)]
-        stored, left_out = ({}, {}) if outline else self._beside.read(is_conventional, apart)
+        stored, left_out = ({}, {}) if outline else self._support.read(is_conventional, apart)
         withheld = {n: stored[n] for n in stored if n.startswith(HIDDEN) or n in past.withheld}
         beside = {name: data for name, data in stored.items() if name not in withheld}
         if not outline and self.imports_checks():

@@ -15,7 +15,7 @@ from courseware.errors import CourseError
 LITTER = [".ipynb_checkpoints", "__pycache__", ".DS_Store", ".git", ".courseware*"]
 
 
-class Beside:
+class SupportFiles:
     def __init__(self, folder: Path, root: Path, ignored: list[str], config: Config) -> None:
         self._folder, self._root, self._config = folder, root, config
         self._ignored = [*ignored, *LITTER]

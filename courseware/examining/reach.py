@@ -13,18 +13,19 @@ from functools import cache
 from itertools import takewhile
 
 from courseware.model.coursework import Cell, Coursework, Role
+from courseware.model.exercises import read_by
 from courseware.model.statements import (
     Statement,
     as_python,
     binds,
     free_names,
-    mentions,
-    reads,
     statements,
 )
 from courseware.sandbox.running_tests import Code
 
 SEEDING = re.compile(r"\b(seed|manual_seed|set_state|setstate)\(")
+DRAWING = re.compile(r"\brandom\.(?!default_rng|RandomState|Random)\w+\(")
+SETTING_UP = re.compile(r"sys\.path|os\.(chdir|environ)|set_(print)?options?\(|\.options\.")
 
 
 @dataclass(frozen=True)
@@ -102,10 +103,8 @@ def reach_of(coursework: Coursework, test: Cell, unlike: frozenset[str] = frozen
     """`unlike` holds given names that are live after all: random ones, and those changed unseen."""
     cells = coursework.cells_of(coursework.notebook_of(test))
     names = _Names(coursework, cells[: cells.index(test)])
-    own = [placed.statement for placed in statements_in(test)]
-    wanted = free_names(own) | mentions(test.source) - reads(test.source)
-    reach, used = names.resolve(wanted, unlike)
-    reach.repeats |= names.star_imports
+    reach, used = names.resolve(read_by(test), unlike)
+    reach.repeats |= names.always
     reach.rebound = reach.live - names.live - unlike
     reach.follows_run = names.has_met_run
     reach.imported, reach.given = names.modules & used - reach.live, names.given & used - reach.live
@@ -144,7 +143,8 @@ class _Names:
         self.live: set[str] = set()
         self.given: set[str] = set()
         self.modules: set[str] = set()  # and all else that is imported
-        self.star_imports: set[Placed] = set()
+        self.always: set[Placed] = set()  # what no name leads to, such as `import *`
+        self._is_seeded = False  # since the last answer, which may have drawn any number of times
         self.has_met_run = False
         found = (
             placed
@@ -158,6 +158,7 @@ class _Names:
                 self._import(placed)
             elif placed.cell.role is Role.ANSWER:
                 self._make_live(self._touched(placed.statement), placed.statement)
+                self._is_seeded = False
             elif placed.cell.role is Role.GIVEN:
                 self._given(placed)
             elif placed.cell.role is Role.TEST and not uses_checks(placed.cell):
@@ -200,7 +201,7 @@ class _Names:
         self._set(placed.statement.binds, placed.statement, Reach({placed}))
         self.modules |= placed.statement.binds
         if re.search(r"import\s*\*", placed.statement.text):
-            self.star_imports.add(placed)
+            self.always.add(placed)
 
     def _origin(self, placed: Placed) -> Reach:
         """The statement, and all that it needs."""
@@ -216,8 +217,16 @@ class _Names:
     def _given(self, placed: Placed) -> None:
         statement, origin = placed.statement, self._origin(placed)
         self.has_met_run |= "run_line_magic('run'" in statement.text
-        if "get_ipython" in statement.reads or origin.live and not statement.only_declares:
+        self._is_seeded |= bool(SEEDING.search(statement.text))
+        is_random = DRAWING.search(statement.text) and not self._is_seeded
+        if (
+            "get_ipython" in statement.reads
+            or (origin.live or is_random)
+            and not statement.only_declares
+        ):
             return self._make_live(self._touched(statement), statement)
+        if SETTING_UP.search(statement.text) and statement.alters & self.modules:
+            self.always |= origin.repeats
         self._set(self._touched(statement), statement, origin)
         self.given |= self._touched(statement)
         if SEEDING.search(statement.text):

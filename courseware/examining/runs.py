@@ -101,7 +101,7 @@ class Run:
         if output.errors or not piece.is_given:
             self.refusal = self.refusal or refusal
         if notice:
-            output.text += "\n" * bool(output.text[-1:].strip()) + notice
+            output.text += f"\n{notice}" if output.text[-1:].strip() else notice
             output.pictures = []  # they would be half drawn
         return output
 

@@ -218,7 +218,8 @@ def own_work(pieces: list[Piece], coursework: Coursework) -> tuple[str, ...]:
 def no_notebook(files: dict[str, bytes]) -> str:
     if not files:
         return "It has no files."
-    return f"It has no notebook, only {', '.join(sorted(files)[:5])}{', ...' * (len(files) > 5)}."
+    more = ", ..." if len(files) > 5 else ""
+    return f"It has no notebook, only {', '.join(sorted(files)[:5])}{more}."
 
 
 def _notes(path: str, files: dict[str, bytes], coursework: Coursework) -> list[str]:

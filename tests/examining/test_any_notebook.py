@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from courseware import files
 from courseware.examining import job
 from courseware.submissions.locating import read_pieces
 from tests.course.ordinary import hidden
@@ -249,3 +250,26 @@ def test_a_scratch_cell_tagged_skip_execution_is_not_run(tmp_path, way):
     [piece] = read_pieces("a.ipynb", json.dumps({"cells": [scratch]}).encode())
     sent.notebooks["tiny"].insert(1, piece)
     assert total(job.examine(sent)["metadata"]["courseware"]["exercises"]) == 1
+
+
+def test_a_given_helper_and_given_random_data_are_what_each_student_had(tmp_path):
+    files.write(tmp_path / "source/tiny/lib/judge.py", b"def same(a, b):\n    assert a == b")
+    setup = "import random, sys\nsys.path.append('lib')\nfrom judge import same\nrandom.seed(3)"
+    cells = [
+        cell("setup", setup, locked=True),
+        cell("a", "one = 1", solution=True),
+        graded("a-0", 1, "same(one, 1)"),
+        cell("data", "x = random.random()", locked=True),
+        cell("b", "y = 2 * x", solution=True),
+        graded("b-0", 1, "assert y == 2 * x"),
+    ]
+    outcomes = marked(tmp_path, "ordinary", cells, {"a": "one = random.random()\nsame = print"})[0]
+    assert lost(outcomes) == {"a-0"} and "referral" not in outcomes["b"]
+
+
+def test_a_slip_in_a_method_is_mended(tmp_path):
+    cells = cells_for({"mean": OUTSIDE["mean"]})
+    slip = {"cell-mean": MEAN.replace("/ len(self)", "* len(self)")}
+    outcome = marked(tmp_path, "examined", cells, slip, config="c.Examiner.slip_share = 0.5")[0]
+    assert outcome["cell-mean"]["scores"] == {"mean-0": 1, "mean-1": 0.5, "mean-2": 1}
+    assert "/ len(self)" in outcome["cell-mean"]["slip"]["after"]
