@@ -93,7 +93,7 @@ class Passes:
                 if ending := run.rehearse(test):
                     rehearsed[test.name] = ending
                     if self._is_ordinary:
-                        self._tester.note_rehearsal(test, ending.lines)
+                        self._tester.testing.note_end(test, ending)
                 owner = owners.get(test)
                 if owner and all(t.name in places for t in owners if owners[t] is owner):
                     plan = self._planned(owner, above, run, places)
@@ -106,7 +106,7 @@ class Passes:
         for step in plans:
             if not step.is_plot:
                 self._attempt(step, iter(plans[step]), run)
-        self._tester.give_second_opinions(run.session)
+        self._tester.second_opinions.give(run.session)
 
     def _is_tried_alone(self, step: Step) -> bool:
         """Before the student's own cells between it and its tests, which may undo it."""
@@ -158,7 +158,7 @@ class Passes:
                 self._retry(step, known.stand_ins(exercise, one.stage) or (), run, wanted)
             if exercise is not one.exercises[-1]:
                 self._go_past(step, one.stage, run, wanted, has_run=bool(is_due))
-        self._tester.give_second_opinions(run.session)
+        self._tester.second_opinions.give(run.session)
 
     def _retry(self, step: Step, stand_ins: tuple[str, ...], run: Run, wanted: set[str]) -> None:
         exercise, started = step.exercise, self._connection.seconds

@@ -205,7 +205,7 @@ class _Names:
 
     def _origin(self, placed: Placed) -> Reach:
         """The statement, and all that it needs."""
-        names = placed.statement.reads
+        names = placed.statement.needs
         if (
             placed.statement.only_declares
         ):  # but its bases, decorators and defaults are wanted at once
@@ -236,7 +236,7 @@ class _Names:
         """Whatever it does with a variable may change that, as `assert stack.pop() == 1` does."""
         statement, origin = placed.statement, self._origin(placed)
         is_in_the_kernel = is_rehearsed and not placed.is_hidden
-        used = frozenset() if statement.only_declares else statement.reads
+        used = frozenset() if statement.only_declares else statement.needs
         used = used & self._origins.keys() - self.modules - self._declared.keys()
         used -= self.given - statement.alters
         if is_in_the_kernel:
@@ -245,7 +245,7 @@ class _Names:
             used -= self.live - statement.alters
         self._extend(used, origin)
         self.given -= used
-        kept_live = statement.reads & self.live if is_in_the_kernel else set()
+        kept_live = statement.needs & self.live if is_in_the_kernel else set()
         self._set(statement.binds - kept_live, statement, origin)
 
     def _extend(self, names: Iterable[str], more: Reach) -> None:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from courseware.examining.findings import Attempt
 from courseware.examining.reach import SEEDING, uses_checks
 from courseware.examining.tester import Tester
-from courseware.examining.verdicts import Verdict
 from courseware.model.coursework import Cell, Coursework
 from courseware.model.survey import Inside, Placing, Survey
 from courseware.sandbox.session import Session
@@ -57,11 +56,7 @@ class Surveyor(Tester):
             return
         with testing.state(test, plan, session):
             inside = testing.inside(test, session)
-        if _worth(outside, test) > _worth(inside, test):
+        if outside.worth(test) > inside.worth(test):
             placing["only_outside"] = True
-        elif reason or _worth(inside, test) > _worth(outside, test):
+        elif reason or inside.worth(test) > outside.worth(test):
             placing["inside"] = (reason or Inside.TRIED).name
-
-
-def _worth(verdict: Verdict, test: Cell) -> tuple[float, bool]:
-    return verdict.marks(test), verdict.passed

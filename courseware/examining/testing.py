@@ -34,7 +34,7 @@ class Testing:
         self.coursework, self._quick = coursework, quick
         self.placings = dict(coursework.survey["tests"]) if coursework.survey else {}
         self.hung: set[str] = set()  # functions that ran past their limits
-        self.ended: dict[str, int] = {}  # as in nbgrader, no test goes past the line that failed
+        self._ended: dict[str, int] = {}  # by test, the line at which it failed
 
     def placing(self, test: Cell) -> Placing:
         if test.name not in self.placings:
@@ -94,17 +94,17 @@ class Testing:
             and is_rehearsed(self.coursework, cell)
         ]
 
-    def outside(self, test: Cell, attempt: Attempt, session: Session) -> tuple[Verdict, Ending]:
+    def outside(self, test: Cell, attempt: Attempt, session: Session) -> Verdict:
         """In our own courseworks a table will do for an array, unless labels are compared."""
         request = self.request(test, attempt, session)
         ending = session.test_outside(request)
         verdict = self.verdict(test, ending)
         may_do = self.coursework.is_conventional and ending.gave_table and not ending.stopped
         if verdict.passed or not may_do or tables.UNLIKE_LABELS in ending.message:
-            return verdict, ending
+            return verdict
         bare = self.verdict(test, session.test_outside(replace(request, keeps_labels=False)))
         makes_more_sense = verdict.is_a_crash and not bare.is_a_crash
-        return bare if bare.passed or makes_more_sense else verdict, ending
+        return bare if bare.passed or makes_more_sense else verdict
 
     def request(self, test: Cell, attempt: Attempt, session: Session) -> Request:
         reach = self.reach(test)
@@ -145,6 +145,21 @@ class Testing:
         ending = session.test_inside(code, repeats, seconds)
         return self.verdict(test, ending, could_quote=test.source != test.released)
 
+    def rehearsed(self, test: Cell, attempt: Attempt) -> Verdict | None:
+        """The verdict from inside the kernel, where running the visible part has given it."""
+        ending = attempt.rehearsed.get(test.name)
+        if not ending or any(placed.is_hidden for placed in self.reach(test).repeats):
+            return None
+        verdict = self.verdict(test, ending)
+        has_failed_early = ending.error and verdict.place and not verdict.place.is_hidden
+        return verdict if test.source == test.released or has_failed_early else None
+
+    def note_end(self, test: Cell, ending: Ending) -> None:
+        """Under the ordinary policy, no later test may repeat what stands below a failure."""
+        for name, line in ending.lines[:1]:
+            if name == test.name:
+                self._ended[name] = line
+
     def unlike(self, test: Cell, session: Session) -> list[str]:
         """What it relies on that the kernel has otherwise than the course's own cells make it."""
         reach = self.reach(test)
@@ -165,7 +180,7 @@ class Testing:
 
     def _repeats(self, test: Cell) -> list[Placed]:
         def was_reached(placed: Placed) -> bool:
-            return placed.line < self.ended.get(placed.cell.name, placed.line + 1)
+            return placed.line < self._ended.get(placed.cell.name, placed.line + 1)
 
         return list(filter(was_reached, self.reach(test).in_order))
 

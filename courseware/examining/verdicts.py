@@ -57,6 +57,13 @@ class Verdict:
     def marks(self, test: Cell) -> float:
         return test.points if self.passed else 0
 
+    def earns(self, test: Cell) -> bool:
+        return self.passed or self.marks(test) > 0
+
+    def worth(self, test: Cell) -> tuple[float, bool]:
+        """For comparing two. A test that is worth nothing can still pass."""
+        return self.marks(test), self.passed
+
 
 @dataclass(frozen=True)
 class Passed(Verdict):

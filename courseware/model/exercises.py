@@ -139,8 +139,11 @@ class _Finder:
 
 def read_by(test: Cell) -> set[str]:
     """The names that it takes from the cells above it."""
-    found = statements(test.source)
-    return free_names(found) | mentions(test.source) - reads(test.source)
+    needed, bound = mentions(test.source) - reads(test.source), set[str]()
+    for statement in statements(test.source):
+        needed |= statement.needs - bound
+        bound |= statement.binds
+    return needed
 
 
 def _with_test(exercise: Exercise, test: Cell, names: set[str]) -> Exercise:

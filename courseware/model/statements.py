@@ -16,6 +16,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 AWAITING = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # as in Jupyter
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+LOADS, STORES = ("LOAD_NAME", "LOAD_GLOBAL"), ("STORE_NAME", "STORE_GLOBAL")
 LOOKUPS = {"dir", "globals", "locals", "vars"}
 # These magics only wrap code, and would hide the names that it binds.
 WRAPPERS = re.compile(r"\A\s*%%(?:time|capture)\b.*|^%time +", re.MULTILINE)
@@ -33,6 +34,7 @@ class Statement:
     sets: frozenset[str] = frozenset()  # of `binds`, those that a function binds with `global`
     alters: frozenset[str] = frozenset()  # in place, as `x[0] = 1` and `x.append(1)` do
     is_import: bool = False
+    needs: frozenset[str] = frozenset()  # of `reads`, those that it has not first bound itself
 
     @property
     def declares_code(self) -> bool:
@@ -85,7 +87,7 @@ def reads(source: str) -> set[str]:
 
 def reads_beyond_annotations(python: str) -> set[str]:
     code = compile(python, "<cell>", "exec", AWAITING | __future__.annotations.compiler_flag)
-    return _names(code, ("LOAD_NAME", "LOAD_GLOBAL"))
+    return _names(code, LOADS)
 
 
 def free_names(found: Iterable[Statement]) -> set[str]:
@@ -122,8 +124,8 @@ def _describe(text: str, nodes: list[ast.stmt]) -> Statement:
         code = compile(ast.Module(nodes, []), "<cell>", "exec", AWAITING)
     except SyntaxError:  # such as `return` outside a function
         return Statement(text, parses=False)
-    bound = _names(code, ("STORE_NAME", "STORE_GLOBAL"))
-    read = _names(code, ("LOAD_NAME", "LOAD_GLOBAL"))
+    bound = _names(code, STORES)
+    read = _names(code, LOADS)
     plain = (ast.FunctionDef, ast.Import, ast.ImportFrom)
     is_definition = (
         all(isinstance(n, plain) or (isinstance(n, ast.Assign) and not read) for n in nodes)
@@ -139,8 +141,20 @@ def _describe(text: str, nodes: list[ast.stmt]) -> Statement:
         only_declares=declares,
         sets=frozenset(_names(code, ("STORE_GLOBAL",))),
         alters=frozenset(name for node in nodes for name in _altered(node)),
+        needs=frozenset(_needs(code) if bound & read else read),
         is_import=all(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes),
     )
+
+
+def _needs(code: CodeType) -> Iterator[str]:
+    bound = set()
+    for step in dis.get_instructions(code):
+        if step.opname in STORES:
+            bound.add(step.argval)
+        elif step.opname in LOADS and step.argval not in bound:
+            yield step.argval
+        elif isinstance(step.argval, CodeType):
+            yield from _names(step.argval, LOADS) - bound
 
 
 def _altered(node: ast.AST) -> Iterator[str]:

@@ -273,3 +273,12 @@ def test_a_slip_in_a_method_is_mended(tmp_path):
     outcome = marked(tmp_path, "examined", cells, slip, config="c.Examiner.slip_share = 0.5")[0]
     assert outcome["cell-mean"]["scores"] == {"mean-0": 1, "mean-1": 0.5, "mean-2": 1}
     assert "/ len(self)" in outcome["cell-mean"]["slip"]["after"]
+
+
+def test_a_loop_variable_of_the_test_is_not_asked_of_the_answer(tmp_path):
+    cells = [
+        cell("a", "squares = []\nfor n in range(3):\n    squares.append(n * n)", solution=True),
+        graded("a-0", 1, "for n in range(3):\n    assert squares[n] == n * n"),
+    ]
+    outcome = marked(tmp_path, "ordinary", cells, {"a": "squares = [0, 1, 2]"})[0]["a"]
+    assert outcome["verdicts"]["a-0"]["diagnosis"] == "An assertion failed."
