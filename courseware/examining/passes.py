@@ -92,7 +92,7 @@ class Passes:
                     places[test.name] = self._connection.bookmark()
                 if ending := run.rehearse(test):
                     rehearsed[test.name] = ending
-                    if self._is_ordinary:
+                    if self._is_ordinary or ending.stopped:
                         self._tester.testing.note_end(test, ending)
                 owner = owners.get(test)
                 if owner and all(t.name in places for t in owners if owners[t] is owner):

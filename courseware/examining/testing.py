@@ -155,7 +155,7 @@ class Testing:
         return verdict if test.source == test.released or has_failed_early else None
 
     def note_end(self, test: Cell, ending: Ending) -> None:
-        """Under the ordinary policy, no later test may repeat what stands below a failure."""
+        """No later test is to repeat the statement at which this one ended, or any below it."""
         for name, line in ending.lines[:1]:
             if name == test.name:
                 self._ended[name] = line
@@ -180,7 +180,8 @@ class Testing:
 
     def _repeats(self, test: Cell) -> list[Placed]:
         def was_reached(placed: Placed) -> bool:
-            return placed.line < self._ended.get(placed.cell.name, placed.line + 1)
+            last = placed.line + placed.statement.text.rstrip().count("\n") + 1
+            return last < self._ended.get(placed.cell.name, last + 1)
 
         return list(filter(was_reached, self.reach(test).in_order))
 

@@ -14,7 +14,7 @@ from tests.tiny import cell, graded
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("any-notebook")]
 GIVEN = """import datetime, math, unittest, numpy as np, pandas as pd, matplotlib.pyplot as plt
 data = [3, 1, 2]
-noise = np.random.rand(3)
+noise = np.random.default_rng().random(3)
 stock = {"a": 1}
 class Node:
     def __init__(self, value):
