@@ -20,8 +20,9 @@ def link_shared(course: Course) -> None:
     for name in course.names:
         with suppress(CourseError):  # the build goes on to report it
             coursework, folder = course.draft(name, outline=True).coursework, course.source / name
-            if coursework.way is Way.EXAMINED:
-                code = "\n".join(c.source for c in coursework.cells if c.cell_type == "code")
+            code = "\n".join(c.source for c in coursework.cells if c.cell_type == "code")
+            is_ours = coursework.is_conventional or checks_package.IMPORT.search(code)
+            if coursework.way is Way.EXAMINED and is_ours:
                 is_new = not (course.release / name).exists()
                 links = _missing(course, folder, code, is_new)
                 for link, target in links.items():

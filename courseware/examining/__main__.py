@@ -86,8 +86,8 @@ def _mark(job: Job, supervisor: Supervisor, secrets: list[Path] | None) -> Json:
         if job.trial:
             reply: Json = {"outcomes": trials(job, *job.trial, connection)}
         elif job.asking:
-            name = coursework.notebooks[0]
-            pieces = repair(coursework, name, job.submitted(name) or []).pieces
+            each = (repair(coursework, n, job.submitted(n) or []) for n in coursework.notebooks)
+            pieces = [piece for repaired in each for piece in repaired.pieces]
             reply = {"questions": questions(coursework, pieces, job.asking, connection)}
         else:
             reply = mark(job, connection)

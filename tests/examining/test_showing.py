@@ -95,7 +95,7 @@ def test_mark_says_what_early_slips_cost_and_what_gives_it_back(course, page, ca
     mark(course, "week1")
     said = capsys.readouterr().out
     assert "cost 1 student 2 marks" in said and 'c.Build.ways = {"week1": "examined"}' in said
-    assert "This fails only because of" in page
+    assert "This fails only because of" in page and "only because of an earlier answer" in page
 
 
 def test_a_stored_test_moves_to_the_answer_that_it_reads(course):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.examining.job import Job, examine, try_answers
-from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role, Way
+from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
 from courseware.model.pieces import Piece
 from courseware.model.record import Outcome
 from courseware.model.statements import reads, statements
@@ -66,7 +66,7 @@ class Judge:
     def mark(self, sources: list[str]) -> list[tuple[Marked, bool]]:
         """Also say of each answer whether it fails tests, but none that students can see."""
         cells, tests = self.coursework.cells, self.exercise.tests
-        if self.coursework.way is Way.EXAMINED and not self.exercise.is_function:
+        if self.coursework.is_conventional and not self.exercise.is_function:
             # The visible tests follow in the same run, so that each result is made only once.
             copies = [_visible(test, {"grade_id": f"{test.name}-visible"}) for test in tests]
             seen = {copy.name for copy in copies}
