@@ -140,12 +140,13 @@ def _own_paths(result: Result) -> set[str]:
 
 
 def _without_signed_pictures(cell: Json, hider: NameHider) -> Json:
-    """Code that holds a name may have drawn it."""
-    has_pictures = any("data" in shown for shown in cell.get("outputs", []))
-    if not has_pictures or hider.text(source := "".join(cell["source"])) == source:
+    """The cell without its pictures, if its code holds a name that it may have drawn."""
+    outputs = cell.get("outputs", [])
+    pictures = [one for one in outputs if any("image" in kind for kind in one.get("data", {}))]
+    if not pictures or hider.text(source := "".join(cell["source"])) == source:
         return cell
     note = {"output_type": "stream", "text": "[A picture is left out, as it may show a name.]"}
-    return cell | {"outputs": [note if "data" in shown else shown for shown in cell["outputs"]]}
+    return cell | {"outputs": [note if one in pictures else one for one in outputs]}
 
 
 def _model(cell: Cell) -> Markup:
