@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from courseware.archive import archive
+from courseware.collect import collect
 from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.explain import explain
@@ -120,5 +121,7 @@ def test_stopped_at_any_stage_it_loses_nothing_and_can_be_run_again(tiny, monkey
     assert left == [0, 0, 0, 0, 8, len(before)]
     with pytest.raises(CourseError, match="First finish"):
         archive(course, "2027")
+    with pytest.raises(CourseError, match="First finish"):  # or its files could be deleted
+        collect(course, "other", tiny.root.parent / "download.zip")
     assert archive(course, "2026") and (of_the_year(past), rows(past)) == (before, marks)
     assert not rows(tiny.root) and years.archives_of(course) == [past]

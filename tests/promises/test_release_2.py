@@ -67,10 +67,11 @@ def test_a_program_written_against_it_still_runs(root):
 
 
 @pytest.mark.parametrize(
-    ("name", "unzipped_over"), [("coursework9", True), ("coursework10", False)]
+    ("release", "name", "unzipped_over"),
+    [(2, "coursework9", True), (2, "coursework10", False), (3, "coursework9", True)],
 )
-def test_a_half_done_notebook_runs_beside_the_new_checks(name, unzipped_over, tmp_path):
-    STORED.extractall(tmp_path)
+def test_a_half_done_notebook_runs_beside_the_new_checks(release, name, unzipped_over, tmp_path):
+    zipfile.ZipFile(Path(__file__).with_name(f"release-{release}.zip")).extractall(tmp_path)
     folder = tmp_path / "half-done" / name
     notebook = nbformat.read(folder / f"{name}.ipynb", as_version=4)
     for path in [] if unzipped_over else list(folder.glob("*.py")):
