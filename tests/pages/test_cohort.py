@@ -94,7 +94,7 @@ def test_a_late_pdf_that_is_partly_marked_has_no_ticks_and_figures_that_agree(ti
     assert "Not marked yet" in words(parts(tiny.results()["pdf"])[""])
     override(tiny, "pdf", "double", 2, "From the PDF.")
     rows = read_rows(table := tiny.root / "tiny-lateness.csv")
-    write_rows(table, [rows[0] | {"Student": "pdf", "Penalty": "0.5"}])
+    write_rows(table, [rows[0] | {"Student": "pdf", "Penalty": "0.5 marks"}])
     page = {name: words(part) for name, part in parts(tiny.results()["pdf"]).items()}
     assert "1.5 / 19 so far" in page[""] and "worth 16 marks" in page[""]
     assert "from 2 to 1.5" in page[""] and "as explained above 0.5" in page[""]

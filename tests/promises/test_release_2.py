@@ -76,7 +76,10 @@ def test_a_half_done_notebook_runs_beside_the_new_checks(release, name, unzipped
     notebook = nbformat.read(folder / f"{name}.ipynb", as_version=4)
     for path in [] if unzipped_over else list(folder.glob("*.py")):
         path.unlink()
-    files.write_all(folder, Course(ROOT).coursework(name).files)
+    released = files.read_all(ROOT / "release" / name)
+    files.write_all(
+        folder, {path: data for path, data in released.items() if path != f"{name}.ipynb"}
+    )
     notebook.cells = [c for c in notebook.cells if "pairplot" not in c.source]  # slow, and given
     nbclient.execute(notebook, cwd=folder, timeout=600, allow_errors=True)
     tests = [cell for cell in notebook.cells if cell.id.startswith("test_")]
