@@ -26,7 +26,7 @@ class Raised(NamedTuple):
     text: str = ""
     line: str = ""  # of the student's code
     kind: Kind = Kind.RAISED
-    within: str = ""  # the other function of the notebook's in which it arose, and its line
+    place: str = ""  # a sentence on where it ended, if the line does not say
 
 
 @contextlib.contextmanager

@@ -20,6 +20,7 @@ from checks.standing import OUTCOMES, Outcome
 from checks.time_limit import OutOfTime
 
 CONDITIONS = {"large scores": "with large scores", "tied votes": "with tied votes"}
+INSIDE = "It stopped inside `{}`, which may have been given the wrong arguments: {}"
 HAS_HINTS = Path(__file__).with_name("hinting").joinpath("__init__.py").is_file()  # not in an exam
 
 
@@ -69,8 +70,8 @@ class Reporter(ABC):
         cause = diagnosis
         if call:
             before += call.printed_lines()
-            if call.failure and call.failure.within:
-                after.append(call.failure.within)
+            if call.failure and call.failure.place:
+                after.append(call.failure.place)
         elif self.hidden:
             before = [line if isinstance(line, Own) else Secret(line) for line in before]
         if call and call.condition and self.typical_passed:
@@ -121,22 +122,23 @@ class Reporter(ABC):
         if self.quick or self.surveying:
             return Raised(diagnosis)
         own_line, last_line, last_function = self._lines_reached(error, call)
-        within = f"It stopped inside `{last_function}`, at: {last_line}" if last_function else ""
+        inside = INSIDE.format(last_function, last_line) if last_function else ""
+        reached = f"When it was stopped, it had got to: {last_line}" if last_line else ""
         if isinstance(error, OutOfTime):
             diagnosis = diagnoses.NEVER_ENDS.format(call.seconds)
-            return Raised(diagnosis, "nothing yet", own_line, within=within)
+            return Raised(diagnosis, "nothing yet", place=reached)
         if isinstance(error, KeyboardInterrupt):
-            return Raised(diagnoses.INTERRUPTED, "nothing yet", own_line, within=within)
+            return Raised(diagnoses.INTERRUPTED, "nothing yet", place=reached)
         earlier = [other for other in OUTCOMES if text == f"name '{other}' is not defined"]
         if isinstance(error, NotImplementedError):
-            diagnosis, own_line, within = self.cells_run.why_not_implemented(call.name), "", ""
+            diagnosis, own_line, inside = self.cells_run.why_not_implemented(call.name), "", ""
         elif earlier:
             diagnosis = f"It calls `{earlier[0]}`, an earlier exercise that is not defined."
         else:
             diagnosis = f"{diagnosis} {diagnoses.about_error(text, last_line)}".strip()
         kind = Kind.NOT_ANSWERED if diagnosis == diagnoses.NOT_ANSWERED else Kind.RAISED
         got = f"an error, {name}: {text}".removesuffix(": ")
-        return Raised(diagnosis, got, own_line, kind, within)
+        return Raised(diagnosis, got, own_line, kind, inside)
 
     def _lines_reached(self, error: BaseException, call: Call) -> tuple[str, str, str]:
         """Return the last line reached in the answer's cell, the last in any, and its function."""

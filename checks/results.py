@@ -295,7 +295,7 @@ def _progress_problem(found: list[tuple[str, ...]], values: Sequence[float], due
         return "No line of the form `Iteration n/N, objective = o.` was printed."
     # An opening or a closing line is a harmless extra print.
     if not set(due) <= steps <= {0, *due, total}:
-        return "Progress is printed at the wrong steps. It is due at multiples of `print_output`."
+        return "A progress line is missing, or there is one too many. Compare the steps' numbers."
     is_right, is_late = [], []
     for step, out_of, number in found:
         if int(step) not in due:
@@ -313,4 +313,4 @@ def _progress_problem(found: list[tuple[str, ...]], values: Sequence[float], due
         return ""
     if all(is_late) and len(is_late) > 1:
         return "The printed objective lags by one: it is the value before that step."
-    return "The printed objective is not its value after that step."
+    return "The printed values of the objective differ from the expected ones."

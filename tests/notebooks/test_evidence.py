@@ -159,6 +159,18 @@ def test_otherwise_the_cases_are_only_listed(is_wrong, failing_cases):
     assert f"Cases that fail: {failing_cases}\n  Cases that pass: with one feature" in str(failed)
 
 
+@pytest.mark.parametrize(
+    ("printed", "said"),
+    [([9, 8], "lags by one"), ([9, 11], "differ from the expected"), ([8], "line is missing")],
+)
+def test_progress_lags_only_if_every_line_does(printed, said):
+    def answer():
+        for step, value in enumerate(printed, start=1):
+            print(f"Iteration {step}/2, objective = {value}.0")
+
+    assert said in failing(lambda c: c.call(answer).prints_progress([9, 8, 7], every=1)).diagnosis
+
+
 def test_a_withheld_case_shows_a_student_only_its_diagnosis():
     def test(check):
         check.withheld = True

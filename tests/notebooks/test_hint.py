@@ -177,7 +177,7 @@ def test_a_renamed_keyword_and_an_error_in_another_function_are_placed(home):
     check = CHECK.replace("[9, 4]]))", "[9, 4]]), axis=1)")
     assert "must keep its name" in home("def spread(table, along=1):\n    return table", check)
     shown = home("def gap(x):\n    return x[9]", "def spread(t):\n    return gap(t)", CHECK)
-    assert "Your line: return gap(t)\n  It stopped inside `gap`, at: return x[9]" in shown
+    assert "Your line: return gap(t)\n  It stopped inside `gap`" in shown and "x[9]" in shown
 
 
 class Clock:
