@@ -12,6 +12,8 @@ from courseware.course import Course, rules
 from courseware.course.sources import Draft
 from courseware.examining.job import Job, examine_as_it_is
 from courseware.model.coursework import Cell, Json, Role
+from courseware.model.record import Kind
+from courseware.model.statements import binds, reads
 from courseware.model.survey import Inside, Survey
 from courseware.sandbox.refusals import PACKAGES
 
@@ -117,12 +119,19 @@ class Trial:
                     self.failing_tests |= {test.name} if self._allow_failing else set()
                     if not is_explained:
                         self._failed[test] = self._why(test, outcome)
-        if self._is_strict or self._failed:  # nbgrader lets other cells raise
-            self._failed |= errors
+        # nbgrader lets other cells raise, so they are named only if they may be the cause.
+        failing = [e for e in self.coursework.exercises if self._failed.keys() & e.tests]
+        cells = [cell for exercise in failing for cell in (exercise.answer, *exercise.tests)]
+        for cell, error in errors.items():
+            near = (reads(one.source) for one in cells if one.notebook == cell.notebook)
+            if self._is_strict or cell in cells or binds(cell.source) & set().union(*near):
+                self._failed[cell] = error
 
     def _why(self, test: Cell, outcome: Json) -> str:
         verdict = outcome["verdicts"][test.name]
-        lines = [verdict.get("detail") or verdict["message"], outcome.get("referral")]
+        lines = [verdict.get("detail") or verdict["message"]]
+        if verdict["kind"] != Kind.WRONG_VALUE:
+            lines.append(outcome.get("referral"))
         if self.survey["tests"].get(test.name, {}).get("only_outside") and self.coursework.withheld:
             lines.append(WITHHELD)
         return _with_advice("\n".join(filter(None, lines)))

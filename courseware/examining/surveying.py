@@ -6,7 +6,8 @@ from dataclasses import replace
 from courseware.examining.findings import Attempt
 from courseware.examining.reach import SEEDING, uses_checks
 from courseware.examining.tester import Tester
-from courseware.model.coursework import Cell, Coursework
+from courseware.model.coursework import Cell, Coursework, Role
+from courseware.model.statements import reads
 from courseware.model.survey import Inside, Placing, Survey
 from courseware.sandbox.session import Session
 
@@ -34,8 +35,10 @@ class Surveyor(Tester):
     def _place(self, test: Cell, plan: Attempt, session: Session) -> None:
         testing = self.testing
         placing: Placing = testing.placings.setdefault(test.name, {})
+        above = self._coursework.cells[: self._coursework.cells.index(test)]
+        answers = [c.source for c in above if c.role is Role.ANSWER and c.cell_type == "code"]
         with testing.state(test, plan, session):
-            if unlike := testing.unlike(test, session):
+            if unlike := testing.unlike(test, session, set().union(*map(reads, answers))):
                 placing["unlike"] = unlike
             before = session.ask("random_state")
             ending = session.test_outside(

@@ -1,7 +1,7 @@
 """Run one test on one state of the notebook: outside the kernel, or inside a copy of it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -16,6 +16,7 @@ from courseware.sandbox import tables
 from courseware.sandbox.channel import Channel
 from courseware.sandbox.kernel import TRANSFORMERS
 from courseware.sandbox.outside_tests import Request
+from courseware.sandbox.reliances import OBJECT
 from courseware.sandbox.running_tests import Code, Ending
 from courseware.sandbox.session import Session
 from courseware.sandbox.watchdog import Stopped
@@ -160,8 +161,11 @@ class Testing:
             if name == test.name:
                 self._ended[name] = line
 
-    def unlike(self, test: Cell, session: Session) -> list[str]:
-        """What it relies on that the kernel has otherwise than the course's own cells make it."""
+    def unlike(self, test: Cell, session: Session, touched: Collection[str] = ()) -> list[str]:
+        """What it relies on that the kernel has otherwise than the course's own cells make it.
+
+        An object cannot be compared, so it counts if its name is among those `touched`.
+        """
         reach = self.reach(test)
         given = [placed.code for placed in reach.in_order if placed.cell.role is not Role.TEST]
         imports, names = reliances(test, reach)
@@ -170,6 +174,7 @@ class Testing:
         with suppress(Stopped):
             theirs = session.ask("reliances", imports, names)
         theirs = theirs if isinstance(theirs, dict) else {}
+        theirs |= {name: None for name in touched if ours.get(name, "").endswith(OBJECT)}
         return [name for name in [*names, TRANSFORMERS] if ours.get(name) != theirs.get(name)]
 
     def verdict(self, test: Cell, ending: Ending, could_quote: bool = False) -> Verdict:

@@ -87,6 +87,8 @@ def confine(
         rules.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
         rules.allow_path(scratch, rules.handled_fs & ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK))
         rules.restrict()
+    if (checkout := str(Path(__file__).parents[2])) not in _site_packages():
+        sys.path = [folder for folder in sys.path if folder != checkout]  # libraries list them all
     _drop_capabilities()
     _filter_calls()
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from courseware.sandbox import codec
 
+OBJECT = "<an object>"  # ends the digest of what holds one, whose state is not described
+
 
 def describe(names: dict[str, Any], imports: list[str], dotted: list[str]) -> dict[str, str]:
     """A digest for each dotted name, such as `np.allclose`, once the test's imports have run."""
@@ -21,6 +23,8 @@ def describe(names: dict[str, Any], imports: list[str], dotted: list[str]) -> di
         with contextlib.suppress(Exception):
             essence = codec.encode(reduce(getattr, attributes, names[first]), _essence)
             found[name] = hashlib.sha256(essence).hexdigest()
+            if OBJECT.encode() in essence:
+                found[name] += OBJECT
     return found
 
 
@@ -33,9 +37,7 @@ def _essence(value: Any, is_member: bool = False) -> Any:
         constants = [_essence(c) if isinstance(c, CodeType) else repr(c) for c in value.co_consts]
         return [value.co_name, value.co_code.hex(), value.co_names, constants]
     label = [type(value).__name__, str(getattr(value, "__name__", ""))]
-    if is_member:
-        return label
-    if isinstance(value, type):
+    if isinstance(value, type) and not is_member:
         members = (item for kind in value.__mro__ for item in vars(kind).items())
         return [label, [[name, _essence(one, True)] for name, one in members if callable(one)]]
-    return [label, codec.encode(getattr(value, "__dict__", None)).decode()]
+    return label if callable(value) else [OBJECT, *label]
