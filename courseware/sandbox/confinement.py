@@ -87,10 +87,17 @@ def confine(
         rules.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
         rules.allow_path(scratch, rules.handled_fs & ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK))
         rules.restrict()
-    if (checkout := str(Path(__file__).parents[2])) not in _site_packages():
-        sys.path = [folder for folder in sys.path if folder != checkout]  # libraries list them all
+    sys.path = list(filter(_can_be_listed, sys.path))  # some libraries list every one
     _drop_capabilities()
     _filter_calls()
+
+
+def _can_be_listed(folder: str) -> bool:
+    try:
+        os.scandir(folder or ".").close()
+    except OSError as error:
+        return not isinstance(error, PermissionError)
+    return True
 
 
 def _python_paths() -> Iterator[Path]:

@@ -275,8 +275,9 @@ class Server:
         self.names[name] = refusing(f"{name} ran past its limits earlier, so it is not run again.")
 
     def run_model(self, code: bytes) -> None:
-        with contextlib.suppress(Exception):  # a given cell may use a result that was not needed
-            parallel.evaluate(marshal.loads(code), self.model)
+        for statement in marshal.loads(code):
+            with contextlib.suppress(Exception):  # a given cell may be meant to fail
+                parallel.evaluate(statement, self.model)
         self.show()
 
     def use_model(self, names: list[str], pin: bool) -> None:

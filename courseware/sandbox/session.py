@@ -6,8 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from courseware.errors import Unmarkable
-from courseware.model.statements import AWAITING, Statement, as_python, statements
+from courseware.model.statements import AWAITING, Statement, statements
 from courseware.sandbox import codec
 from courseware.sandbox.channel import Reply
 from courseware.sandbox.connection import FILES_SECONDS, GRACE, Connection
@@ -275,10 +274,8 @@ class Session:
 
     def run_model(self, source: str) -> None:
         """Run a cell apart from the student's names. It goes as bytecode, so cannot be quoted."""
-        try:
-            code = compile(as_python(source), "<model>", "exec", AWAITING, optimize=2)
-        except SyntaxError as error:
-            raise Unmarkable(f"A model answer does not compile: {error}") from None
+        found = (statement.text for statement in statements(source) if statement.parses)
+        code = [compile(text, "<model>", "exec", AWAITING, optimize=2) for text in found]
         self.has_model = True
         self.tell("calm")
         self._collect(("run_model", marshal.dumps(code)), Output(), self._limits.cell_seconds)

@@ -185,6 +185,7 @@ def test_a_changed_transformer_or_a_right_answer_that_cannot_cross_goes_to_a_per
 
 
 CHAIN = [
+    cell("lesson", "A cell that is meant to fail.", locked=True),
     cell("a", "def mean(xs):\n    return sum(xs) / len(xs)", solution=True),
     graded("a-0", 1, "assert mean([1, 3]) == 2"),
     cell("b", "centre = mean([2, 4])\nrows = [centre]", solution=True),
@@ -222,7 +223,7 @@ def test_the_ordinary_policy_says_what_an_early_slip_has_cost(tmp_path):
     ],
 )
 def test_code_for_a_later_python_passes_or_goes_to_a_person(tmp_path, answer):
-    outcome = marked(tmp_path, "ordinary", CHAIN[:2], {"a": answer})[0]["a"]
+    outcome = marked(tmp_path, "ordinary", CHAIN[:3], {"a": answer})[0]["a"]
     assert outcome["scores"] == {"a-0": 1} or "written for Python 3.1" in outcome["referral"]
 
 
