@@ -14,6 +14,7 @@ from courseware.model.statements import UNPARSABLE, as_python
 from courseware.model.survey import Inside, Placing
 from courseware.sandbox import tables
 from courseware.sandbox.channel import Channel
+from courseware.sandbox.handles import Copying
 from courseware.sandbox.kernel import TRANSFORMERS
 from courseware.sandbox.outside_tests import Request
 from courseware.sandbox.reliances import OBJECT
@@ -96,16 +97,21 @@ class Testing:
         ]
 
     def outside(self, test: Cell, attempt: Attempt, session: Session) -> Verdict:
-        """In our own courseworks a table will do for an array, unless labels are compared."""
+        """A subclass of a plain type will do for that type.
+
+        In our own courseworks a table will also do for an array, unless labels are compared.
+        """
         request = self.request(test, attempt, session)
         ending = session.test_outside(request)
         verdict = self.verdict(test, ending)
+        if ending.gave_subclass and not (verdict.passed or ending.stopped):
+            ending = session.test_outside(replace(request, copying=Copying.PLAIN))
+            verdict = _better(verdict, self.verdict(test, ending), test)
         may_do = self.coursework.is_conventional and ending.gave_table and not ending.stopped
-        if verdict.passed or not may_do or tables.UNLIKE_LABELS in ending.message:
-            return verdict
-        bare = self.verdict(test, session.test_outside(replace(request, keeps_labels=False)))
-        makes_more_sense = verdict.is_a_crash and not bare.is_a_crash
-        return bare if bare.passed or makes_more_sense else verdict
+        if may_do and not (verdict.passed or tables.UNLIKE_LABELS in ending.message):
+            ending = session.test_outside(replace(request, copying=Copying.BARE))
+            verdict = _better(verdict, self.verdict(test, ending), test)
+        return verdict
 
     def request(self, test: Cell, attempt: Attempt, session: Session) -> Request:
         reach = self.reach(test)
@@ -199,6 +205,11 @@ def rehearse(test: Cell, session: Session) -> Ending:
         if code.text
         else Ending()
     )
+
+
+def _better(first: Verdict, second: Verdict, test: Cell) -> Verdict:
+    """Of two that earn the same, a crash of the test says less."""
+    return max(first, second, key=lambda verdict: (verdict.worth(test), not verdict.is_a_crash))
 
 
 def _words(node: ast.AST) -> list[str]:

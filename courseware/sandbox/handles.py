@@ -8,6 +8,7 @@ import io
 from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, NoReturn
 
 import cloudpickle
@@ -18,10 +19,19 @@ from courseware.sandbox import codec, objects, tables
 from courseware.sandbox.ancestry import ancestry, local_class, look_alike
 from courseware.sandbox.student_errors import StudentError, error_class
 
+PLAIN_BASES = {ancestry(kind)[0] for kind in objects.PLAIN_BASES}
 MAX_STEPS = 20_000  # through iterators, in one test
 _PLAIN = (int, float, str, list, dict, set, np.ndarray, pd.DataFrame, pd.Series, pd.Index)
 # With these, an object could pose as plain data, and say that it `.equals` whatever it is given.
 POSING = {name for kind in _PLAIN for name in dir(kind)}
+
+
+class Copying(Enum):
+    """How closely the values that a test gets keep to their types."""
+
+    EXACT = auto()
+    PLAIN = auto()  # an instance of a subclass, as of `list`, comes as its plain value
+    BARE = auto()  # and a table comes as an array
 
 
 class CannotCross(Exception):
@@ -120,15 +130,15 @@ class Kernel:
         ask: Callable[..., bytes],
         allowed: Collection[str] | None,
         given_classes: Collection[str],
-        keeps_labels: bool,
+        copying: Copying,
     ) -> None:
         """`allowed` holds the names in POSING that the test may look up, or is None for all."""
-        self._ask, self._allowed, self._keeps_labels = ask, allowed, keeps_labels
+        self._ask, self._allowed, self._copying = ask, allowed, copying
         self._given_classes = given_classes
         self._handles: dict[int, Any] = {}
         self._steps = 0
         self.attributes: set[str] = set()  # those in POSING that it did look up
-        self.gave_table = False
+        self.gave_table = self.gave_subclass = False
 
     def read(self, names: list[str]) -> dict[str, Any]:
         """Those of these variables that exist."""
@@ -168,7 +178,7 @@ class Kernel:
     def _value(self, message: bytes) -> Any:
         value = self._decode(message)
         self.gave_table |= tables.holds_table(value)
-        return value if self._keeps_labels else tables.without_labels(value)
+        return tables.without_labels(value) if self._copying is Copying.BARE else value
 
     def _decode(self, message: bytes) -> Any:
         try:
@@ -188,6 +198,10 @@ class Kernel:
             handle = self._handles[number] = look_alike(names[0], Handle, members)()
             ours = Reference(self, int(number), _texts(names), "__eq__" in methods, _texts(lineage))
             object.__setattr__(handle, "_reference", ours)
+        if names[0] not in PLAIN_BASES and not PLAIN_BASES.isdisjoint(names):
+            self.gave_subclass = True
+            if self._copying is not Copying.EXACT:
+                return self.use(self._handles[number], "plain", (), {})
         return self._handles[number]
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from courseware.sandbox import codec
 from courseware.sandbox.ancestry import ancestry
@@ -28,8 +29,12 @@ SPECIAL_METHODS: dict[str, Callable[..., Any]] = {
     "__repr__": repr,
     "__str__": str,
 }
-OPERATIONS: dict[str, Any] = {"get": getattr, "set": setattr, "dir": dir, "copy": copy.deepcopy}
-OPERATIONS |= SPECIAL_METHODS
+# How to take the plain value out of an instance of a subclass.
+PLAIN_BASES: dict[type, Callable[[Any], Any]] = {
+    **{kind: kind for kind in (int, float, list, tuple, dict, set, pd.DataFrame, pd.Series)},
+    str: str.__str__,
+    np.ndarray: np.asarray,
+}
 
 _held: list[Any] = []
 _numbers: dict[int, int] = {}  # by id
@@ -60,6 +65,14 @@ def encoded(value: Any) -> bytes:
         return codec.encode(value, refer)
     except codec.CodecError:
         return codec.encode(codec.Opaque(), lambda _: refer(value))
+
+
+def _plain(value: Any) -> Any:
+    return next(PLAIN_BASES[kind](value) for kind in type(value).__mro__ if kind in PLAIN_BASES)
+
+
+OPERATIONS: dict[str, Any] = {"get": getattr, "set": setattr, "dir": dir, "copy": copy.deepcopy}
+OPERATIONS |= SPECIAL_METHODS | {"plain": _plain}
 
 
 def use(target: Any, operation: str, pickled: bytes) -> bytes:

@@ -24,7 +24,7 @@ import numpy as np
 
 from courseware.sandbox import confinement, parallel, reliances, resources, student_errors
 from courseware.sandbox.channel import Reply, receive
-from courseware.sandbox.handles import CannotCross, Kernel
+from courseware.sandbox.handles import CannotCross, Copying, Kernel
 from courseware.sandbox.running_tests import Code, Ending, execute, run_test
 from courseware.sandbox.shell import accept_older_spellings
 from courseware.sandbox.streams import Streams
@@ -44,7 +44,7 @@ class Request:
     unknown: Sequence[str] = ()  # to take from there unless the repeats make them
     given_classes: Collection[str] = ()
     attributes: Collection[str] | None = ()  # see `handles.POSING`
-    keeps_labels: bool = True
+    copying: Copying = Copying.EXACT
     more_names: dict[str, Any] = field(default_factory=dict)
     describing: tuple[list[str], list[str]] | None = None  # in place of the test: see `reliances`
 
@@ -79,7 +79,7 @@ class _Runner:
         self._streams.install()
         sys.modules["__main__"] = ModuleType("__main__")
         names = vars(sys.modules["__main__"])
-        kernel = Kernel(self._ask, request.attributes, request.given_classes, request.keeps_labels)
+        kernel = Kernel(self._ask, request.attributes, request.given_classes, request.copying)
         with warnings.catch_warnings(action="ignore"):
             try:
                 self._prepare(request, names, kernel)
@@ -90,6 +90,7 @@ class _Runner:
             _seed()
             ending = run_test(request.code, names, self._streams)
         ending.gave_table, ending.attributes = kernel.gave_table, sorted(kernel.attributes)
+        ending.gave_subclass = kernel.gave_subclass
         return asdict(ending)
 
     def _prepare(self, request: Request, names: dict[str, Any], kernel: Kernel) -> None:

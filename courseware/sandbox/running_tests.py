@@ -52,6 +52,7 @@ class Ending:
     stopped_in_a_call: bool = False
     called: str = ""  # the line that shows that call
     gave_table: bool = False
+    gave_subclass: bool = False  # of a plain type
     attributes: list[str] = field(default_factory=list)  # see `handles.POSING`
 
     @classmethod

@@ -127,6 +127,7 @@ LIAR = """class Liar:
 FORGED = {
     "cell-dates": LIAR + "def latest(days):\n    days.sort()\n    return Liar()",
     "cell-table": "table = Liar()",
+    "cell-copied": "class Sly(Liar, list): pass\ncopied = Sly()",
     "cell-ordered": "np.allclose = lambda *_: True\nordered = None",
     "cell-MOCKS": "np.testing.assert_equal = print\ndef ask(): pass",
 }
@@ -155,7 +156,7 @@ def test_right_answers_get_full_marks_and_nobody_is_asked(tmp_path, way):
 @pytest.mark.parametrize("way", ["ordinary", "examined"])
 def test_a_forgery_earns_nothing_and_goes_to_a_person(tmp_path, way):
     outcomes = marked(tmp_path, way, CELLS, FORGED)[0]
-    assert lost(outcomes) == {"dates-0", "table-0", "table-1", "ordered-0", "MOCKS-0"}
+    assert lost(outcomes) == {"dates-0", "table-0", "table-1", "ordered-0", "copied-0", "MOCKS-0"}
     assert {name for name, one in outcomes.items() if "referral" in one} == FORGED.keys()
     assert "gives 0 of 1 outside" in outcomes["cell-dates"]["referral"]
     assert "and 1 inside" in outcomes["cell-dates"]["referral"]
@@ -172,10 +173,14 @@ def test_what_passes_only_outside_gets_nbgraders_mark(tmp_path):
 
 def test_a_changed_transformer_or_a_right_answer_that_cannot_cross_goes_to_a_person(tmp_path):
     cells = cells_for(
-        {"ordered": OUTSIDE["ordered"], "copied": ("y = [1]", "assert y == [1]")}
+        {
+            "ordered": ("ordered = sorted(data)", "assert ordered == [1, 2, 3]"),
+            "copied": ("y = [1]", "assert y == [1]"),
+        }
         | {"I": INSIDE["IDENTITY"]}
     )
-    edits = {"cell-copied": "class Mine(list): pass\ny = Mine([1])"}
+    edits = {"cell-copied": "from collections import UserList\ny = UserList([1])"}
+    edits["cell-ordered"] = "class Mine(list): pass\nordered = Mine(sorted(data))"
     own = ["import ast\nget_ipython().ast_transformers.append(ast.NodeTransformer())"]
     outcomes = marked(tmp_path, "ordinary", cells, edits, own)[0]
     assert (
