@@ -144,6 +144,13 @@ def size(code: Code, node: Node) -> Iterator[Splice]:
             yield code.put(node, other, loose=True)
 
 
+def wrong_size(code: Code, node: Node) -> Iterator[Splice]:
+    """A variable that is multiplied or divided by, in place of the number of rows."""
+    is_factor = isinstance(getattr(code.parent[node], "op", None), ast.Mult | ast.Div)
+    if is_factor and isinstance(node, ast.Name) and is_value(code, node):
+        yield from (code.put(node, f"len({name})") for name in code.parameters(node)[:2])
+
+
 def variable(code: Code, node: Node) -> Iterator[Splice]:
     own, parent = code.variables(node), code.parent[node]
     if isinstance(node, ast.Name):

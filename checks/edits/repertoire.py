@@ -92,6 +92,7 @@ KINDS = [
     Kind("a variable", names.confused, Doubt.SOMETIMES),
     Kind("a sign", expressions.sign, Doubt.OFTEN),
     Kind("a transpose", expressions.transpose, Doubt.OFTEN),
+    Kind("a size", names.wrong_size, Doubt.OFTEN),
     Kind(FACTOR, expressions.factor, Doubt.OFTEN, repeats=False),
     Kind(STEP, expressions.last_step, Doubt.OFTEN, repeats=False),
     Kind("a variable", names.variable, Doubt.OFTEN, repeats=False),

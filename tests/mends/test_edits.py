@@ -228,6 +228,10 @@ def edited(body):
         ("for i in y:\n    x.append(2)", "x.append(2)\nfor i in y:\n    x.append(2)"),
         ("return x / np.max(x)", "return x / np.max(x, axis=1, keepdims=True)"),
         ("return 2 * x + y * x", "return 2 * y + x * y"),
+        (
+            "d = x.shape[1]\nreturn 2 * d * np.eye(d)",
+            "d = x.shape[1]\nreturn 2 * len(y) * np.eye(d)",
+        ),
         ("return x[y]", "return x[-1]"),
         ("x.insert(0, y)\nreturn x", "x.append(y)\nreturn x"),
         ("x =+ 2 * y\nreturn x", "x += 2 * y\nreturn x"),
