@@ -1,6 +1,6 @@
 """Seeded runs of keys, delays, lost requests and a second marker, on the real page and server.
 
-The test is the page's network and its clock, so each seed always gives the same run.
+The test is the page's network and its clock, so no run depends on the machine's speed.
 """
 
 import json
@@ -77,8 +77,8 @@ class Run:
     def wait(self, ms):
         self.screen = self.page.evaluate(f"settle({ms})")
         self.log.append((ms, self.screen))
-        if "stands now" in self.screen["bar"]:
-            self.in_conflict = True
+        if "stands now" in self.screen["bar"] and not self.in_conflict:
+            self.in_conflict, self.meant, self.finished = True, [], []
 
     def press(self):
         before = self.screen
@@ -132,6 +132,8 @@ class Run:
             return self.wait(0)
         query = dict(parse_qsl(request["address"].partition("?")[2], keep_blank_values=True))
         body = request["body"] and json.loads(request["body"])
+        if body and not self.in_conflict and self.rng.random() < 0.3:
+            self.interfere()
         before = body and self.stored(body["key"])
         self.reply = self.marker.ask("answer", body, **query)
         if body and (after := self.stored(body["key"])) != before:
@@ -152,7 +154,7 @@ class Run:
 
         moves = [self.press, self.network, delay, self.interfere]
         for _ in range(MOVES):
-            self.rng.choices(moves, weights=[8, 10, 6, 0.5])[0]()
+            self.rng.choices(moves, weights=[8, 12 if self.screen["request"] else 0, 6, 0.3])[0]()
             if self.screen["stopped"] and self.rng.random() < 0.5:
                 self.press()
 
