@@ -242,7 +242,8 @@ def brackets(code: Code, node: Node) -> Iterator[Splice]:
 
 
 def out_by_one(code: Code, node: Node) -> Iterator[Splice]:
-    if is_value(code, node) and not isinstance(code.parent[node], ast.Attribute):
+    is_number = isinstance(getattr(node, "operand", None), ast.Constant)
+    if is_value(code, node) and not (is_number or isinstance(code.parent[node], ast.Attribute)):
         yield from (code.put(node, f"{code.text(node)} {one}", True) for one in ("+ 1", "- 1"))
 
 

@@ -17,6 +17,7 @@ from courseware.sandbox.trial_runs.digests import digest
 MAX_RANKED, MAX_WEIGHED = 20, 4
 # In words changed: how much less likely a strange step makes a mend, and a later place for it.
 STRANGE_STEP, LATER_STEP = 2, 3
+OTHER_SHAPE = 8  # than the model's result has, though the test lets it pass
 NOTHING = digest(None)
 
 
@@ -126,6 +127,8 @@ class Scales:
         misses = len((missed | misprinted).difference(guide.fresh))
         unlikeliness = self._unlikeliness(version) + STRANGE_STEP * comparison.strange_steps
         unlikeliness += len(missed) + (0 if comparison.is_in_helpers else LATER_STEP)
+        if (result := row[probe].result) and result.shape != guide.result(probe).shape:
+            unlikeliness += OTHER_SHAPE
         return _Candidate(version, comparison, misses, seems_true, unlikeliness)
 
     def _weighed(self, candidate: _Candidate) -> Found | None:

@@ -39,8 +39,11 @@ def idle_parts(code: Code, guide: Guide) -> Idle:
     for some in (slice(0, 1), slice(1, 5), slice(5, None)):  # most differ at once
         if trials and probes[some]:
             rows = guide.bench.run([spliced(code.source, [s]) for _, s in trials], probes[some])
-            same = [seen.result for seen in usual[some]]
-            trials = [t for t, row in zip(trials, rows) if [seen.result for seen in row] == same]
+            # A part whose loss only makes the result more like the model's is no use either.
+            same = [[seen.result for seen in usual[some]]]
+            if all(map(guide.is_right, usual[some], probes[some])):
+                same.append([guide.result(probe) for probe in probes[some]])
+            trials = [t for t, row in zip(trials, rows) if [seen.result for seen in row] in same]
     found, covered = [], set[Node]()
     for idle, _ in trials:  # from the outside in
         if idle.node not in covered:

@@ -96,7 +96,8 @@ class Comparison:
             return False  # a new `return` goes round one of the student's
         for one in idle.parts:
             text, value = new.text(one.node), getattr(one.node, "value", one.node)
-            if ast.dump(one.node) in excused or SIZE.fullmatch(text.rpartition("= ")[2]):
+            is_spare_size = text in old.source and SIZE.fullmatch(text.rpartition("= ")[2])
+            if ast.dump(one.node) in excused or is_spare_size:
                 continue
             if not one.is_whole:
                 is_own_call = isinstance(one.node, ast.Call) and brought.isdisjoint(one.words)

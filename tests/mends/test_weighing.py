@@ -138,6 +138,11 @@ UNTRUE = {
         "t = 0\nfor i in range(1, len(x)):\n    t += (x[i] - y[i]) ** 2\nreturn t / len(x)",
         ("range(1, len(x))", "reversed(range(len(x)))"),
     ),
+    "a call that it adds only spoils the result's type": (
+        ("return x * y", *MEAN_GAP[1:]),
+        "t = np.abs(x) * np.sign(x) + y\nreturn t",
+        ("+ y\nreturn t", "* y\nreturn tuple(t)"),
+    ),
     "a line is left unused": (
         MEAN_GAP,
         "n = x[0] + y[0] * 2\nreturn np.sum((x - y) ** 2) / n",
