@@ -14,9 +14,10 @@ from courseware.mends.versions import Version
 from courseware.sandbox.session import Session
 from courseware.sandbox.trial_runs.digests import digest
 
-MAX_RANKED, MAX_WEIGHED = 20, 4
+MAX_RANKED, MAX_WEIGHED = 20, 6
 # In words changed: how much less likely a strange step makes a mend, and a later place for it.
 STRANGE_STEP, LATER_STEP = 2, 3
+UNPROVEN = 4  # for a doubtful edit, where results are so plain that many edits fit them
 OTHER_SHAPE = 8  # than the model's result has, though the test lets it pass
 NOTHING = digest(None)
 
@@ -117,6 +118,7 @@ class Scales:
         seems_true = (
             comparison.leaves_earlier_steps()
             and comparison.corrects_the_step()
+            and truth.agrees_in_type(row, guide)
             and truth.agrees_on_fresh_inputs(version, before, missed, guide)
         )
         misprinted = {
@@ -129,6 +131,8 @@ class Scales:
         unlikeliness += len(missed) + (0 if comparison.is_in_helpers else LATER_STEP)
         if (result := row[probe].result) and result.shape != guide.result(probe).shape:
             unlikeliness += OTHER_SHAPE
+        if guide.result(probe).values < 0:
+            unlikeliness += UNPROVEN * version.doubts
         return _Candidate(version, comparison, misses, seems_true, unlikeliness)
 
     def _weighed(self, candidate: _Candidate) -> Found | None:

@@ -90,9 +90,8 @@ class Comparison:
         brought = {word for step in self._version.way for word in step.brought}
         were_idle = [one.node for one in idle_before.parts] if idle_before else [old.tree]
         excused = {ast.dump(inner) for node in were_idle for inner in ast.walk(node)}
-        unreached = (node for one in idle.parts for node in ast.walk(one.node) if one.is_whole)
-        returns = {ast.dump(node) for node in unreached if isinstance(node, ast.Return)}
-        if idle_before and returns & idle.live - idle_before.live:
+        unreached = [one.node for one in idle.parts if one.is_whole]
+        if _returns(new.tree) > _returns(old.tree) and _returns(*unreached):
             return False  # a new `return` goes round one of the student's
         for one in idle.parts:
             text, value = new.text(one.node), getattr(one.node, "value", one.node)
@@ -110,6 +109,10 @@ class Comparison:
         return True
 
 
+def _returns(*nodes: Node) -> int:
+    return sum(isinstance(inner, ast.Return) for node in nodes for inner in ast.walk(node))
+
+
 def _signature(code: Code, name: str) -> str:
     return ast.dump(code.functions[name].args) if name in code.functions else ""
 
@@ -120,6 +123,13 @@ def _altered_arguments(traced: Traced) -> set[str]:
     rebound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     given = (node for node in names if node.id in code.parameters(node) and node.id not in rebound)
     return {node.id for node in given if len(set(traced.values(node))) > 1}
+
+
+def agrees_in_type(row: dict[Probe, Seen], guide: Guide) -> bool:
+    """False equals 0, so a plain result must keep to one type where the model's does."""
+    results = ((guide.result(probe), seen.result) for probe, seen in row.items())
+    pairs = {(a.type, b.type) for a, b in results if b and a.values == b.values < 0}
+    return len(pairs) == len(dict(pairs))
 
 
 def agrees_on_fresh_inputs(

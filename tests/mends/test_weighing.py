@@ -143,6 +143,11 @@ UNTRUE = {
         "t = np.abs(x) * np.sign(x) + y\nreturn t",
         ("+ y\nreturn t", "* y\nreturn tuple(t)"),
     ),
+    "False stands for 0": (
+        PLACE,
+        "if not x:\n    return None\nreturn sum(v < y for v in x)",
+        ("None", "False"),
+    ),
     "a line is left unused": (
         MEAN_GAP,
         "n = x[0] + y[0] * 2\nreturn np.sum((x - y) ** 2) / n",
