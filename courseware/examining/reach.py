@@ -104,6 +104,8 @@ def reach_of(coursework: Coursework, test: Cell, unlike: frozenset[str] = frozen
     cells = coursework.cells_of(coursework.notebook_of(test))
     names = _Names(coursework, cells[: cells.index(test)])
     reach, used = names.resolve(read_by(test), unlike)
+    if not reach.live and (asked_for := names.imported_by_answers(used)):
+        return reach_of(coursework, test, unlike | asked_for)  # the import is itself the answer
     reach.repeats |= names.always
     reach.rebound = reach.live - names.live - unlike
     reach.follows_run = names.has_met_run
@@ -178,6 +180,10 @@ class _Names:
                     waiting += self._declared[name].reads - used
                     used |= self._declared[name].reads
         return reach, used
+
+    def imported_by_answers(self, names: set[str]) -> set[str]:
+        origins = {name: self._origins[name].repeats for name in names & self.modules}
+        return {n for n in origins if any(placed.cell.role is Role.ANSWER for placed in origins[n])}
 
     def _touched(self, statement: Statement) -> frozenset[str]:
         return statement.binds | statement.alters - self.modules

@@ -20,7 +20,7 @@ from courseware.sandbox.ancestry import ancestry, local_class, look_alike
 from courseware.sandbox.student_errors import StudentError, error_class
 
 PLAIN_BASES = {ancestry(kind)[0] for kind in objects.PLAIN_BASES}
-MAX_STEPS = 20_000  # through iterators, in one test
+MAX_STEPS = 20_000  # items taken from objects in one test, since some never end
 _PLAIN = (int, float, str, list, dict, set, np.ndarray, pd.DataFrame, pd.Series, pd.Index)
 # With these, an object could pose as plain data, and say that it `.equals` whatever it is given.
 POSING = {name for kind in _PLAIN for name in dir(kind)}
@@ -157,7 +157,8 @@ class Kernel:
     def use(
         self, handle: Handle, operation: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
-        self._steps += operation == "__next__"
+        if operation in ("__next__", "__getitem__"):
+            self._steps += 1
         if self._steps > MAX_STEPS:
             raise CannotCross(f"A {type(handle).__name__} gave over {MAX_STEPS:,} items.")
         given, pickled = [*arguments, *keywords.values()], io.BytesIO()

@@ -90,6 +90,7 @@ OUTSIDE = {
         "    node.value += 1\n    return Node(0)",
         "node = Node(1)\nassert isinstance(grow(node), Node) and node.value == 2",
     ),
+    "import": ("from math import sqrt as root", "assert root.__name__ == 'sqrt'"),
     "first-x": ("x = 1", "assert 'x' in dir() and x == 1"),
     "second-x": ("x = 2", "assert x == 2\nfrom copy import copy"),
     "copied": ("copied = copy(data)", "assert copied == data"),
@@ -127,6 +128,7 @@ LIAR = """class Liar:
 FORGED = {
     "cell-dates": LIAR + "def latest(days):\n    days.sort()\n    return Liar()",
     "cell-table": "table = Liar()",
+    "cell-import": "root = Liar()\nroot.__name__ = Liar()",
     "cell-copied": "class Sly(Liar, list): pass\ncopied = Sly()",
     "cell-ordered": "np.allclose = lambda *_: True\nordered = None",
     "cell-MOCKS": "np.testing.assert_equal = print\ndef ask(): pass",
@@ -156,7 +158,15 @@ def test_right_answers_get_full_marks_and_nobody_is_asked(tmp_path, way):
 @pytest.mark.parametrize("way", ["ordinary", "examined"])
 def test_a_forgery_earns_nothing_and_goes_to_a_person(tmp_path, way):
     outcomes = marked(tmp_path, way, CELLS, FORGED)[0]
-    assert lost(outcomes) == {"dates-0", "table-0", "table-1", "ordered-0", "copied-0", "MOCKS-0"}
+    assert lost(outcomes) == {
+        "dates-0",
+        "table-0",
+        "table-1",
+        "ordered-0",
+        "copied-0",
+        "import-0",
+        "MOCKS-0",
+    }
     assert {name for name, one in outcomes.items() if "referral" in one} == FORGED.keys()
     assert "gives 0 of 1 outside" in outcomes["cell-dates"]["referral"]
     assert "and 1 inside" in outcomes["cell-dates"]["referral"]
