@@ -118,6 +118,7 @@ class Scales:
         seems_true = (
             comparison.leaves_earlier_steps()
             and comparison.corrects_the_step()
+            and comparison.changes_nothing_else()
             and truth.agrees_in_type(row, guide)
             and truth.agrees_on_fresh_inputs(version, before, missed, guide)
         )

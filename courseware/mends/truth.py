@@ -7,7 +7,7 @@ after it still matter, and the whole agrees with the model answer on fresh input
 
 import ast
 
-from checks.edits.code import Code, Node
+from checks.edits.code import Code, Node, names_in
 from checks.edits.expressions import SIZE
 from checks.edits.repertoire import FACTOR, Doubt
 from courseware.mends import words
@@ -15,10 +15,11 @@ from courseware.mends.bench import Probe, Seen
 from courseware.mends.guide import Guide
 from courseware.mends.idle import Idle, operands
 from courseware.mends.tracing import Traced
-from courseware.mends.versions import Version
+from courseware.mends.versions import BORROWED, Version
 
 # The share of fresh inputs on which a mend may still be wrong, for another fault of the student's.
 MAY_MISS, MAY_MISS_IF_DOUBTFUL = 0.4, 0.05
+MOST_TAKEN, MOST_REPLACED = 12, 2  # of the student's words, by one edit and by a borrowed one
 
 
 class Comparison:
@@ -76,19 +77,33 @@ class Comparison:
         ]
         if version.doubts and strange:
             return False
-        # Where the values are too plain to tell, an unlikely edit must read more like an answer.
+        # Where the values are too plain to tell, a doubtful edit must read more like an answer.
         is_told = any(new.first(part) > 0 and not self._is_strange(part) for part in self._changed)
-        distance = self._guide.distance
-        steps = (step for step in version.way if step.doubt is Doubt.OFTEN)
         return is_told or all(
-            distance(s.words) <= distance(s.parent.words) for s in steps if s.parent
+            self._guide.distance(step.words) < self._guide.distance(step.parent.words)
+            for step in version.way
+            if step.parent and step.doubt is not Doubt.SELDOM
         )
+
+    def changes_nothing_else(self) -> bool:
+        """Whether it keeps the student's way of working, and rests on one long shot at most."""
+        way, old, new = self._version.way, self._old.code, self.new.code
+        long_shots = [step for step in way if step.doubt is Doubt.OFTEN]
+        if len(long_shots) > 1 and any(step.kind != FACTOR for step in long_shots):
+            return False
+        for step in way:
+            if len(step.taken) > (MOST_REPLACED if step.kind == BORROWED else MOST_TAKEN):
+                return False
+        keeps_updates = len(new.lines) != len(old.lines) or _updates(new) >= _updates(old)
+        return keeps_updates or not self._version.doubts
 
     def keeps_later_steps(self, idle_before: Idle | None, idle: Idle) -> bool:
         """Whether no code is left without effect, unless it was so before or right answers are."""
         old, new = self._old.code, self.new.code
         brought = {word for step in self._version.way for word in step.brought}
-        were_idle = [one.node for one in idle_before.parts] if idle_before else [old.tree]
+        were_idle = [one.node for one in idle_before.parts] if idle_before else []
+        if not (idle_before or self._version.doubts):  # none of it had any effect
+            were_idle = [old.tree]
         excused = {ast.dump(inner) for node in were_idle for inner in ast.walk(node)}
         unreached = [one.node for one in idle.parts if one.is_whole]
         if _returns(new.tree) > _returns(old.tree) and _returns(*unreached):
@@ -107,6 +122,15 @@ class Comparison:
                 if self.new.first(value) not in usual and new.source.count(text) == 1:
                     return False
         return True
+
+
+def _updates(code: Code) -> int:
+    """How many statements work a variable out from itself."""
+    return sum(
+        isinstance(step, ast.AugAssign) or bool(names_in(*step.targets) & names_in(step.value))
+        for step in ast.walk(code.tree)
+        if isinstance(step, ast.Assign | ast.AugAssign)
+    )
 
 
 def _returns(*nodes: Node) -> int:

@@ -13,7 +13,7 @@ from courseware.mends import bench, credit
 from courseware.mends.finding import Scales, Task, find
 from courseware.mends.guide import Guide
 from courseware.mends.program import Asked, Start
-from courseware.mends.versions import Version
+from courseware.mends.versions import BORROWED, Version
 from courseware.sandbox import trial_runs
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -142,6 +142,16 @@ UNTRUE = {
         ("return x * y", *MEAN_GAP[1:]),
         "t = np.abs(x) * np.sign(x) + y\nreturn t",
         ("+ y\nreturn t", "* y\nreturn tuple(t)"),
+    ),
+    "a count becomes a flag": (
+        ("return any(v > y for v in x)", [([1, 5, 6], 2), ([1, 5], 2), ([1, 2], 3)], []),
+        "n = 0\nfor v in x:\n    if v > y:\n        n += 1\nreturn n == 1",
+        ("+=", "=", Doubt.SOMETIMES),
+    ),
+    "a borrowed step takes the place of the student's": (
+        MEAN_GAP,
+        "gaps = np.abs(x) + np.abs(y)\nreturn np.mean(gaps**2)",
+        ("np.abs(x) + np.abs(y)", "x - y", Doubt.OFTEN, BORROWED),
     ),
     "False stands for 0": (
         PLACE,
