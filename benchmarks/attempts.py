@@ -62,7 +62,8 @@ def deal(questions: list[Json], most: int | None) -> list[Hand]:
         answers = [(kind, code) for kind in KINDS for code in question.get(kind, [])]
         random.Random(question["name"]).shuffle(answers)
         for number, answer in enumerate(answers[:most]):
-            hands += [{}] * (number == len(hands))
+            if number == len(hands):
+                hands.append({})
             hands[number][question["name"]] = answer
     return hands
 

@@ -23,9 +23,11 @@ def disguised(source: str, ways: list[Disguise], keep: Collection[str], rng: ran
     _rename(tree, keep, rng)
     lines = ast.unparse(tree).split("\n")
     is_plain = '"""' not in source and "'''" not in source
-    return "\n".join(
-        line + f"  # {rng.choice(REMARKS)}" * (is_plain and rng.random() < 0.2) for line in lines
-    )
+    for number in range(len(lines)):
+        remark = rng.choice(REMARKS)
+        if is_plain and rng.random() < 0.2:
+            lines[number] += f"  # {remark}"
+    return "\n".join(lines)
 
 
 def _rename(tree: ast.Module, keep: Collection[str], rng: random.Random) -> None:
@@ -64,7 +66,12 @@ def docstrings(tree: ast.Module, rng: random.Random) -> None:
 
 def idle_statements(tree: ast.Module, rng: random.Random) -> None:
     idle = ["unused = 0", "pass", "spare = []", "assert True", "if False:\n print(1)", "len('')"]
-    rewrite(tree, lambda n: f"{rng.choice(idle)}\n{ast.unparse(n)}" * (rng.random() < 0.35))
+
+    def after_an_idle_one(node: ast.AST) -> str:
+        padded = f"{rng.choice(idle)}\n{ast.unparse(node)}"
+        return padded if rng.random() < 0.35 else ""
+
+    rewrite(tree, after_an_idle_one)
 
 
 def reversed_comparisons(tree: ast.Module, rng: random.Random) -> None:

@@ -50,7 +50,8 @@ def as_code(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(as_code, value))}]"
     if isinstance(value, tuple):
-        return f"({', '.join(map(as_code, value))}{',' * (len(value) == 1)})"
+        comma = "," if len(value) == 1 else ""
+        return f"({', '.join(map(as_code, value))}{comma})"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{as_code(k)}: {as_code(v)}" for k, v in value.items()) + "}"
     if isinstance(value, (set, frozenset)) and value:

@@ -82,7 +82,9 @@ def _student(course: Course, name: str, asked: str) -> str:
     if len(found) == 1:
         return found[0]
     if found:
-        some = "; ".join(labels[s] for s in found[:10]) + "; ..." * (len(found) > 10)
+        some = "; ".join(labels[s] for s in found[:10])
+        if len(found) > 10:
+            some += "; ..."
         raise CourseError(f"{asked!r} fits {len(found)} students: {some}. Give the id.")
     spellings = {spelling: s for s in students for spelling in (s, names[s])}
     near = dict.fromkeys(labels[spellings[s]] for s in difflib.get_close_matches(asked, spellings))

@@ -45,7 +45,7 @@ class Subject:
             shapes = {shape for shape, _ in noted}
             if len(shapes) == 1 and (shape := shapes.pop()) not in ("", "()"):
                 found.append(((shape in inputs, -shape.count(", ")), node, name, shape))
-        opening = f"The arrays given have shapes {', '.join(inputs)}. " * (len(inputs) > 1)
+        opening = f"The arrays given have shapes {', '.join(inputs)}. " if len(inputs) > 1 else ""
         for _, node, name, shape in sorted(found, key=lambda one: one[0]):
             if self._matters(node):
                 text = f"{opening}What is the shape of {name}?"
@@ -60,7 +60,8 @@ class Subject:
             answer = ", then ".join(values)
             is_fair = len(values) <= MOST_ROUNDS and answer not in ("True", "False", "None")
             if is_fair and all(values) and _is_easy(", ".join(values)) and self._matters(node):
-                text = f"What is {name}{', each time that it is reached' * (len(values) > 1)}?"
+                when = ", each time that it is reached" if len(values) > 1 else ""
+                text = f"What is {name}{when}?"
                 return self._question("value", node.lineno, text, answer)
         return None
 

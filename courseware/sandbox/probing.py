@@ -99,7 +99,8 @@ def written(value: Any, digits: int = 4) -> str:
     """As Python, to so many significant digits; or "" unless it is short, plain data."""
     if isinstance(value, np.ndarray):
         inner = written(value.tolist(), digits) if value.size < LONGEST else ""
-        return inner and f"np.array({inner}{', dtype=object' * (value.dtype == object)})"
+        dtype = ", dtype=object" if value.dtype == object else ""
+        return inner and f"np.array({inner}{dtype})"
     value = value.item() if isinstance(value, np.generic) else value
     text = ""
     if isinstance(value, float):
@@ -109,7 +110,8 @@ def written(value: Any, digits: int = 4) -> str:
     elif type(value) in (list, tuple) and len(value) < LONGEST:
         if all(items := [written(item, digits) if item is not value else "" for item in value]):
             joined = ", ".join(items)
-            text = f"[{joined}]" if type(value) is list else f"({joined}{',' * (len(items) == 1)})"
+            comma = "," if len(items) == 1 else ""
+            text = f"[{joined}]" if type(value) is list else f"({joined}{comma})"
     elif type(value) in (dict, set):
         text = repr(value)
     return text if len(text) <= LONGEST else ""
