@@ -71,9 +71,9 @@ def test_all_pages_read_offline_on_a_phone_and_run_nothing(built, tmp_path, brow
         page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
         texts.append(page.inner_text("body"))
     assert requests == [path.as_uri() for path in paths]
-    assert "The values differ" in texts[0] and "It has no notebook" in texts[0]
+    assert "The sign is wrong" in texts[0] and "It has no notebook" in texts[0]
     assert texts[1].index("14 / 19") < texts[1].index("Exercise 1") < texts[1].index("Your answer")
-    for shown in ["return -2 * x", "The values differ", "Follow-through", "Consider", "<script>"]:
+    for shown in ["return -2 * x", "The sign is wrong", "Follow-through", "Consider", "<script>"]:
         assert shown in texts[1]
     page.goto(paths[1].as_uri())
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")

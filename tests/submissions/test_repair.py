@@ -4,6 +4,7 @@ import ast
 import copy
 import json
 import random
+from textwrap import dedent
 
 import pytest
 
@@ -79,7 +80,7 @@ def test_manglings_of_the_real_notebooks_keep_every_answer(name):
         code = [
             p for p in pieces if p.cell_type == "code" and (not p.cell or p.cell.name in models)
         ]
-        kept = {ast.dump(node) for piece in code for node in ast.parse(piece.source).body}
+        kept = {ast.dump(node) for piece in code for node in ast.parse(dedent(piece.source)).body}
         for exercise in coursework.exercises:
             model, answer = models[exercise.id], places[exercise.id].source
             if exercise.answer.cell_type == "markdown":
