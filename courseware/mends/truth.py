@@ -79,10 +79,14 @@ class Comparison:
             return False
         # Where the values are too plain to tell, a doubtful edit must read more like an answer.
         is_told = any(new.first(part) > 0 and not self._is_strange(part) for part in self._changed)
-        return is_told or all(
-            self._guide.distance(step.words) < self._guide.distance(step.parent.words)
-            for step in version.way
-            if step.parent and step.doubt is not Doubt.SELDOM
+        return (
+            is_told
+            or self._result > 0
+            or all(
+                self._guide.distance(step.words) < self._guide.distance(step.parent.words)
+                for step in version.way
+                if step.parent and step.doubt is not Doubt.SELDOM
+            )
         )
 
     def changes_nothing_else(self) -> bool:
