@@ -50,7 +50,9 @@ def in_nbgrader(
     course: Course, coursework: Coursework, answers: dict[str, str]
 ) -> tuple[float, float]:
     """Return the seconds, less the start-up that a whole cohort would pay once, and the mark."""
-    name, limit = coursework.name, f"--Execute.timeout={course.settings.cell_seconds:.0f}"
+    # nbgrader's limit is by the clock, so a short one would charge for a busy machine.
+    seconds = max(course.settings.cell_seconds, 600)
+    name, limit = coursework.name, f"--Execute.timeout={seconds:.0f}"
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         shutil.copytree(course.source / name, root / "source" / name)

@@ -21,7 +21,7 @@ def test_cohort():
     rows = table("benchmarks.cohort", "tiny", "--size=1", "--runs=1")
     assert rows["tiny, counting"][0] == rows["tiny, model answers"][0] == "12"
     assert rows["tiny, mixed"][1] == rows["tiny, correct"][1] == "12.0"
-    assert 0 < float(rows["tiny, correct"][3]) <= 12  # nbgrader charges for a busy machine
+    assert rows["tiny, correct"][3] == "12.0"
 
 
 def test_scale():
