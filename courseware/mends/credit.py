@@ -19,8 +19,7 @@ WILD = 20  # a threshold beyond this is not a slip for 0, or for a half
 NATURAL = {"0", "1", "2", "0.0", "0.5", "1.0"}
 PRODUCTS = {"Mult", "dot", "einsum", "outer", "inner"}
 TESTS = {"Eq", "NotEq", "Lt", "LtE", "Gt", "GtE", "In", "NotIn", "equal", "isclose"}
-SIZES = {"0", "len", "shape", "size", "Subscript"}
-NO_METHOD = {"1", "None", "array", "asarray", "astype", *SIZES}
+NO_METHOD = {"1", "None", "array", "asarray", "astype", *words.SIZES}
 
 
 def edits_in(version: Version) -> int:
@@ -36,7 +35,9 @@ def edits_in(version: Version) -> int:
 def _gist(found: list[str]) -> Counter[str]:
     """Without variables and sizes, which each function spells in its own way."""
     spelt_out = (w for word in found for w in (["sum", "Div"] if word == "mean" else [word]))
-    return Counter(w for w in spelt_out if w not in SIZES and not w.startswith(words.VARIABLE))
+    return Counter(
+        w for w in spelt_out if w not in words.SIZES and not w.startswith(words.VARIABLE)
+    )
 
 
 def is_own_work(version: Version, idle_before: Idle | None, idle: Idle, guide: Guide) -> bool:

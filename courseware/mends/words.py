@@ -13,6 +13,7 @@ from checks.edits.code import UNPARSABLE, Node, called
 
 VARIABLE = "$"  # starts a variable's word
 EDIT = 5  # the most words that one borrowed edit may write
+SIZES = {"0", "len", "shape", "size", "Subscript"}
 MODULES = {"np", "numpy", "math", "linalg", "pd"}
 STATEMENTS = (ast.For, ast.While, ast.If, ast.IfExp, ast.comprehension, ast.Break)
 SAME = {"MatMult": "dot", "matmul": "dot", "multiply": "Mult", "amax": "max", "amin": "min"}
@@ -70,10 +71,14 @@ def without(some: Iterable[str], others: Iterable[str]) -> list[str]:
 
 
 def edits_between(old: list[str], new: list[str]) -> int:
-    """One for each place that differs, and more for one at which much is written."""
-    changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    written = [last - first for tag, _, _, first, last in changes if tag != "equal"]
-    return sum(max(math.ceil(count / EDIT), 1) for count in written) or 1
+    """One for each place that differs, and more for one at which much is written or replaced."""
+    edits = 0
+    for tag, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+        if tag != "equal":
+            replaced = [w for w in old[start:end] if not w.startswith(VARIABLE) and w not in SIZES]
+            least = 2 if tag == "replace" and len(replaced) > 2 else 1
+            edits += max(math.ceil((last - first) / EDIT), least)
+    return edits or 1
 
 
 def distance(one: list[str], other: list[str]) -> int:

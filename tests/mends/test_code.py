@@ -73,6 +73,12 @@ def test_a_call_that_is_borrowed_from_several_lines_is_spaced_as_one():
     assert "pow(t, x)" in found and "( " not in found
 
 
+def test_two_slips_side_by_side_are_two_edits():
+    old = words.of("np.mean(f(x)) + 1")
+    assert words.edits_between(old, words.of("np.sum(f(x))")) == 2
+    assert words.edits_between(old, words.of("np.sum(f(x)) + 1")) == 1
+
+
 def test_spelling_does_not_count_towards_the_size_of_a_change():
     spelt = [words.words(Code(text).tree) for text in ("np.sum(np.dot(a, b))", "(a @ b).sum()")]
     assert spelt[0] == spelt[1] == ["$a", "$b", "dot", "sum"]
