@@ -57,7 +57,7 @@ def test_the_examples_are_built_proved_and_marked(root, capsys, monkeypatch):
         files.write(root / f"submitted/{student}/lesson/lesson.ipynb", samples.encode(notebook))
     assert cli.main(["mark", "lesson", "--allow-unconfined"]) == 0
     right, wrong = cohort(course, lesson)
-    assert (right.total, wrong.total) == (8, 2.4)  # mends of the comparison, and of `max`
+    assert (right.total, wrong.total) == (8, 1.2)  # a mend of the comparison
     assert "test_ax" in wrong.awaiting and "test_ax" not in right.awaiting
     capsys.readouterr()
     cli.main(["feedback", "lesson"])

@@ -44,7 +44,8 @@ def test_the_programs_use_every_construct():
     kinds = (
         kind for family in ast.AST.__subclasses__() for kind in family.__subclasses__() or [family]
     )
-    assert {kind.__name__ for kind in kinds} - used <= NOT_IN_CELLS | AFTER_3_11
+    pythons_own = {kind.__name__ for kind in kinds if hasattr(ast, kind.__name__)}
+    assert pythons_own - used <= NOT_IN_CELLS | AFTER_3_11
 
 
 def test_repair_keeps_each_answer_and_marking_can_plan_it(built):
