@@ -107,8 +107,6 @@ MENDED = {
         0.25,
     ),
 }
-# A doubtful edit, whose values are too plain to bear it out.
-KEPT_BACK = {"no bound that is found by chance"}
 SCORES = "data_matrix + weights.T", "data_matrix @ weights", "data_matrix - weights.T"
 WITHOUT_KNOWLEDGE = {
     "a list of guesses": ("model_function", f"return [{', '.join(SCORES)}][0]"),
@@ -170,8 +168,7 @@ def results_for(exercise):
 def test_the_mend_is_the_one_that_a_teacher_would_give(name):
     exercise, body, shown, expected = MENDED[name]
     share, slip = results_for(exercise)[body]
-    after = slip["withheld"][1] if name in KEPT_BACK else slip["after"]
-    assert shown in " ".join(after.split()) and share == pytest.approx(expected)
+    assert shown in " ".join(slip["after"].split()) and share == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", WITHOUT_KNOWLEDGE)
