@@ -1,5 +1,6 @@
 """`checks.hint`, and the other help that a student gets in their own kernel."""
 
+import signal
 import textwrap
 
 import numpy as np
@@ -145,7 +146,10 @@ def test_a_hint_ends_though_a_library_never_would(home, stuck):
     assert "did not finish" in home(HINT)
 
 
-def test_an_interrupt_gets_a_short_message(home):
+def test_an_interrupt_gets_a_short_message(home, request):
+    # A job in the background starts with interrupts ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     stops = "import _thread\n" + ENDLESS.replace("ranges.append", "_thread.interrupt_main(); abs")
     shown = home(stops, CHECK)
     assert diagnoses.INTERRUPTED in shown and "Traceback" not in shown
