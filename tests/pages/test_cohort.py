@@ -4,6 +4,7 @@ import copy
 import json
 import re
 from dataclasses import replace
+from importlib.metadata import version
 
 import nbformat
 import pytest
@@ -193,7 +194,7 @@ def test_explain_gives_the_code_attempts_edit_and_changes(tiny, capsys):
         "Called:   double(",
         "-     return 2 + x\n    +     return 2 * x",
         "A person gave 2 of 3; the tests gave 1.5.\n    negative: 1 / 1",
-        "Marked by courseware 4",
+        f"Marked by courseware {version('courseware')}, ",
         "Attempt 2, ",
         "Because $x+x=2x$.",
         "Someone in formgrader: gave 1",
