@@ -145,9 +145,13 @@ def size(code: Code, node: Node) -> Iterator[Splice]:
 
 
 def wrong_size(code: Code, node: Node) -> Iterator[Splice]:
-    """A variable that is multiplied or divided by, in place of the number of rows."""
-    is_factor = isinstance(getattr(code.parent[node], "op", None), ast.Mult | ast.Div)
-    if is_factor and isinstance(node, ast.Name) and is_value(code, node):
+    """A factor, a divisor or a count given by keyword, in place of the number of rows."""
+    parent = code.parent[node]
+    is_factor = isinstance(getattr(parent, "op", None), ast.Mult | ast.Div)
+    is_count = isinstance(parent, ast.keyword) and type(getattr(node, "value", None)) is int
+    if is_count or (
+        is_factor and isinstance(node, ast.Name | ast.Subscript) and is_value(code, node)
+    ):
         yield from (code.put(node, f"len({name})") for name in code.parameters(node)[:2])
 
 

@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from courseware.sandbox.session import Session
@@ -52,7 +53,7 @@ class Seen:
     calls: int = 0  # within libraries
     seconds: float = 0
 
-    @property
+    @cached_property
     def held(self) -> set[int]:
         return {value for values in self.values.values() for value in values}
 

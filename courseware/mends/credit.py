@@ -1,4 +1,4 @@
-"""What a mend earns: the share for its number of edits, if it is the student's own work.
+"""Whether a mend earns its share: it must be the student's own work, and no fluke.
 
 Sizes are counted in the words of words.py.
 """
@@ -20,24 +20,6 @@ NATURAL = {"0", "1", "2", "0.0", "0.5", "1.0"}
 PRODUCTS = {"Mult", "dot", "einsum", "outer", "inner"}
 TESTS = {"Eq", "NotEq", "Lt", "LtE", "Gt", "GtE", "In", "NotIn", "equal", "isclose"}
 NO_METHOD = {"1", "None", "array", "asarray", "astype", *words.SIZES}
-
-
-def edits_in(version: Version) -> int:
-    """The same change counts once, wherever it is made."""
-    counted: dict[object, int] = {}
-    for step in version.way:
-        brought, taken = _gist(step.brought), _gist(step.taken)
-        change = frozenset((brought - taken).items()), frozenset((taken - brought).items())
-        counted[change if any(change) else step] = step.size
-    return len(version.start.repairs) + sum(counted.values())
-
-
-def _gist(found: list[str]) -> Counter[str]:
-    """Without variables and sizes, which each function spells in its own way."""
-    spelt_out = (w for word in found for w in (["sum", "Div"] if word == "mean" else [word]))
-    return Counter(
-        w for w in spelt_out if w not in words.SIZES and not w.startswith(words.VARIABLE)
-    )
 
 
 def is_own_work(version: Version, idle_before: Idle | None, idle: Idle, guide: Guide) -> bool:

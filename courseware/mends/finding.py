@@ -57,13 +57,13 @@ def find(task: Task, session: Session, most_edits: int) -> tuple[list[Found], bo
         home = guide.wrong_on(bench.run([roots[0].source], few)[0])
         if bench.is_hurried:
             guide.make_do_with_few_probes(home)
-        scales = Scales(guide)
-        for fewest, passing in Search(guide, task.test, task.known, most_edits).rounds(roots, home):
-            found += scales.weigh(passing)
-            # Another of as many edits may be true, or pass the other tests too.
-            is_best = (one.is_true and not one.misses for one in found if one.edits == fewest)
-            if any(one.edits < fewest for one in found) or any(is_best):
-                break
+        scales, search = Scales(guide), Search(guide, task.test, task.known, most_edits)
+        for passing in search.mends(roots, home):
+            for one in scales.weigh(passing):
+                found.append(one)
+                # Otherwise another of as many edits may be true, or pass the other tests too.
+                is_best = one.is_true and not one.misses
+                search.look_no_further_than(one.edits - 1 if is_best else one.edits)
             if found and bench.is_hurried:
                 break
     return sorted(found, key=lambda one: one.edits), bench.was_cut
@@ -87,7 +87,7 @@ class Scales:
 
     def weigh(self, versions: Sequence[Version]) -> Iterator[Found]:
         """Yield the likeliest that is true and, if it is another, the one that may earn most."""
-        versions = sorted(versions, key=lambda v: (credit.edits_in(v), self._unlikeliness(v)))
+        versions = sorted(versions, key=lambda v: (v.edits, self._unlikeliness(v)))
         ranked = [one for one in map(self._candidate, versions[:MAX_RANKED]) if one]
         ranked.sort(key=lambda one: (not one.seems_true, one.version.depth, one.unlikeliness))
         weighed = []
@@ -97,7 +97,7 @@ class Scales:
                 yield found
                 if found.is_true or not one.seems_true:
                     break
-        richest = min(ranked, key=lambda c: (credit.edits_in(c.version), c.misses), default=None)
+        richest = min(ranked, key=lambda c: (c.version.edits, c.misses), default=None)
         if richest and richest not in weighed and (found := self._weighed(richest)):
             yield found
 
@@ -129,7 +129,7 @@ class Scales:
         }
         misses = len((missed | misprinted).difference(guide.fresh))
         unlikeliness = self._unlikeliness(version) + STRANGE_STEP * comparison.strange_steps
-        unlikeliness += len(missed) + (0 if comparison.is_in_helpers else LATER_STEP)
+        unlikeliness += len(missed) + LATER_STEP * sum(not s.is_in_a_helper for s in version.way)
         if (result := row[probe].result) and result.shape != guide.result(probe).shape:
             unlikeliness += OTHER_SHAPE
         if guide.result(probe).values < 0:
@@ -145,7 +145,7 @@ class Scales:
         if not credit.is_own_work(version, before, idle, self._guide):
             return None
         is_true = candidate.seems_true and comparison.keeps_later_steps(before, idle)
-        return Found(version, credit.edits_in(version), is_true, candidate.misses)
+        return Found(version, version.edits, is_true, candidate.misses)
 
     def _row(self, start: Start) -> list[Seen]:
         return self._guide.bench.run([start.source], self._guide.probes)[0]

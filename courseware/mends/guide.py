@@ -19,6 +19,7 @@ MAX_LARGE, MAX_SIZE = 2, 2_000_000
 MOST_WORK = 60_000  # by the model answer on one probe. Beyond it, too few edits could be tried
 # What it is worth to have each aspect of a result right.
 WORTH = {"values": 6, "shape": 0.6, "outline": 1.5, "type": 0.05, "printed": 0.05}
+LANDMARK = 1.5  # and to come by one of the values that a right answer does
 
 Test = Callable[[str], bool]  # whether a program passes one of the exercise's real tests
 
@@ -35,6 +36,7 @@ class Guide:
         self.expected: dict[Probe, Seen] = {}
         self._traced: dict[Probe, list[Traced]] = {}
         self._values: dict[Probe, Counter[int]] = {}
+        self._landmarks: dict[Probe, set[int]] = {}
 
     @property
     def probes(self) -> list[Probe]:
@@ -149,9 +151,8 @@ class Guide:
             found += closeness / max(len(seen.sample), len(sample))
         return found
 
-    def nearness_of_steps(self, seen: Seen, probe: Probe) -> float:
-        """How many of its variables hold values that right answers come by."""
-        right, held = self.values(probe), seen.held
-        found = sum(1 if value > 0 else 0.2 for value in held if right[value])
-        has_result = self.result(probe).values in held and not self.is_right(seen, probe)
-        return found + 1.5 if has_result else found
+    def nearness_of_steps(self, held: set[int], probe: Probe) -> float:
+        """How many it comes by of the first and last values of the right answers' steps."""
+        if probe not in self._landmarks:
+            self._landmarks[probe] = set().union(*(one.landmarks for one in self.traced(probe)))
+        return sum(LANDMARK if value > 0 else 0.2 for value in held & self._landmarks[probe])

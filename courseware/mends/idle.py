@@ -9,10 +9,12 @@ from checks.edits.code import Code, Node, Splice, spliced
 from checks.edits.expressions import is_value
 from checks.edits.moves import subject
 from courseware.mends import words
+from courseware.mends.bench import Probe, Seen
 from courseware.mends.guide import Guide
+from courseware.mends.tracing import Traced
 from courseware.sandbox.trial_runs import SPOIL
 
-MAX_TRIED = 250
+MAX_TRIED = 600
 
 
 class Part(NamedTuple):
@@ -36,20 +38,42 @@ def idle_parts(code: Code, guide: Guide) -> Idle:
     probes = guide.probes
     trials = list(_trials(code))[:MAX_TRIED]
     (usual,) = guide.bench.run([code.source], probes)
+    prints = "print" in guide.vocabulary
+
+    def results(row: list[Seen]) -> list[object]:
+        found = (seen.result for seen in row)
+        return [one if prints or not one else one._replace(printed=0) for one in found]
+
     for some in (slice(0, 1), slice(1, 5), slice(5, None)):  # most differ at once
         if trials and probes[some]:
             rows = guide.bench.run([spliced(code.source, [s]) for _, s in trials], probes[some])
             # A part whose loss only makes the result more like the model's is no use either.
-            same = [[seen.result for seen in usual[some]]]
+            same = [results(usual[some])]
             if all(map(guide.is_right, usual[some], probes[some])):
-                same.append([guide.result(probe) for probe in probes[some]])
-            trials = [t for t, row in zip(trials, rows) if [seen.result for seen in row] in same]
+                same.append(results([guide.expected[probe] for probe in probes[some]]))
+            trials = [trial for trial, row in zip(trials, rows) if results(row) in same]
     found, covered = [], set[Node]()
     for idle, _ in trials:  # from the outside in
         if idle.node not in covered:
             found.append(idle)
             covered.update(ast.walk(idle.node) if idle.is_whole else [idle.node])
     return Idle(code, found)
+
+
+def behind_right_results(own: Traced, guide: Guide, probe: Probe) -> set[Node]:
+    """Where some of several results are right already, the nodes that go into those."""
+    code, wanted = own.code, guide.traced(probe)[0].results
+    right = {value for value in own.results if value > 0 and value in wanted}
+    if not right or right.issuperset(wanted):
+        return set()
+    parts = own.parts[:MAX_TRIED]
+    spoilt = [spliced(code.source, [code.put(p, f"{SPOIL}({code.text(p)})")]) for p in parts]
+    rows = guide.bench.run(spoilt, [probe], inside=1)
+    cleared: set[Node] = set()
+    for part, (seen,) in zip(parts, rows):
+        if seen.result and not right.issubset(seen.values.get("result", ())):
+            cleared |= {part, *(n for n in ast.walk(part) if n not in own.parts)}
+    return cleared
 
 
 def _trials(code: Code) -> Iterator[tuple[Part, Splice]]:

@@ -1,99 +1,143 @@
-"""Make each single edit, then pairs of them, then go on from whatever came nearest to right."""
+"""Make each single edit, and go on from whichever version has come nearest to right."""
 
 import ast
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, islice, zip_longest
+from itertools import combinations, islice
+from typing import NamedTuple
 
 from checks.edits import repertoire
-from checks.edits.code import called, spliced, syntax_error
+from checks.edits.code import Node, called, spliced, syntax_error
 from checks.edits.repertoire import Doubt
 from courseware.mends import borrowing
 from courseware.mends.bench import Probe, Seen
-from courseware.mends.guide import Guide, Test
+from courseware.mends.guide import LANDMARK, Guide, Test
+from courseware.mends.idle import behind_right_results
+from courseware.mends.tracing import Traced
 from courseware.mends.versions import BORROWED, Version
 from courseware.sandbox.trial_runs import TOO_SLOW
 
 MAX_WORK = 10_000_000
 ROUND_WORK = 3_000_000  # for the edits of one version, which may all loop for ever
 FEW_EDITS = 400  # that are tried on it beside those, however costly the exercise
+VERSION_WORK, TRACE_WORK = 100_000, 5_000
 MAX_TESTS = 20
 # By the number of edits made so far: the versions to go on from, and the edits to try on each.
-WIDTH, EDITS = (3, 6, 4), (2500, 1000, 900)
-WORK_BY = (0.35, 0.75, 1)  # the share of the work that may have been done after each round
-PROMISING = 20  # of one version's edits, those to try on every probe without having mended one
+WIDTH, EDITS = (3, 6, 4, 8), (2500, 1100, 1100, 2500)
+PROMISING = 15  # of one version's edits, the nearest and the plainest, to be looked at closely
 PAIRED = 64  # single edits, each with an effect of its own
-VERSION_WORK = 100_000
+# In units of nearness: the cost of an edit, and of each like lead that has come to nothing.
+EDIT_COST, DEAD_END = 1.0, 1.0
+
+Effect = list[tuple[Version, Seen]]  # edits that all do the same
+
+
+class Lead(NamedTuple):
+    """A version to go on from: with every single edit, or with `pairs` of those already tried."""
+
+    version: Version
+    pairs: Iterator[Version] | None = None
+
+    @property
+    def sort(self) -> tuple[int, bool]:
+        return self.version.edits, bool(self.version.doubts)
 
 
 class Search:
     def __init__(self, guide: Guide, test: Test, known: Sequence[str], most: int) -> None:
         self._guide, self._bench, self._test = guide, guide.bench, test
         self._known, self._most = known, most
-        self._waiting: list[Version] = []
+        self._most_work, self._has_mend = float(MAX_WORK), False
+        self._leads: list[Lead] = []
+        self._followed = Counter[tuple[int, bool]]()
         self._tried: set[str] = set()
         self._behaviours: set[object] = set()
         self._verdicts: dict[object, bool] = {}  # of the real test, by what a version gives
 
-    def rounds(self, roots: list[Version], home: Probe) -> Iterator[tuple[int, list[Version]]]:
-        """Yield versions that pass, with the fewest edits that any later one can have.
-
-        `home` is the probe on which variables are compared.
-        """
+    def mends(self, roots: list[Version], home: Probe) -> Iterator[list[Version]]:
+        """Yield versions that pass, some at a time. Steps are compared on the probe `home`."""
         self._home = home
         self._tried.update(root.source for root in roots)
-        yield 1, self._sort_out(roots)
-        pairing: dict[int, tuple[Version, Iterator[Version]]] = {}  # by the first parent's depth
-        for made in range(self._most):
-            parents = self._parents(made)
-            for parent in parents:
-                if self._bench.is_late:
-                    return
-                if self._bench.work < MAX_WORK * WORK_BY[made - self._most]:
-                    passing, effective = self._try(parent, self._children(parent))
-                    pairing.setdefault(made, (parent, effective))
-                    yield made + 1, passing
-                if parent is parents[0] and made - 1 in pairing:
-                    base, singles = pairing[made - 1]
-                    yield made + 1, self._try(base, _pairs(base, singles))[0]
-            yield made + 2, []
+        yield self._sort_out(roots)
+        while self._bench.work < self._most_work and (lead := self._best_lead()):
+            if self._bench.is_late:
+                return
+            self._leads.remove(lead)
+            parent = lead.version
+            if lead.pairs:
+                yield self._try(parent, _pairs(parent, lead.pairs))[0]
+                continue
+            passing, singles = self._try(parent, self._children(parent))
+            if not self._width_used(parent.edits):
+                self._leads.append(Lead(parent, singles))
+            self._followed[lead.sort] += 1
+            yield passing
 
-    def _parents(self, depth: int) -> list[Version]:
-        """By turns, the nearest that likely edits alone have made, and the nearest of the rest."""
-        due = [v for v in self._waiting if v.depth == depth and not syntax_error(v.source)]
-        due.sort(key=lambda version: -version.nearness)
-        by_turns = zip_longest([v for v in due if not v.doubts], [v for v in due if v.doubts])
-        return [version for pair in by_turns for version in pair if version][: WIDTH[depth]]
+    def look_no_further_than(self, edits: int) -> None:
+        """Once there is a mend, only a little more work goes into finding a better one."""
+        self._most, self._has_mend = min(self._most, edits), True
+        self._most_work = min(self._most_work, self._bench.work + ROUND_WORK)
+
+    def _best_lead(self) -> Lead | None:
+        def is_open(lead: Lead) -> bool:
+            made = lead.version.edits
+            if lead.pairs:
+                return made + 2 <= self._most
+            may_repeat = made == self._most and lead.version.way and not self._has_mend
+            return bool(made < self._most or may_repeat) and self._width_used(made) < WIDTH[made]
+
+        def promise(lead: Lead) -> float:
+            dead_ends = 0 if lead.pairs else self._followed[lead.sort]
+            return lead.version.nearness - EDIT_COST * lead.version.edits - DEAD_END * dead_ends
+
+        return max(filter(is_open, self._leads), key=promise, default=None)
+
+    def _width_used(self, edits: int) -> int:
+        return self._followed[edits, False] + self._followed[edits, True]
 
     def _children(self, parent: Version) -> list[Version]:
         guide, probe = self._guide, self._guide.wrong_on(parent.seen)
         self._bench.work += VERSION_WORK
         (own,) = guide.trace([guide.code(parent.source, self._known)], probe)
+        suspects = self._suspects(parent, own, probe)
+        general = repertoire.changes(own.code, suspects, guide.vocabulary)
+        edits = [(k.name, k.doubt, 1, c) for k, c in islice(general, EDITS[parent.edits])]
+        if parent.edits < self._most:
+            for size, lent in borrowing.borrowed(own, suspects, guide.traced(probe)):
+                edits.append((BORROWED, Doubt.OFTEN, size, lent))
+        functions = own.code.functions.values()
+        helpers = [range(*own.code.span(f)) for f in functions if guide.asked.is_helper(f)]
+        children = []
+        for kind, doubt, size, change in edits:
+            # A change that has been made once may be made again for nothing.
+            if parent.edits + size <= self._most or (size == 1 and kind in parent.kinds):
+                source = spliced(parent.source, change)
+                child = Version(source, parent.start, parent, kind, doubt, size, change)
+                child.is_in_a_helper = any(change[0].start in helper for helper in helpers)
+                children.append(child)
+        return children
+
+    def _suspects(self, parent: Version, own: Traced, probe: Probe) -> list[Node]:
+        """The nodes that ran, and may have a hand in what is still wrong."""
+        guide = self._guide
         suspects = own.suspects(guide.sound_values(probe) if parent.parent else ())
+        cleared = behind_right_results(own, guide, probe)
         if "print" not in guide.vocabulary:
             printed = (node.args for node in suspects if called(node) == "print")
-            shown = {inner for parts in printed for part in parts for inner in ast.walk(part)}
-            suspects = [node for node in suspects if node not in shown]
-        general = repertoire.changes(own.code, suspects, guide.vocabulary)
-        edits = [(k.name, k.doubt, 1, c) for k, c in islice(general, EDITS[parent.depth])]
-        for size, lent in borrowing.borrowed(own, suspects, guide.traced(probe)):
-            edits.append((BORROWED, Doubt.OFTEN, size, lent))
-        return [
-            Version(spliced(parent.source, change), parent.start, parent, kind, doubt, size, change)
-            for kind, doubt, size, change in edits
-        ]
+            cleared |= {inner for parts in printed for part in parts for inner in ast.walk(part)}
+        return [node for node in suspects if node not in cleared]
 
     def _try(
         self, parent: Version, children: list[Version]
     ) -> tuple[list[Version], Iterator[Version]]:
         """Return those that pass, and the likeliest to have each new effect short of an error."""
         guide, probe = self._guide, self._guide.wrong_on(parent.seen)
-        new = {c.source: c for c in reversed(children) if c.depth <= self._most}
+        new = {c.source: c for c in reversed(children)}
         children = [c for c in children if new.get(c.source) is c and c.source not in self._tried]
         self._tried.update(new)
         children.sort(key=lambda child: child.doubt is Doubt.OFTEN and child.kind != BORROWED)
-        inside = int(any(child.depth < self._most for child in children))
+        inside = int(parent.edits < self._most)
         [[before]] = self._bench.run([parent.source], [probe], inside)
 
         def mends(seen: Seen) -> bool:
@@ -101,24 +145,34 @@ class Search:
 
         sources = [child.source for child in children]
         rows = self._bench.run(sources, [probe], inside, self._stopper(probe, mends))
-        mending, effects = [], defaultdict[object, list[tuple[Version, Seen]]](list)
+        mending, effects = [], defaultdict[object, Effect](list)
         for child, (seen,) in zip(children, rows):
             # One that is far slower than code which ends has run away. Otherwise it may be right.
             self._bench.was_cut |= seen.error == TOO_SLOW and not before.result
             if mends(seen):
                 mending.append(child)
-            elif child.depth < self._most:
+            elif inside:
                 effects[_behaviour([seen])].append((child, seen))
         effects.pop(_behaviour([before]), None)
         passing = self._sort_out(mending)
         if not passing or not self._bench.is_hurried:
-            nearest = sorted(effects.values(), key=lambda same: -self._nearness_on(probe, *same[0]))
-            passing += self._sort_out(list(islice(_likeliest(nearest), PROMISING)))
+            passing += self._sort_out(self._promising(list(effects.values()), before, probe))
         effective = (same for same in effects.values() if before.error or not same[0][1].error)
         return passing, _likeliest(effective)
 
-    def _nearness_on(self, probe: Probe, version: Version, seen: Seen) -> float:
-        return self._nearness(version, seen, probe, [seen], [probe])
+    def _promising(self, effects: list[Effect], before: Seen, probe: Probe) -> list[Version]:
+        """The nearest and, of those that spoil no right result, the ones that change least."""
+
+        def nearness(same: Effect) -> float:
+            version, seen = same[0]
+            return self._nearness(version, seen.held, probe, [seen], [probe])
+
+        right = self._guide.sound_values(probe).intersection(before.values.get("result", ()))
+        harmless = (same for same in effects if same[0][1].result and right <= same[0][1].held)
+        likely = _likeliest(same for same in harmless if same[0][0].doubt is not Doubt.OFTEN)
+        plainest = sorted(likely, key=_words_changed)[:PROMISING]
+        nearest = islice(_likeliest(sorted(effects, key=nearness, reverse=True)), PROMISING)
+        return list(dict.fromkeys([*nearest, *plainest]))
 
     def _stopper(self, probe: Probe, mends: Callable[[Seen], bool]) -> Callable[[list[Seen]], bool]:
         """Once one edit mends the answer, less work is spent on looking for a likelier one."""
@@ -138,15 +192,28 @@ class Search:
         sources, stops = [v.source for v in versions], self._stopper(self._home, lambda seen: False)
         rows = self._bench.run(sources, [self._home, *typical], 1, stops)
         for version, (inside, *seen) in zip(versions, rows):
+            if version.edits > self._most:
+                continue
             looks_right = all(map(guide.is_right, seen, typical))
             if looks_right and version.depth and self._passes(version, seen):
                 passing.append(version)
             elif (behaviour := _behaviour([inside, *seen])) not in self._behaviours:
                 self._behaviours.add(behaviour)
                 version.seen = seen
-                version.nearness = self._nearness(version, inside, self._home, seen, typical)
-                self._waiting.append(version)
+                self._keep(version)
         return passing
+
+    def _keep(self, version: Version) -> None:
+        guide, home = self._guide, self._home
+        results = [seen.result for seen in version.seen]
+        # Where results are plain, as True is, a useful edit may leave every one as it was.
+        is_telling = all(result and result.values > 0 for result in results)
+        before = [seen.result for seen in version.parent.seen] if version.parent else []
+        if not (is_telling and results == before or syntax_error(version.source)):
+            self._bench.work += TRACE_WORK
+            held = guide.trace([guide.code(version.source)], home)[0].held
+            version.nearness = self._nearness(version, held, home, version.seen, guide.typical)
+            self._leads.append(Lead(version))
 
     def _passes(self, version: Version, seen: list[Seen]) -> bool:
         results = tuple(one.result for one in seen)
@@ -155,15 +222,26 @@ class Search:
         return self._verdicts.get(results, False)
 
     def _nearness(
-        self, version: Version, inside: Seen, on: Probe, seen: list[Seen], probes: list[Probe]
+        self, version: Version, held: set[int], on: Probe, seen: list[Seen], probes: list[Probe]
     ) -> float:
-        """Of two that are as near, the likelier slip is gone on from."""
+        """How near to right it is. Of two that are as near, the likelier slip comes first."""
         results = sum(map(self._guide.nearness_of_result, seen, probes)) / len(probes)
         likelihood = version.kinds.count(repertoire.MISSPELT) - version.doubts
-        return results + self._guide.nearness_of_steps(inside, on) + 0.3 * likelihood
+        likelihood += sum(step.is_in_a_helper for step in version.way) / 2
+        # What is borrowed from a right answer is sure to give some of its values.
+        lent = sum(len(step.brought) for step in version.way if step.kind == BORROWED)
+        return (
+            results - lent * LANDMARK + self._guide.nearness_of_steps(held, on) + 0.3 * likelihood
+        )
 
 
-def _likeliest(effects: Iterable[list[tuple[Version, Seen]]]) -> Iterator[Version]:
+def _words_changed(version: Version) -> tuple[int, bool]:
+    """Of edits that only rearrange, those of whole lines come first."""
+    is_within_a_line = not any("\n" in splice.text for splice in version.change)
+    return len(version.brought) + len(version.taken), is_within_a_line
+
+
+def _likeliest(effects: Iterable[Effect]) -> Iterator[Version]:
     """One edit for each effect. Or two: a count, or True, may be the same for quite unlike ones."""
     for same in effects:
         versions, result = [version for version, _ in same], same[0][1].result

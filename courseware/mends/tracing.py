@@ -35,6 +35,12 @@ class Traced:
         self.code, self._values, self.parts = code, values, parts_of(code)
         self._noted = {node: values.get(str(key), []) for key, node in enumerate(self.parts)}
         self.held = {value for some in values.values() for value in some}
+        self.results = values.get("result", [])  # where it returns several
+
+    @property
+    def landmarks(self) -> set[int]:
+        """Its values but for those of a loop's middle rounds, which would count a step again."""
+        return {value for some in self._values.values() for value in some[:1] + some[-1:]}
 
     def first(self, node: Node) -> int:
         """What a part first gave, which no later round of a loop has affected. 0 if nothing."""

@@ -37,12 +37,6 @@ class Comparison:
         """How many give a value that no right answer has. The later the edit, the more stay."""
         return len({self.new.first(part) for part in self.new.parts if self._is_strange(part)})
 
-    @property
-    def is_in_helpers(self) -> bool:
-        """Whether it changes only helpers, whose steps come before their caller's."""
-        scopes = [self.new.code.scope[part] for part in self._changed]
-        return bool(scopes) and all(map(self._guide.asked.is_helper, scopes))
-
     def _is_strange(self, part: Node) -> bool:
         return self.new.first(part) > 0 and self._right.keys().isdisjoint(self.new.values(part))
 
@@ -123,7 +117,9 @@ class Comparison:
                     return False
             elif brought or text not in old.source or not isinstance(one.node, ast.Assign):
                 usual = self._sound if isinstance(one.node, ast.stmt) else self._right
-                if self.new.first(value) not in usual and new.source.count(text) == 1:
+                lines = map(new.text, one.node.body) if isinstance(one.node, ast.If) else [text]
+                is_done_elsewhere = all(new.source.count(line) > 1 for line in lines)
+                if self.new.first(value) not in usual and not is_done_elsewhere:
                     return False
         return True
 

@@ -1,5 +1,6 @@
 """A version of an answer, with the edits that made it."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -26,6 +27,7 @@ class Version:
     doubt: Doubt = Doubt.SELDOM
     size: int = 1  # a borrowed change may count as several edits
     change: Change = field(default_factory=list)
+    is_in_a_helper: bool = False
     # Set once it has been tried on every typical probe.
     seen: list[Seen] = field(default_factory=list)
     nearness: float = 0
@@ -37,7 +39,18 @@ class Version:
 
     @cached_property
     def depth(self) -> int:
+        """Its edits, with every repeat counted."""
         return len(self.start.repairs) + sum(step.size for step in self.way)
+
+    @cached_property
+    def edits(self) -> int:
+        """As they are priced: the same change counts once, wherever it is made."""
+        counted: dict[object, int] = {}
+        for step in self.way:
+            brought, taken = _gist(step.brought), _gist(step.taken)
+            change = frozenset((brought - taken).items()), frozenset((taken - brought).items())
+            counted[change if any(change) else step] = step.size
+        return len(self.start.repairs) + sum(counted.values())
 
     @property
     def kinds(self) -> list[str]:
@@ -76,3 +89,11 @@ class Version:
         odds = ODDS_OF_INFINITY if self.removes_a_bound else ODDS_BY_KIND.get(self.kind, odds)
         typed = words.added(self.parent.source, self.source) / 10 + len(self.change) / 2
         return self.parent.unlikeliness + 2 * len(self.brought) + len(self.taken) + odds + typed
+
+
+def _gist(found: list[str]) -> Counter[str]:
+    """Return the words but for variables and sizes, which each function spells in its own way."""
+    spelt_out = (w for word in found for w in (["sum", "Div"] if word == "mean" else [word]))
+    return Counter(
+        w for w in spelt_out if w not in words.SIZES and not w.startswith(words.VARIABLE)
+    )

@@ -8,8 +8,10 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from checks.edits.code import UNPARSABLE, Node, called
+from courseware.sandbox.trial_runs import FUNCTION_START
 
 VARIABLE = "$"  # starts a variable's word
 EDIT = 5  # the most words that one borrowed edit may write
@@ -21,6 +23,12 @@ SAME |= {"average": "mean", "transpose": "T", "comprehension": "For", "IfExp": "
 
 
 def of(source: str) -> list[str]:
+    """Function by function, since an edit leaves most of them as they were."""
+    return [word for part in FUNCTION_START.split(source) for word in _of_part(part)]
+
+
+@lru_cache(256)
+def _of_part(source: str) -> list[str]:
     try:
         return words(ast.parse(source))
     except UNPARSABLE:

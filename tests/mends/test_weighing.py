@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from checks.edits.repertoire import CONSTANT, FACTOR, Doubt
-from courseware.mends import bench, credit
+from courseware.mends import bench
 from courseware.mends.finding import Scales, Task, find
 from courseware.mends.guide import Guide
 from courseware.mends.program import Asked, Start
@@ -229,8 +229,8 @@ def test_a_number_that_is_tuned_to_the_tests_earns_nothing(kernel):
 def test_the_same_change_in_two_places_is_one_edit():
     answer = "n = len(y)\na = np.sum(x)\nb = x @ y\nreturn a + b"
     mean, divided, sign = ("np.sum", "np.mean"), ("x @ y", "x @ y / n"), ("a + b", "a - b")
-    assert credit.edits_in(edited(answer, mean, divided)) == 1
-    assert credit.edits_in(edited(answer, mean, sign)) == 2
+    assert edited(answer, mean, divided).edits == 1
+    assert edited(answer, mean, sign).edits == 2
 
 
 @pytest.mark.parametrize(("seconds", "is_cut"), [(0, False), (bench.SEARCH_SECONDS, True)])

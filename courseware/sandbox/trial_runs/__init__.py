@@ -28,6 +28,7 @@ from courseware.sandbox.trial_runs.digests import digest, summary
 from courseware.sandbox.trial_runs.probes import Probe, Recorder, Step
 
 FILE = "<cell edited>"
+FUNCTION_START = re.compile(r"(?<=\n\n)(?=def )")
 # The names of functions that a version may call.
 NOTE, SPOIL, RECORD = "__note__", "__spoil__", "__record__"
 # In place of an error's name.
@@ -205,25 +206,34 @@ class Run:
         frame.f_trace_lines = self._most_lines > 0
         return self._step
 
-    def _step(self, frame: FrameType, event: str, _: object) -> Any:
+    def _step(self, frame: FrameType, event: str, returned: object) -> Any:
         self._lines += 1
         if self._lines > self._most_lines > 0:
             raise budgets.Spent
-        if (code := frame.f_code).co_filename == FILE:
+        if frame.f_code.co_filename == FILE:
+            if self._inside:
+                self._look_inside(frame, event, returned)
             self._reached.add(frame.f_lineno)
-            if self._inside and event == "return":
-                if code.co_name == "<module>":
-                    own = {n: frame.f_globals[n] for n in code.co_names if n in frame.f_globals}
-                    self._variables.setdefault("", {}).update(own)
-                elif code.co_name.isidentifier() and code.co_name not in self._variables:
-                    self._variables[code.co_name] = dict(frame.f_locals)
         return self._step
+
+    def _look_inside(self, frame: FrameType, event: str, returned: object) -> None:
+        """Keep each function's variables as it first ends, and as it first comes round again."""
+        name = frame.f_code.co_name
+        if name == "<module>" and event == "return":
+            own = {n: frame.f_globals[n] for n in frame.f_code.co_names if n in frame.f_globals}
+            self._variables.setdefault("", {}).update(own)
+        elif event == "return":
+            if name.isidentifier() and name not in self._variables:
+                self._variables[name] = {**frame.f_locals, "return": returned}
+        elif frame.f_lineno in self._reached and f"{name} again" not in self._variables:
+            if name.isidentifier():
+                self._variables[f"{name} again"] = dict(frame.f_locals)
 
 
 def _compiled(source: str) -> list[CodeType]:
     """Function by function, since an edit leaves most of them as they were."""
     found, above = [], 0
-    for part in re.split(r"(?<=\n\n)(?=def )", source):
+    for part in FUNCTION_START.split(source):
         found.append(_compile("\n" * above + part))
         above += part.count("\n")
     return found

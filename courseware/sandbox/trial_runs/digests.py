@@ -3,6 +3,7 @@
 import contextlib
 import math
 import zlib
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,12 @@ def digest(value: Any, depth: int = 0) -> int:
     """Of its numbers, to about four figures. One that could match by chance is negative."""
     if value is None or isinstance(value, str):
         return -1 - _crc(repr(value)[:200])
+    if (
+        type(value) in (np.ndarray, np.float64)
+        and value.dtype == float
+        and value.size <= MAX_NUMBERS
+    ):
+        return _digest_of_floats(value.tobytes())
     if (numbers := _numbers(value)) is not None:
         return _digest_of(numbers)
     if isinstance(value, list | tuple | np.ndarray) and depth < 4:
@@ -58,6 +65,12 @@ def _shape(value: Any) -> object:
         labels = list(value.columns) if isinstance(value, pd.DataFrame) else value.name
         return value.shape, labels, list(value.index[:SAMPLE])
     return len(value) if isinstance(value, list | tuple) else getattr(value, "shape", ())
+
+
+@lru_cache(1024)
+def _digest_of_floats(data: bytes) -> int:
+    """Most of a version's values are those of the version before."""
+    return _digest_of(np.frombuffer(data).tolist())
 
 
 def _digest_of(numbers: list[float]) -> int:
