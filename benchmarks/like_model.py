@@ -18,12 +18,12 @@ from unittest import mock
 
 import checks
 from benchmarks.timing import table
-from checks.showing import as_code
+from checks.writing_values import as_code
 from courseware import files
-from courseware.authoring.proving.bank import read_answers
+from courseware.authoring.proving.proof_folder import read_answers
 from courseware.course import Course
 from courseware.course.bank import BANK, UNSEEN
-from courseware.examining.job import Job, stop_all, try_answers
+from courseware.examining.hosts import Job, stop_all, try_answers
 from courseware.model.coursework import Coursework, Exercise, Json, Role
 from courseware.model.statements import statements
 from tests import tiny

@@ -7,10 +7,10 @@ import time
 from pathlib import Path
 
 from benchmarks.timing import table
-from courseware.authoring.proving.bank import read_answers
+from courseware.authoring.proving.proof_folder import read_answers
 from courseware.course import Course
 from courseware.course.bank import UNSEEN
-from courseware.examining.job import Job, stop_all, try_answers
+from courseware.examining.hosts import Job, stop_all, try_answers
 from tests.tiny import ROOT
 
 

@@ -25,9 +25,9 @@ from courseware.marks.definition import define
 from courseware.marks.gradebook import RECORDS, open_gradebook
 from courseware.marks.saving import store
 from courseware.marks.sheet import editing
-from courseware.model.second_marks import SAMPLE
+from courseware.model.sampled import SAMPLE
 from courseware.reviewing.desk import Desk
-from courseware.reviewing.differences import appoint
+from courseware.reviewing.disagreements import appoint
 from courseware.reviewing.second_marking import CODE
 from courseware.submissions.submission import Submission
 

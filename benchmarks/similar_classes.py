@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 
 from benchmarks.similar_disguises import Disguise, disguised
-from courseware.authoring.proving.bank import read_answers
+from courseware.authoring.proving.proof_folder import read_answers
 from courseware.course import Course
 from courseware.model.coursework import Coursework
 from demo import samples

@@ -9,7 +9,7 @@ from benchmarks.answers import notebook
 from benchmarks.timing import run, table
 from courseware import files
 from courseware.authoring.proving import provable
-from courseware.authoring.proving.bank import read_answers
+from courseware.authoring.proving.proof_folder import read_answers
 from courseware.course import Course
 from courseware.marks.definition import define
 from courseware.marks.gradebook import open_gradebook

@@ -11,11 +11,11 @@ from checks.calls import known_state
 from checks.cases import Draw, layers
 from checks.cells_run import CellsRun, is_at_home
 from checks.check import Check
+from checks.expectations import Result
 from checks.failure import CheckFailed, Kind
-from checks.model import Examples, like_model
+from checks.from_model import Examples, like_model
 from checks.pictures import Needs
 from checks.reporting import HAS_HINTS
-from checks.results import Result
 from checks.standing import OUTCOMES, Outcome
 from checks.waiting import estimate, progress
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from checks.failure import Kind, Own
-from checks.showing import as_code, is_table, labelled
 from checks.time_limit import OutOfTime, within
+from checks.writing_values import as_code, is_table, labelled
 
 PRINTED_LINES = 12
 PLAIN = (int, float, str, bytes, type(None), np.number, np.bool_)

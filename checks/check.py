@@ -14,13 +14,13 @@ from checks import cases, diagnoses
 from checks.calls import Call, same
 from checks.cases import Draw
 from checks.evidence import Survey
+from checks.expectations import Result
 from checks.failure import Kind, Own
-from checks.release import call_seconds
+from checks.given_out import call_seconds
 from checks.reporting import Reporter
-from checks.results import Result
-from checks.showing import labelled, show
 from checks.standing import OUTCOMES
 from checks.time_limit import OutOfTime
+from checks.writing_values import labelled, show
 
 
 class _SurveyEnded(Exception):

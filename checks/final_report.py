@@ -10,8 +10,8 @@ from pathlib import Path
 
 from checks import fresh_run, saved
 from checks.fresh_run import Report
+from checks.given_out import Exercise, Release, given_cells, releases
 from checks.layout import Layout, Step
-from checks.release import Exercise, Release, given_cells, releases
 from checks.saved import CannotCheck, Saved
 
 OWN_ERROR = "A cell of your own has an error, which fails nothing by itself."

@@ -13,8 +13,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from checks.given_out import Release
 from checks.layout import Step
-from checks.release import Release
 from checks.saved import FOLDER, CannotCheck
 
 CRASHED = "It ended Python itself, as by running out of memory."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from checks.cells_run import defined_in
-from checks.release import Cell, Exercise, Release, words_of
+from checks.given_out import Cell, Exercise, Release, words_of
 from checks.saved import Saved, SavedCell
 
 

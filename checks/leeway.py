@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from checks import diagnoses
-from checks.showing import is_table
 from checks.structures import difference, plain
+from checks.writing_values import is_table
 
 EXPECTS_NAN = (
     "The test itself expects nan here. Its author should keep the inputs in range, as with "

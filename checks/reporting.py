@@ -15,9 +15,9 @@ from checks.calls import Call, Raised
 from checks.cells_run import CellsRun
 from checks.evidence import Survey
 from checks.failure import CheckFailed, Kind, Own, Secret
-from checks.showing import labelled
 from checks.standing import OUTCOMES, Outcome
 from checks.time_limit import OutOfTime
+from checks.writing_values import labelled
 
 CONDITIONS = {"large scores": "with large scores", "tied votes": "with tied votes"}
 INSIDE = "It stopped inside `{}`, which may have been given the wrong arguments: {}"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from checks import saved
 from checks.cells_run import CellsRun
-from checks.release import given_cells
+from checks.given_out import given_cells
 from checks.saved import CannotCheck, Saved
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from checks import diagnoses
-from checks.showing import is_table, show
+from checks.writing_values import is_table, show
 
 WRONG_TEXT = "The text differs from the expected one."
 CAPITALS = "The text is right except for its capitals."

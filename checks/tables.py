@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from checks import diagnoses, leeway
-from checks.showing import as_code, is_table, show
+from checks.writing_values import as_code, is_table, show
 
 NOT_A_FRAME = "The result is not a DataFrame."
 NOT_A_SERIES = "The result is not a Series."

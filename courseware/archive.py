@@ -3,7 +3,7 @@
 import re
 
 from courseware.console import say
-from courseware.course import Course, history
+from courseware.course import Course, past_builds
 from courseware.errors import CourseError
 from courseware.keeping import years
 from courseware.lms import exchange
@@ -24,7 +24,7 @@ def archive(course: Course, label: str) -> bool:
     with course.lock(to_archive=True):
         with open_gradebook(course) as gradebook:
             stopped, students = (
-                history.unfinished_archive(course.db_url),
+                past_builds.unfinished_archive(course.db_url),
                 years.students_of(gradebook),
             )
             if stopped and stopped != label:

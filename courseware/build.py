@@ -12,7 +12,7 @@ from courseware.authoring.linking import link_shared
 from courseware.authoring.release import make_release, make_zip
 from courseware.authoring.trial import Trial
 from courseware.console import plural, say
-from courseware.course import Course, history
+from courseware.course import Course, past_builds
 from courseware.course.sources import Draft
 from courseware.errors import CourseError
 from courseware.examining import pool
@@ -51,7 +51,7 @@ def build(course: Course, names: list[str] | None = None, allow_failing: bool = 
         }
         with open_gradebook(course) as gradebook:
             for draft in drafts:
-                gradebook.put(history.key(draft.coursework.name), asdict(draft.history))
+                gradebook.put(past_builds.key(draft.coursework.name), asdict(draft.history))
             define(gradebook, courseworks)
         course.forget()
         for coursework in courseworks:

@@ -12,7 +12,7 @@ from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State, result_of
 from courseware.pages.explanation import Explainer
 from courseware.submissions.submission import Submission, read_receipt
-from courseware.text.words import words_of
+from courseware.text.personal_names import words_of
 
 HEADING = re.compile(r"(?m)^== (.*) \[(.*?)\]: ")  # of an exercise, with its title and id
 

@@ -7,7 +7,7 @@ from courseware import files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.lms import feedback_files, filling, history, late_lists, returning
+from courseware.lms import feedback_files, filling, late_lists, past_exports, returning
 from courseware.lms.canvas import canvas
 from courseware.lms.filling import Choices, Filled
 from courseware.lms.moodle import moodle
@@ -61,7 +61,7 @@ def _export(
     course, name = gradebook.course, coursework.name
     roster = _roster(course, coursework, sheet)
     returning.require_fit(choices.teams, roster)
-    results, past = _settled(gradebook, coursework), history.ExportLog(gradebook, coursework)
+    results, past = _settled(gradebook, coursework), past_exports.ExportLog(gradebook, coursework)
     outdated = past.retire_outdated(results)  # first, in case this export is refused or stopped
     statuses = {s: listed.status for s, listed in roster.statuses().items()} if roster else None
     gate = Gate(gradebook, coursework, statuses, choices.pages_now)
@@ -99,12 +99,12 @@ def _export(
     attention.announce(results, exporting=True)
     say(feedback_files.ORPHANS, feedback_files.withdraw_orphans(course, coursework))
     say("Changed since the last export:", changes)
-    say(history.OUTDATED, [f for f in outdated if not marks.parent.samefile(course.root / f)])
+    say(past_exports.OUTDATED, [f for f in outdated if not marks.parent.samefile(course.root / f)])
     say(f"\n{len(filled.exported)} of {plural(len(results), 'submission')} exported.")
     if not is_known and returning.is_from_moodle(results):
         say(returning.MAY_BE_TEAMS)
     if roster and changes and filled.exported:
-        say(history.NEWER_RECORDS)
+        say(past_exports.NEWER_RECORDS)
     if names is None:
         say(f"{returning.WHICH_MOODLE}\nNext: export again with --teams.")
     else:

@@ -4,7 +4,7 @@ from courseware.console import plural, say
 from courseware.course import Course
 from courseware.lms import feedback_files
 from courseware.lms.filling import Filled
-from courseware.lms.history import ExportLog
+from courseware.lms.past_exports import ExportLog
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.results import Result, State, cohort, no_marks
 from courseware.marks.upload import Gate

@@ -11,8 +11,8 @@ from courseware.console import Progress, plural, say
 from courseware.course import Course
 from courseware.errors import CourseError, MachineFault, OurFault, Unmarkable, faults_as_ours
 from courseware.examining import pool
-from courseware.examining.job import examine
-from courseware.lms import history
+from courseware.examining.hosts import examine
+from courseware.lms import past_exports
 from courseware.marks import attention, cluster, lateness, marked_files
 from courseware.marks.failed_marking import store_or_refer
 from courseware.marks.gradebook import Gradebook, open_gradebook
@@ -67,7 +67,7 @@ def mark(
         if todo:
             with _pool(course, coursework, jobs, scheduler) as workers:
                 faults = _mark_all([old.submission for old in todo], gradebook, results, *workers)
-        history.flag_outdated(course, coursework, list(results.values()))
+        past_exports.flag_outdated(course, coursework, list(results.values()))
     return _summarise(coursework, todo, results, faults)
 
 

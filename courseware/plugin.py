@@ -12,7 +12,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from courseware.course import Course
 from courseware.errors import faults_as_ours
 from courseware.examining import pool
-from courseware.examining.job import examine
+from courseware.examining.hosts import examine
 from courseware.marks import saving
 from courseware.marks.failed_marking import store_or_refer
 from courseware.marks.gradebook import open_gradebook

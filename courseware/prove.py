@@ -10,7 +10,7 @@ from courseware.authoring.proving import (
     provable,
     prove_exercise,
 )
-from courseware.authoring.proving.bank import require_known_files
+from courseware.authoring.proving.proof_folder import require_known_files
 from courseware.console import plural, say
 from courseware.course import Course
 from courseware.course.bank import BANK

@@ -7,7 +7,7 @@ from courseware import files, pages
 from courseware.console import say
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.keeping import people
+from courseware.keeping import giveaways
 from courseware.marks import moderation
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.moderation import sample
@@ -62,7 +62,7 @@ def _write_pack(course: Course, name: str, results: list[Result], folder: Path) 
     with open_gradebook(course) as gradebook:
         record = moderation.read(gradebook, course.coursework(name))
         coverage = sample.coverage(gradebook, course.coursework(name)) if record else None
-        pack = Pack(results, record, coverage, people.known_as(gradebook, name, results))
+        pack = Pack(results, record, coverage, giveaways.known_as(gradebook, name, results))
     rows = [
         (pack.codes[s], s, r.label) for r in results if (s := r.submission.student) in pack.codes
     ]

@@ -12,8 +12,8 @@ from tornado.netutil import bind_sockets
 from courseware.console import say
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.keeping import people
-from courseware.lms.history import flag_outdated
+from courseware.keeping import giveaways
+from courseware.lms.past_exports import flag_outdated
 from courseware.marks import entering
 from courseware.marks.gradebook import Gradebook, open_gradebook
 from courseware.marks.moderation import Moderation
@@ -21,7 +21,7 @@ from courseware.marks.results import Result, State, cohort
 from courseware.marks.sheet import read_all
 from courseware.model.stored import PORT
 from courseware.reviewing.desk import LECTURER, Desk
-from courseware.reviewing.differences import appoint
+from courseware.reviewing.disagreements import appoint
 from courseware.reviewing.routes import application
 from courseware.submissions.submission import Submission
 
@@ -85,7 +85,7 @@ def enter(
 
 def _known_as(gradebook: Gradebook, submission: Submission) -> list[str]:
     results = [Result(submission, State.COMPLETE)]
-    return people.known_as(gradebook, submission.coursework.name, results)[submission.student]
+    return giveaways.known_as(gradebook, submission.coursework.name, results)[submission.student]
 
 
 def _describe(record: Moderation, students: int) -> None:

@@ -14,9 +14,9 @@ from courseware.errors import CourseError, Unmarkable
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.people import recall
 from courseware.model.coursework import Coursework
-from courseware.similarity import listing, works
+from courseware.similarity import shortlist_table, works
 from courseware.similarity.passages import Handout
-from courseware.similarity.showing import Viewer, groups
+from courseware.similarity.side_by_side import Viewer, groups
 from courseware.similarity.weighing import Pair, Scales, traces_of
 from courseware.similarity.works import SOLUTIONS, People, Work
 
@@ -69,7 +69,7 @@ def _make_shortlist(
         viewer=Viewer(given, scales, hide_names),
     )
     files.private_folder(course.reports)
-    listing.write(course, coursework, pairs)
+    shortlist_table.write(course, coursework, pairs)
     files.write(path := course.reports / f"{name}-similar.html", page)
     say(f"{summary} Listed: {plural(len(pairs), 'pair')}, in {plural(len(found), 'group')}.")
     say("Left out, as probably a student's own earlier work:", own)

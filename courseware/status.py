@@ -5,7 +5,7 @@ from collections import Counter
 from courseware.console import say
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.lms.history import ExportLog
+from courseware.lms.past_exports import ExportLog
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State, cohort
 from courseware.marks.upload import Gate, Hold, Reason

@@ -9,11 +9,11 @@ import pytest
 from courseware import files
 from courseware.build import build
 from courseware.course import Course, checks_package
-from courseware.examining import job
+from courseware.examining import hosts
 from courseware.sandbox import confinement
 from tests import tiny as tiny_course
 
-STOP_EXAMINERS = job.stop_all
+STOP_EXAMINERS = hosts.stop_all
 
 
 def pytest_configure(config):
@@ -31,7 +31,7 @@ def pytest_configure(config):
 def warm_examiners():
     """Starting an examiners' host takes longer than most tests' marking, so hosts are kept."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(job, "stop_all", lambda: None)
+        patch.setattr(hosts, "stop_all", lambda: None)
         yield
     STOP_EXAMINERS()
 
@@ -46,7 +46,7 @@ def barred(monkeypatch):
 def cold_examiners(monkeypatch):
     """For a test that changes what a host inherits when it starts."""
     STOP_EXAMINERS()
-    monkeypatch.setattr(job, "stop_all", STOP_EXAMINERS)
+    monkeypatch.setattr(hosts, "stop_all", STOP_EXAMINERS)
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from courseware import cli
-from courseware.course import history
-from courseware.examining import job, pool
+from courseware.course import past_builds
+from courseware.examining import hosts, pool
 from courseware.marks.results import State
 from tests.tiny import FULL, automatic, insert
 
@@ -175,9 +175,9 @@ if True:
     cores = os.sched_getaffinity(0)
     spin = [sys.executable, "-c", "for _ in range(10**10): pass"]
     rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(3)]
-    hosts = [host.process for host in job._hosts]
+    examiners = [host.process for host in hosts._hosts]
     try:
-        for process in rivals + hosts:
+        for process in rivals + examiners:
             os.sched_setaffinity(process.pid, {min(cores)})
         assert automatic(tiny.mark(force=True)) == FULL and '["7\\n"]' in tiny.marked_text()
     finally:
@@ -200,7 +200,7 @@ def test_a_fault_of_the_machine_is_reported_and_is_no_mark(
     elif fault == "full disk":
         tiny.configure("c.Examiner.scratch_mb = 10**12")
     else:
-        monkeypatch.setattr(history, "LOCK_SECONDS", 0.1)
+        monkeypatch.setattr(past_builds, "LOCK_SECONDS", 0.1)
         lock.execute("BEGIN EXCLUSIVE")
     assert cli.main(["mark", "tiny"]) == 3
     lock.close()

@@ -1,10 +1,10 @@
-"""Slips that are easiest to give as patterns. patterns.py explains the letters."""
+"""Slips that are easiest to give as patterns. rewrite_tables.py explains the letters."""
 
 import ast
 
 from checks.edits.code import Code, Node
 from checks.edits.expressions import is_outcome, is_result, is_value
-from checks.edits.patterns import rewriting
+from checks.edits.rewrite_tables import rewriting
 
 
 def _is_worked_out(code: Code, node: Node) -> bool:

@@ -16,9 +16,9 @@ import sys
 
 from checks import diagnoses
 from checks.cells_run import CellsRun
-from checks.hinting.findings import EarlierFault, Finding, Passing, Trace, Unusable, agreed_place
-from checks.hinting.job import Job, Line, gather, visible_tests
-from checks.hinting.tracing import numbered
+from checks.hinting.clues import EarlierFault, Finding, Passing, Trace, Unusable, agreed_place
+from checks.hinting.line_by_line import numbered
+from checks.hinting.snapshot import Job, Line, gather, visible_tests
 from checks.saved import FOLDER
 
 MAX_SECONDS = 60  # a last resort, since the trials end themselves
@@ -40,7 +40,7 @@ def next_hint(name: str, run: CellsRun) -> str:
 
 
 def try_edits(job: Job) -> list[Finding]:
-    command = [sys.executable, "-c", "from checks.hinting.trials import main; main()"]
+    command = [sys.executable, "-c", "from checks.hinting.trying_edits import main; main()"]
     path = os.pathsep.join([str(FOLDER), *sys.path])
     try:
         output = subprocess.run(

@@ -10,7 +10,7 @@ from courseware.authoring import solutions
 from courseware.authoring.release import delimiter_faults
 from courseware.course import Course, rules
 from courseware.course.sources import Draft
-from courseware.examining.job import Job, examine_as_it_is
+from courseware.examining.hosts import Job, examine_as_it_is
 from courseware.model.coursework import Cell, Json, Role
 from courseware.model.record import Kind
 from courseware.model.statements import binds, reads

@@ -12,7 +12,7 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets import TraitError
 from traitlets.config import Config
 
-from courseware.course import bank, configuration, history, misspellings
+from courseware.course import bank, configuration, misspellings, past_builds
 from courseware.course.configuration import CONFIG_FILE, Build
 from courseware.course.sources import Draft, Source
 from courseware.errors import CourseError
@@ -47,7 +47,7 @@ class Course:
                 "Change to the course's folder, or make one with `courseware init DIR`."
             )
         self._loaded: dict[str, Coursework] = {}
-        if history.needs_migration(self.db_url):
+        if past_builds.needs_migration(self.db_url):
             # The one import against the flow: nothing may read a gradebook of an earlier format.
             from courseware.marks.migration import migrate
 
@@ -99,7 +99,10 @@ class Course:
         if name not in self.names:
             known = ", ".join(self.names) or "none yet"
             raise CourseError(f"There is no coursework called {name!r}. This course has: {known}.")
-        source, past = Source(self.directory, self.config, name), history.read(self.db_url, name)
+        source, past = (
+            Source(self.directory, self.config, name),
+            past_builds.read(self.db_url, name),
+        )
         way = way or self.ways.get(name) or past.way
         way = way or (Way.EXAMINED if source.imports_checks() else Way.ORDINARY)
         return source.draft(way, past, self.settings.barred_packages, outline)
@@ -142,6 +145,6 @@ class Course:
                     "`courseware mark` is running in this course, or another command that writes "
                     "to it. Try again when it has finished."
                 ) from None
-            if not to_archive and (label := history.unfinished_archive(self.db_url)):
+            if not to_archive and (label := past_builds.unfinished_archive(self.db_url)):
                 raise CourseError(f"First finish archiving, with `courseware archive {label}`.")
             yield

@@ -15,7 +15,7 @@ from traitlets.config import Config
 
 from courseware.course import checks_package, like_model, rules
 from courseware.course.autotests import Autotests
-from courseware.course.history import PastBuilds
+from courseware.course.past_builds import PastBuilds
 from courseware.course.support_files import SupportFiles
 from courseware.errors import CourseError
 from courseware.model.coursework import (

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Collection, Mapping
 
-from courseware.examining import verdicts, versions
+from courseware.examining import verdicts, version_errors
 from courseware.examining.findings import Attempt
 from courseware.examining.verdicts import Error, Verdict
 from courseware.model.coursework import Role
@@ -56,7 +56,7 @@ def _beyond_marking(
         module = re.match(r"No module named '(\w{1,40})[.']", error.message)
         if error.name == "ModuleNotFoundError" and module and module[1] not in barred:
             return verdicts.LacksPackage(module[1])
-        if cause := versions.certain_cause(error):
+        if cause := version_errors.certain_cause(error):
             return verdicts.NeedsVersion(cause)
         if was_refused and error.name == "PermissionError":
             return verdicts.Refused()

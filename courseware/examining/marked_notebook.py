@@ -6,7 +6,7 @@ import re
 import sys
 
 from courseware.errors import describe_fault
-from courseware.examining import versions
+from courseware.examining import version_errors
 from courseware.examining.findings import Findings
 from courseware.model.coursework import Cell, Coursework, Json, Role
 from courseware.model.pieces import Piece
@@ -35,7 +35,7 @@ def marked_notebook(
     for name in coursework.failing_tests & by_test.keys():
         by_test[name]["scores"][name], by_test[name]["verdicts"][name]["model_fails"] = None, True
     record = Record(format=FORMAT, problem=None, notes=notes, exercises=exercises)
-    record["versions"] = versions.in_use()
+    record["versions"] = version_errors.in_use()
     cells = [_notice("Notes from marking", notes)] if notes else []
     for number, piece in enumerate(homes):
         try:

@@ -9,9 +9,9 @@ from checks.edits.code import Code
 from courseware.examining.findings import Attempt, Carried, Findings, Mend
 from courseware.examining.tester import Tester
 from courseware.mends import program
+from courseware.mends.excerpts import as_shown
 from courseware.mends.finding import Found, Task, find
 from courseware.mends.program import Asked, Start
-from courseware.mends.showing import as_shown
 from courseware.model.coursework import Cell, Coursework, Exercise, Role
 from courseware.model.record import NEAR, SEVERAL
 from courseware.model.statements import Statement, binds, mentions, statements

@@ -9,7 +9,7 @@ import psutil
 
 from courseware.console import say
 from courseware.errors import CourseError
-from courseware.examining import job
+from courseware.examining import hosts
 from courseware.sandbox import confinement
 from courseware.settings import Examiner
 
@@ -40,4 +40,4 @@ def local_pool(jobs: int) -> Iterator[tuple[Executor, int]]:
         yield pool, jobs
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-        job.stop_all()
+        hosts.stop_all()

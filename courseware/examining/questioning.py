@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from courseware.errors import Unmarkable
 from courseware.examining.experiments import observe, set_the_scene, visible_calls
-from courseware.examining.subject import Subject, functions_in
+from courseware.examining.question_kinds import Subject, functions_in
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.job import AskQuestions
 from courseware.model.pieces import Piece

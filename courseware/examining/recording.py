@@ -2,7 +2,7 @@
 
 import re
 
-from courseware.examining import verdicts, versions, wording
+from courseware.examining import verdicts, version_errors, wording
 from courseware.examining.findings import Attempt, Findings, Mend
 from courseware.model import record
 from courseware.model.coursework import Cell, Exercise
@@ -161,10 +161,10 @@ def _referral(kept: Attempt, findings: Findings) -> str:
                 return cause
     attempts = findings.attempts_at(kept.exercise)
     doubts = [refusals.referral(attempt.refusal) for attempt in attempts if attempt.refusal]
-    doubts += [versions.cause(error) for error in kept.errors]
+    doubts += [version_errors.cause(error) for error in kept.errors]
     for attempt in attempts:
         if Sign.CHAINED_ASSIGNMENT in attempt.signs:
-            doubts.append(versions.CHAINED_ASSIGNMENT)
+            doubts.append(version_errors.CHAINED_ASSIGNMENT)
         if Sign.DROPPED_ARGUMENT in attempt.signs and _for_failures(attempt, findings):
             doubts.append(wording.DROPPED_ARGUMENT)
     if kept.exercise.id in findings.cut_searches:

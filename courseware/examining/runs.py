@@ -5,9 +5,9 @@ from collections.abc import Collection
 from typing import Any
 
 from courseware.examining.findings import Attempt, Cut
+from courseware.examining.one_test import rehearse
 from courseware.examining.reach import is_rehearsed
 from courseware.examining.steps import Flow, Step
-from courseware.examining.testing import rehearse
 from courseware.model.coursework import Cell, Coursework, Exercise, Role, Way
 from courseware.model.pieces import Piece
 from courseware.model.statements import Statement, binds, statements

@@ -8,8 +8,8 @@ from contextlib import suppress
 from courseware.errors import OurFault, faults_as_ours
 from courseware.examining import verdicts
 from courseware.examining.findings import Attempt
+from courseware.examining.one_test import Testing
 from courseware.examining.reach import uses_checks
-from courseware.examining.testing import Testing
 from courseware.examining.verdicts import Verdict
 from courseware.model.coursework import Cell
 from courseware.model.record import Kind

@@ -8,9 +8,9 @@ from itertools import takewhile
 from courseware.errors import MachineFault, Unmarkable, describe_fault
 from courseware.examining import causes, verdicts
 from courseware.examining.findings import Attempt
+from courseware.examining.one_test import Testing
 from courseware.examining.reach import uses_checks
 from courseware.examining.second_opinions import SecondOpinions
-from courseware.examining.testing import Testing
 from courseware.examining.verdicts import Error, Verdict
 from courseware.model.coursework import Cell, Coursework
 from courseware.model.exercises import read_by

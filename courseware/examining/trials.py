@@ -4,10 +4,10 @@ import contextlib
 
 from courseware.examining.findings import Attempt, Findings
 from courseware.examining.mending import Cells, Mender
+from courseware.examining.one_test import rehearse
 from courseware.examining.reach import is_rehearsed
 from courseware.examining.recording import outcome_of
 from courseware.examining.tester import Tester
-from courseware.examining.testing import rehearse
 from courseware.model.coursework import Cell, Coursework, Exercise, Role, digest
 from courseware.model.job import Job
 from courseware.model.record import Outcome

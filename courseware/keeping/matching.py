@@ -5,7 +5,7 @@ from collections import Counter
 from courseware.errors import CourseError
 from courseware.keeping.student_data import StudentData
 from courseware.marks.identity import NOBODY, Likeness, called, compare, plain_name, plain_number
-from courseware.text.words import words_of
+from courseware.text.personal_names import words_of
 
 
 def person(asked: str, everyone: list[StudentData]) -> list[StudentData]:

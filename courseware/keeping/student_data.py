@@ -17,7 +17,7 @@ from courseware.marks.identity import NOBODY, UNNAMED, plain_name
 from courseware.marks.lateness import late_table
 from courseware.model.stored import Identity
 from courseware.submissions.submission import read_receipt
-from courseware.text.words import words_of
+from courseware.text.personal_names import words_of
 
 NUMBERED = re.compile(r"(moodle|member|canvas(?:-anon)?)-(\w+)")
 SET_ASIDE = re.compile(r"(-sitting)?-\d+$|\.downloaded$")

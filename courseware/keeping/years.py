@@ -19,7 +19,7 @@ from nbgrader import api
 from sqlalchemy import make_url, select
 
 from courseware import files
-from courseware.course import Course, history
+from courseware.course import Course, past_builds
 from courseware.errors import CourseError
 from courseware.keeping.materials import copy_materials
 from courseware.marks.gradebook import Gradebook
@@ -155,7 +155,7 @@ def _database(course: Course) -> Path:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=history.LOCK_SECONDS, isolation_level=None)
+    return sqlite3.connect(path, timeout=past_builds.LOCK_SECONDS, isolation_level=None)
 
 
 def _link(source: str | Path, target: str | Path) -> None:

@@ -5,7 +5,7 @@ import re
 from courseware.errors import CourseError
 from courseware.lms import filling
 from courseware.lms.filling import Choices, Filled, GivenMark
-from courseware.lms.history import ExportLog
+from courseware.lms.past_exports import ExportLog
 from courseware.marks.results import Result
 from courseware.marks.upload import Gate, Row
 from courseware.model.stored import SentRow

@@ -8,7 +8,7 @@ from courseware.errors import CourseError
 from courseware.lms import filling
 from courseware.lms.downloads import moodle_prefix
 from courseware.lms.filling import Choices, Filled, GivenMark
-from courseware.lms.history import ExportLog
+from courseware.lms.past_exports import ExportLog
 from courseware.lms.roster import ALIKE, Person, Roster, folder_for
 from courseware.marks.erased import Erased
 from courseware.marks.results import Result

@@ -17,7 +17,7 @@ from sqlalchemy import Column, MetaData, Select, String, Table, Text, bindparam,
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import joinedload, load_only
 
-from courseware.course import Course, history
+from courseware.course import Course, past_builds
 from courseware.errors import CourseError, MachineFault
 from courseware.model.coursework import Coursework
 from courseware.model.record import Record
@@ -82,7 +82,7 @@ GRADES, COMMENTS = (
 def open_gradebook(course: Course) -> Iterator["Gradebook"]:
     url = course.db_url
     if url.startswith("sqlite") and "?" not in url:
-        url += f"?timeout={history.LOCK_SECONDS}"
+        url += f"?timeout={past_builds.LOCK_SECONDS}"
     # To make a gradebook nbgrader runs `alembic`, which is not on PATH in an inactive environment.
     scripts, path = sysconfig.get_path("scripts"), os.get_exec_path()
     os.environ["PATH"] = os.pathsep.join(dict.fromkeys([scripts, *path]))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from enum import Enum
 
 from courseware.model.stored import Identity
-from courseware.text.words import words_of
+from courseware.text.personal_names import words_of
 
 NOBODY = Identity(name="", address="", number="", team="")
 UNNAMED = re.compile(r"(?i)participant( \d+)?|anon")  # as blind marking calls everyone

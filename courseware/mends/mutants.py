@@ -7,7 +7,7 @@ from itertools import islice
 
 from checks.edits import expressions, names
 from checks.edits.code import Code, Rule, spliced, syntax_error
-from courseware.mends.showing import changed_lines
+from courseware.mends.excerpts import changed_lines
 
 # With how many of each rule's changes to make in one place.
 MUTATIONS: list[tuple[Rule, int]] = [

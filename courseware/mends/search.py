@@ -226,7 +226,7 @@ class Search:
     ) -> float:
         """How near to right it is. Of two that are as near, the likelier slip comes first."""
         results = sum(map(self._guide.nearness_of_result, seen, probes)) / len(probes)
-        likelihood = version.kinds.count(repertoire.MISSPELT) - version.doubts
+        likelihood: float = version.kinds.count(repertoire.MISSPELT) - version.doubts
         likelihood += sum(step.is_in_a_helper for step in version.way) / 2
         # What is borrowed from a right answer is sure to give some of its values.
         lent = sum(len(step.brought) for step in version.way if step.kind == BORROWED)

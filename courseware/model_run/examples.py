@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from checks import leeway, model
-from checks.model import plots
-from checks.showing import as_code, holds_table, is_table
+from checks.from_model import plots
 from checks.structures import difference
+from checks.writing_values import as_code, holds_table, is_table
 from courseware.model_run import Case, Example, ties
 from courseware.model_run.variations import Arguments, variations
 

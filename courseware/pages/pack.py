@@ -17,7 +17,7 @@ from courseware.marks.moderation.sample import Coverage
 from courseware.marks.results import Result, State
 from courseware.model.coursework import Cell, Json, digest
 from courseware.pages import feedback_page
-from courseware.pages.names import NameHider, signatures, text_of
+from courseware.pages.hiding_names import NameHider, signatures, text_of
 from courseware.pages.tallies import Spread, is_final, topics_of
 from courseware.pages.work import code_html
 from courseware.text import markdown

@@ -4,7 +4,7 @@ from typing import Any
 
 from tornado import web
 
-from courseware.reviewing import answers, differences, groups, listing
+from courseware.reviewing import answers, disagreements, groups, lecturers_pages
 from courseware.reviewing.desk import LECTURER, Desk
 from courseware.reviewing.page import Duty, Page
 from courseware.reviewing.second_marking import CodeCheck, Sampled, SecondQuestion
@@ -17,7 +17,9 @@ def get_(page: Page) -> None:
         return page.show("home.html", questions=page.questions)
     markers = {name: secret for name, secret in page.desk.links.items() if name != LECTURER}
     links = {"markers": markers, "moderators": page.desk.moderators, "host": page.request.host}
-    page.show("lecturer.html", questions=page.questions, **links, **listing.overview(page.desk))
+    page.show(
+        "lecturer.html", questions=page.questions, **links, **lecturers_pages.overview(page.desk)
+    )
 
 
 def get_script(page: Page) -> None:
@@ -65,22 +67,22 @@ def get_paper(page: Page) -> None:
 
 
 def get_held(page: Page) -> None:
-    page.show("held.html", lists=listing.held(page.desk))
+    page.show("held.html", lists=lecturers_pages.held(page.desk))
 
 
 def get_students(page: Page) -> None:
     points = page.desk.coursework.points
-    page.show("students.html", students=listing.students(page.desk), points=points)
+    page.show("students.html", students=lecturers_pages.students(page.desk), points=points)
 
 
 def get_case(page: Page) -> None:
-    case = listing.case(page.desk, page.student)
+    case = lecturers_pages.case(page.desk, page.student)
     page.show("case.html", student=page.student, label=page.desk.label(page.student), **case)
 
 
 def post_case(page: Page) -> None:
     asked = page.sent(version=str, comment=str, mark=NUMBER | None)
-    page.write(listing.decide(page.desk, page.student, page.exercise, asked))
+    page.write(lecturers_pages.decide(page.desk, page.student, page.exercise, asked))
 
 
 def get_file(page: Page) -> None:
@@ -107,25 +109,25 @@ def post_failing(page: Page) -> None:
 
 
 def get_moderation(page: Page) -> None:
-    page.show("agreement.html", label=page.desk.label, **differences.overview(page.desk))
+    page.show("agreement.html", label=page.desk.label, **disagreements.overview(page.desk))
 
 
 def get_difference(page: Page) -> None:
-    shown = differences.difference(page.desk, page.student, page.exercise)
+    shown = disagreements.difference(page.desk, page.student, page.exercise)
     page.show("difference.html", shown=shown, label=page.desk.label(page.student))
 
 
 def post_difference(page: Page) -> None:
     asked = page.sent(version=str, mark=NUMBER, reason=str, comment=str)
-    differences.settle(page.desk, page.student, page.exercise, **asked)
+    disagreements.settle(page.desk, page.student, page.exercise, **asked)
 
 
 def post_back(page: Page) -> None:
-    differences.send_back(page.desk, page.exercise, **page.sent(marker=str, reason=str))
+    disagreements.send_back(page.desk, page.exercise, **page.sent(marker=str, reason=str))
 
 
 def post_sample(page: Page) -> None:
-    page.write(differences.add_to_sample(page.desk, **page.sent(student=str | None)))
+    page.write(disagreements.add_to_sample(page.desk, **page.sent(student=str | None)))
 
 
 def post_link(page: Page) -> None:

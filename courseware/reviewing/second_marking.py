@@ -16,9 +16,9 @@ from courseware.marks.moderation import sample, second_marks
 from courseware.marks.moderation.second_marks import Due, SecondMarks
 from courseware.marks.sheet import MarkSheet
 from courseware.model.coursework import Coursework, Exercise, Json, digest
-from courseware.model.second_marks import Draft, Subject
+from courseware.model.sampled import Draft, Subject
 from courseware.model.stored import MARKED
-from courseware.pages.names import NameHider, signatures, text_of
+from courseware.pages.hiding_names import NameHider, signatures, text_of
 from courseware.reviewing import answers
 from courseware.reviewing.desk import CHANGED, Conflict, Desk, Refusal
 from courseware.reviewing.queues import MOST_COMMENTS, Marks, Queue

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from courseware.sandbox import tables
+from courseware.sandbox import table_parts
 from courseware.sandbox.plain_types import BY_TAG, BY_TYPE, require_few_clashes
 
 MAX_BYTES = 32 * 2**20
@@ -98,9 +98,9 @@ class _Packer(_Allowance):
                 data = base64.b64encode(array.tobytes()).decode()
                 tag = "array" if kind is np.ndarray else "scalar"
                 return [tag, array.shape, array.dtype.str, data]
-        elif kind in tables.KINDS:
+        elif kind in table_parts.KINDS:
             with contextlib.suppress(OverflowError):
-                parts = tables.take_apart(value)
+                parts = table_parts.take_apart(value)
                 self.spend(depth, COLUMN_COST * _columns(parts))
                 return ["table", each(parts)]
         elif plain := BY_TYPE.get(kind) or BY_TYPE.get(kind.__base__):
@@ -145,7 +145,7 @@ class _Unpacker(_Allowance):
             case ["table", list(items)]:
                 parts = each(items)
                 self.spend(depth, COLUMN_COST * _columns(parts))
-                return tables.put_together(parts)
+                return table_parts.put_together(parts)
             case ["reference", reference]:
                 return self._resolve(reference)
             case [str(tag), list(items)] if tag in BY_TAG:

@@ -15,7 +15,7 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
-from courseware.sandbox import codec, objects, tables
+from courseware.sandbox import codec, objects, table_parts
 from courseware.sandbox.ancestry import ancestry, local_class, look_alike
 from courseware.sandbox.student_errors import StudentError, error_class
 
@@ -178,8 +178,8 @@ class Kernel:
 
     def _value(self, message: bytes) -> Any:
         value = self._decode(message)
-        self.gave_table |= tables.holds_table(value)
-        return tables.without_labels(value) if self._copying is Copying.BARE else value
+        self.gave_table |= table_parts.holds_table(value)
+        return table_parts.without_labels(value) if self._copying is Copying.BARE else value
 
     def _decode(self, message: bytes) -> Any:
         try:
@@ -244,7 +244,7 @@ def _copy_state(state: Any, argument: Any) -> None:
     elif isinstance(argument, dict | set):
         argument.clear()
         argument.update(state)
-    elif tables.is_table(argument):
+    elif table_parts.is_table(argument):
         argument.__init__(state)
     elif isinstance(argument, tuple):
         for item_state, item in zip(state, argument):
@@ -259,4 +259,4 @@ def size_of(value: Any) -> int:
         return sum(map(size_of, value.flat if type(value) is np.ndarray else value))
     if type(value) is int:
         return min(abs(value), 200)
-    return int(value.size) if tables.is_table(value) else 1
+    return int(value.size) if table_parts.is_table(value) else 1

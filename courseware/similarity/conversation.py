@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import count
 
 from courseware.errors import CourseError, Unmarkable
-from courseware.examining import job as examiners
+from courseware.examining import hosts as examiners
 from courseware.model.coursework import Way
 from courseware.model.job import AskQuestions
 from courseware.model.questions import Question
-from courseware.similarity.listing import exercises_named
+from courseware.similarity.shortlist_table import exercises_named
 from courseware.submissions.submission import Submission
 
 SOURCE = "Each answer comes from running their own code, right or wrong, to 4 significant figures."

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from courseware import cli, files
-from courseware.authoring.proving import bank
+from courseware.authoring.proving import proof_folder
 from courseware.course import Course
 from courseware.errors import CourseError
 from tests import tiny
@@ -137,13 +137,15 @@ def test_an_ordinary_assignment_is_proved_by_all_its_tests(tmp_path, monkeypatch
 def read(course, text):
     made = course(proof={"bank/tiny/mean.txt": text})
     coursework = made.coursework("tiny")
-    return bank.read_answers(made, coursework, coursework.exercises[0])
+    return proof_folder.read_answers(made, coursework, coursework.exercises[0])
 
 
 def test_a_header_may_be_typed_loosely(course):
     header = "#--- Wrong : a b;Share:.5; LOSES: test_mean ;"
     (answer,) = read(course, f"\ufeff# About.\r\n{header}\r\nx = 1\r\n# --- part two\r\n")
-    assert answer == bank.Answer("a b", False, "x = 1\n# --- part two", {"values"}, set(), 0.5)
+    assert answer == proof_folder.Answer(
+        "a b", False, "x = 1\n# --- part two", {"values"}, set(), 0.5
+    )
 
 
 @pytest.mark.parametrize(
@@ -171,8 +173,8 @@ def test_a_misspelt_header_is_refused(course, text, cause):
     ],
 )
 def test_a_wrong_answer_must_lose_and_keep_what_it_names(lost, complaint):
-    assert bank.Answer("a", False, "", {"values"}, {"ties"}).complaint(lost) == complaint
-    assert bank.Answer("a", True, "").complaint(lost).startswith("is right, but loses")
+    assert proof_folder.Answer("a", False, "", {"values"}, {"ties"}).complaint(lost) == complaint
+    assert proof_folder.Answer("a", True, "").complaint(lost).startswith("is right, but loses")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from checks.edits import edits_of
 from courseware.authoring import proving
-from courseware.authoring.proving.bank import Answer, read_answers
+from courseware.authoring.proving.proof_folder import Answer, read_answers
 from courseware.course import Course
 from courseware.course.bank import BANK
 from tests.tiny import ROOT

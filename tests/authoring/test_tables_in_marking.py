@@ -3,7 +3,7 @@
 import pytest
 
 from courseware.course import Course
-from courseware.examining.job import Job, try_answers
+from courseware.examining.hosts import Job, try_answers
 from tests import tiny
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("tables")]

@@ -1,7 +1,7 @@
 """Mark one notebook with no build and no gradebook, which would take most of a test's time."""
 
 from courseware.course import Course
-from courseware.examining import job
+from courseware.examining import hosts
 from courseware.submissions.submission import Submission
 from tests.course import ordinary
 from tests.tiny import write_source
@@ -27,13 +27,13 @@ def job_for(root, way, cells, edits=(), own=(), config=""):
 
 
 def surveyed(*arguments):
-    return job.examine(job_for(*arguments).with_answers(model=True))["metadata"]["survey"]
+    return hosts.examine(job_for(*arguments).with_answers(model=True))["metadata"]["survey"]
 
 
 def marked(*arguments, **keywords):
     """Return the outcomes by exercise, and what each of the student's own cells gave."""
-    notebook = job.examine(job_for(*arguments, **keywords))
-    job.stop_all()  # as `mark` does, so that no later test inherits a cold examiner
+    notebook = hosts.examine(job_for(*arguments, **keywords))
+    hosts.stop_all()  # as `mark` does, so that no later test inherits a cold examiner
     record = notebook["metadata"]["courseware"]
     assert not record["problem"], record
     own = (cell["outputs"] for cell in notebook["cells"] if cell["metadata"].get("own"))

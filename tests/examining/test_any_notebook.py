@@ -5,7 +5,7 @@ import json
 import pytest
 
 from courseware import files
-from courseware.examining import job
+from courseware.examining import hosts
 from courseware.submissions.locating import read_pieces
 from tests.course.ordinary import hidden
 from tests.examining.direct import job_for, marked, surveyed
@@ -265,7 +265,7 @@ def test_a_scratch_cell_tagged_skip_execution_is_not_run(tmp_path, way):
     sent = job_for(tmp_path, way, cells, {"y": "y += 1"}, ["y = 0"])
     [piece] = read_pieces("a.ipynb", json.dumps({"cells": [scratch]}).encode())
     sent.notebooks["tiny"].insert(1, piece)
-    assert total(job.examine(sent)["metadata"]["courseware"]["exercises"]) == 1
+    assert total(hosts.examine(sent)["metadata"]["courseware"]["exercises"]) == 1
 
 
 def test_a_given_helper_and_given_random_data_are_what_each_student_had(tmp_path):

@@ -5,7 +5,7 @@ from typing import get_args, get_type_hints, is_typeddict
 import pytest
 
 from courseware.build import build
-from courseware.examining import versions
+from courseware.examining import version_errors
 from courseware.examining.verdicts import Error
 from courseware.model.record import Record
 from courseware.sandbox.stand_ins import called_as
@@ -202,7 +202,9 @@ def test_a_stand_in_is_called_as_the_students_function_would_be(own, call, drops
 def test_only_what_an_allowed_version_accepts_is_put_down_to_versions(code, is_of_versions):
     with pytest.raises((AttributeError, ImportError, TypeError, ValueError)) as raised:
         exec(f"import numpy as np, pandas as pd\n{code}")
-    assert bool(versions.cause(Error(raised.typename, str(raised.value), ""))) == is_of_versions
+    assert (
+        bool(version_errors.cause(Error(raised.typename, str(raised.value), ""))) == is_of_versions
+    )
 
 
 def strays(value, kind):

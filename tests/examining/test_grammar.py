@@ -9,12 +9,12 @@ import pytest
 
 from checks.edits import edits_of, repertoire
 from checks.edits.code import Code, syntax_error
-from courseware.examining import subject
+from courseware.examining import question_kinds
 from courseware.examining.steps import Flow, steps_of
 from courseware.mends import program, words
 from courseware.mends.borrowing import borrowed
+from courseware.mends.excerpts import changed_lines
 from courseware.mends.mutants import mutants
-from courseware.mends.showing import changed_lines
 from courseware.mends.tracing import Traced, with_notes
 from courseware.model.pieces import is_blank
 from courseware.model.statements import parses, statements
@@ -90,8 +90,8 @@ def test_the_search_for_copies_reads_each_answer(built):
 
 def test_any_expression_can_be_watched_for_a_question():
     for source in (statements(one)[0].text for one in PROGRAMS):
-        for node in subject._expressions(source) if parses(source) else ():
-            watched = ast.parse(subject._wrapped(source, node, "watch(({}))"))
+        for node in question_kinds._expressions(source) if parses(source) else ():
+            watched = ast.parse(question_kinds._wrapped(source, node, "watch(({}))"))
             calls = [call for call in ast.walk(watched) if isinstance(call, ast.Call)]
             (call,) = [call for call in calls if getattr(call.func, "id", "") == "watch"]
             assert ast.dump(call.args[0]) == ast.dump(node), source

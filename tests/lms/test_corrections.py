@@ -9,7 +9,7 @@ from courseware import files
 from courseware.collect import collect
 from courseware.export import export
 from courseware.feedback import feedback
-from courseware.lms import history
+from courseware.lms import past_exports
 from tests.lms.platform_files import (
     WHEN,
     by_number,
@@ -70,7 +70,7 @@ def test_nothing_out_of_date_looks_current(stored, capsys):
     send_out(stored, ORIGINAL, out="first")
     send_out(stored, ORIGINAL)
     stored.submit(stored.notebook(double=None), "moodle-1")
-    history.flag_outdated(stored.course, stored.coursework, stored.results().values())
+    past_exports.flag_outdated(stored.course, stored.coursework, stored.results().values())
     assert "grades.csv" not in names_in(stored, "out")
     assert "tiny-OUT-OF-DATE.txt" in names_in(stored, "out")
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from checks.edits.code import Code, spliced
 from courseware.mends import borrowing, program, words
+from courseware.mends.excerpts import changed_lines, without_spare_brackets
 from courseware.mends.mutants import mutants
 from courseware.mends.program import Asked
-from courseware.mends.showing import changed_lines, without_spare_brackets
 from courseware.mends.tracing import Traced, with_notes
 from courseware.sandbox import trial_runs
 from courseware.sandbox.trial_runs.digests import digest

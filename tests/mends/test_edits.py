@@ -7,7 +7,7 @@ import pytest
 from checks import edits
 from checks.edits import edits_of, repertoire
 from checks.edits.code import Code, spliced
-from courseware.mends.showing import changed_lines
+from courseware.mends.excerpts import changed_lines
 
 RIGHT = '''def centre(data, scale):
     """Rows of data, less their means."""

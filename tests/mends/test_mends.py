@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from courseware.course import Course
-from courseware.examining.job import Job, try_answers
+from courseware.examining.hosts import Job, try_answers
 from tests.tiny import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("mends")]

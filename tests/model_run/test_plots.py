@@ -10,8 +10,8 @@ import pytest
 import seaborn as sns
 
 import checks
-from checks.model import plots, value_of
-from checks.showing import as_code
+from checks.from_model import plots, value_of
+from checks.writing_values import as_code
 
 RIGHT, WRONG, UNSURE = None, checks.Kind.WRONG_VALUE, checks.Kind.UNSURE
 TABLE = pd.DataFrame(

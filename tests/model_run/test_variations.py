@@ -5,8 +5,8 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from checks.model import value_of
-from checks.showing import as_code
+from checks.from_model import value_of
+from checks.writing_values import as_code
 from courseware.model_run.variations import variations
 
 

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from courseware.model.coursework import Cell, Coursework, Role
-from courseware.pages.names import NameHider, signatures
+from courseware.pages.hiding_names import NameHider, signatures
 
 SOURCE = "Find the mean age with np.max."
 COURSEWORK = Coursework("c", (Cell("a", Role.PROSE, "markdown", SOURCE, "", "", {}),), {}, {})

@@ -7,7 +7,7 @@ import pytest
 
 from courseware import cli, files
 from courseware.course import Course
-from courseware.examining.job import Job, examine
+from courseware.examining.hosts import Job, examine
 from courseware.marks.results import State
 from courseware.submissions.locating import find_notebook
 from tests.tiny import ROOT, Tiny

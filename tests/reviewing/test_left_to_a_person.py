@@ -9,7 +9,7 @@ from courseware.marks.marked_files import read_marked
 from courseware.marks.results import State
 from courseware.marks.saving import store
 from courseware.marks.sheet import Concern
-from courseware.reviewing import listing
+from courseware.reviewing import lecturers_pages
 from tests.reviewing.conftest import kinds, remark, team_of
 from tests.tiny import automatic
 
@@ -54,7 +54,7 @@ def test_an_answer_that_confinement_refused_is_marked_by_a_person(marked, team, 
 
 
 def test_a_fault_in_the_page_itself_is_ours_too(team, monkeypatch, capsys):
-    monkeypatch.setattr(listing, "overview", lambda desk: {}["planted"])
+    monkeypatch.setattr(lecturers_pages, "overview", lambda desk: {}["planted"])
     status, text = team[0].ask()
     assert status == 500 and "fault in courseware" in text
     assert "KeyError: 'planted'" in capsys.readouterr().out and team[1].open()

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from courseware.course import history
+from courseware.course import past_builds
 from courseware.marks import attention, rubric
 from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State
@@ -94,7 +94,7 @@ def test_an_adjustment_needs_a_reason_and_bad_input_changes_nothing(marked, team
 
 
 def test_a_locked_gradebook_is_reported(marked, monkeypatch, request):
-    monkeypatch.setattr(history, "LOCK_SECONDS", 0.1)
+    monkeypatch.setattr(past_builds, "LOCK_SECONDS", 0.1)
     first = request.getfixturevalue("team")[1]
     answer, lock = first.open(), sqlite3.connect(marked.root / "gradebook.db")
     lock.execute("BEGIN IMMEDIATE")

@@ -17,7 +17,7 @@ from courseware.marks.results import State
 from courseware.report import report
 from courseware.review import enter, review
 from courseware.reviewing.desk import Desk
-from courseware.reviewing.differences import appoint
+from courseware.reviewing.disagreements import appoint
 from courseware.reviewing.second_marking import CODE
 from courseware.submissions.submission import Submission
 from tests.pages.cohort import words

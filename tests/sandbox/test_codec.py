@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from courseware.sandbox import codec, tables
+from courseware.sandbox import codec, table_parts
 from courseware.sandbox.codec import CodecError, Opaque, decode, encode
 from courseware.sandbox.plain_types import BY_TAG, BY_TYPE
 
@@ -160,7 +160,7 @@ def test_a_table_with_any_part_replaced_is_a_table_or_refused(data):
 
 
 def test_a_table_with_too_many_labels_stays_behind():
-    many = range(tables.MAX_LABELS + 1)
+    many = range(table_parts.MAX_LABELS + 1)
     assert type(decode(encode(pd.Series(many, dtype="category")))) is Opaque
 
 
@@ -185,6 +185,6 @@ def test_values_cross_with_their_types(value):
 
 def test_a_test_of_arrays_can_have_the_values_alone():
     value = decode(encode(({"a": FRAME[["whole", "real"]]}, [pd.Series([5, 6], [1, 0])])))
-    bare = tables.without_labels(value)
-    assert tables.holds_table(value) and not tables.holds_table(bare)
+    bare = table_parts.without_labels(value)
+    assert table_parts.holds_table(value) and not table_parts.holds_table(bare)
     assert bare[0]["a"][2, 1] == 2 and bare[1][0][0] == 5

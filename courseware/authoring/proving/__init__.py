@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from courseware.authoring.proving.bank import Answer, read_answers, read_equivalent
 from courseware.authoring.proving.judge import Judge, OrdinaryJudge
 from courseware.authoring.proving.mistakes import Coincidence, coincidences
+from courseware.authoring.proving.proof_folder import Answer, read_answers, read_equivalent
 from courseware.course import Course
 from courseware.course.bank import BANK, UNSEEN
 from courseware.mends.mutants import Mutant, mutants

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from courseware.course import Course
 from courseware.errors import CourseError
-from courseware.examining.job import Job, examine, try_answers
+from courseware.examining.hosts import Job, examine, try_answers
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, Role
 from courseware.model.pieces import Piece
 from courseware.model.record import Outcome

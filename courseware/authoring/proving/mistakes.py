@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from courseware.authoring.proving.judge import Judge
-from courseware.examining.job import try_answers
+from courseware.examining.hosts import try_answers
 from courseware.model.coursework import Cell
 
 

@@ -14,8 +14,8 @@ from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.marks.lateness import times
 from courseware.text import spreadsheet
+from courseware.text.personal_names import words_of
 from courseware.text.spreadsheet import Spreadsheet, as_text
-from courseware.text.words import words_of
 
 STUDENT, NAME, STATUS = "Student", "Name", "Platform says"
 EDITABLE = ["Submitted", "Late by", "Extension", "Penalty"]

@@ -16,7 +16,7 @@ from courseware.marks.moderation.comparing import Comparison, SampledStudent, Un
 from courseware.marks.review_settings import review_settings
 from courseware.marks.sheet import MarkSheet
 from courseware.model.coursework import Coursework, Exercise
-from courseware.model.second_marks import SECOND, Member, Return
+from courseware.model.sampled import SECOND, Member, Return
 from courseware.submissions.submission import Submission
 
 

@@ -10,7 +10,7 @@ from courseware.marks.moderation import second_marks
 from courseware.marks.moderation.second_marks import SecondMarks
 from courseware.marks.sheet import MarkSheet
 from courseware.model.coursework import Coursework, Exercise
-from courseware.model.second_marks import SecondMark, Settlement, Subject
+from courseware.model.sampled import SecondMark, Settlement, Subject
 
 
 class Question(NamedTuple):

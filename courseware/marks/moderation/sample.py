@@ -11,7 +11,7 @@ from courseware.marks.moderation import second_marks
 from courseware.marks.review_settings import Review, review_settings
 from courseware.marks.sheet import MarkSheet, now, read_all
 from courseware.model.coursework import Coursework
-from courseware.model.second_marks import SAMPLE, Member, Sample
+from courseware.model.sampled import SAMPLE, Member, Sample
 from courseware.submissions.submission import Submission
 
 SPREAD = "drawn from the range"

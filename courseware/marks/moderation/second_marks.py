@@ -8,7 +8,7 @@ from courseware.marks.gradebook import Gradebook
 from courseware.marks.sheet import MarkSheet, answer_digest, now
 from courseware.model.coursework import Coursework, Exercise, digest
 from courseware.model.record import Record
-from courseware.model.second_marks import (
+from courseware.model.sampled import (
     SECOND,
     Draft,
     FirstMark,

@@ -7,7 +7,7 @@ from courseware.marks.moderation import sample as samples
 from courseware.marks.moderation import second_marks
 from courseware.marks.sheet import Concern, MarkSheet, editing, now, read_all
 from courseware.model.coursework import Coursework, Exercise
-from courseware.model.second_marks import Return, SecondMark, Settlement
+from courseware.model.sampled import Return, SecondMark, Settlement
 from courseware.submissions.submission import Submission
 
 

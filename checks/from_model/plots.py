@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FixedLocator
 
-from checks.showing import labelled, show
 from checks.structures import difference
+from checks.writing_values import labelled, show
 
 LINES, POINTS, BARS, IMAGE, OTHER = "lines", "points", "bars", "an image", "other shapes"
 SIDEWAYS = "horizontal bars"

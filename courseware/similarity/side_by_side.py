@@ -13,7 +13,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from courseware.console import plural
 from courseware.model.pieces import words_of
-from courseware.pages.names import NameHider, signatures
+from courseware.pages.hiding_names import NameHider, signatures
 from courseware.similarity.passages import Evidence, Handout, Passage, Span, Trace
 from courseware.similarity.weighing import Pair, Scales
 from courseware.similarity.works import SOLUTIONS, Work

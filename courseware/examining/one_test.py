@@ -12,7 +12,7 @@ from courseware.examining.verdicts import Verdict
 from courseware.model.coursework import Cell, Coursework, Role
 from courseware.model.statements import UNPARSABLE, as_python
 from courseware.model.survey import Inside, Placing
-from courseware.sandbox import tables
+from courseware.sandbox import table_parts
 from courseware.sandbox.channel import Channel
 from courseware.sandbox.handles import Copying
 from courseware.sandbox.kernel import TRANSFORMERS
@@ -108,7 +108,7 @@ class Testing:
             ending = session.test_outside(replace(request, copying=Copying.PLAIN))
             verdict = _better(verdict, self.verdict(test, ending), test)
         may_do = self.coursework.is_conventional and ending.gave_table and not ending.stopped
-        if may_do and not (verdict.passed or tables.UNLIKE_LABELS in ending.message):
+        if may_do and not (verdict.passed or table_parts.UNLIKE_LABELS in ending.message):
             ending = session.test_outside(replace(request, copying=Copying.BARE))
             verdict = _better(verdict, self.verdict(test, ending), test)
         return verdict

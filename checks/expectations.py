@@ -14,8 +14,8 @@ from checks.calls import Call
 from checks.evidence import Comparison
 from checks.failure import CheckFailed, Kind, Own, Secret
 from checks.reporting import Reporter
-from checks.showing import describe, holds_table, is_table, labelled, outline, show
 from checks.structures import difference
+from checks.writing_values import describe, holds_table, is_table, labelled, outline, show
 
 PROGRESS = re.compile(
     r"iteration\s+(\d{1,9})\s*/\s*(\d{1,9})\s*,\s*objective\s*=\s*"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from checks.cells_run import CellsRun, Definition
-from checks.release import release_with
+from checks.given_out import release_with
 from checks.standing import OUTCOMES
 
 

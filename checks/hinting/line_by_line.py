@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from checks.hinting.job import Line
-from checks.showing import describe
+from checks.hinting.snapshot import Line
 from checks.time_limit import OutOfTime
+from checks.writing_values import describe
 
 FILE = "<answer>"
 PASSES = 2  # of a loop, that are shown

@@ -17,9 +17,9 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from checks.edits import Edit, edits_of
-from checks.hinting.findings import EarlierFault, Finding, Passing, Trace, Unusable
-from checks.hinting.job import Copy, Job
-from checks.hinting.tracing import FILE, Tracer
+from checks.hinting.clues import EarlierFault, Finding, Passing, Trace, Unusable
+from checks.hinting.line_by_line import FILE, Tracer
+from checks.hinting.snapshot import Copy, Job
 from checks.time_limit import OutOfTime, within
 
 # In seconds of processor time.

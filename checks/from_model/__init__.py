@@ -11,11 +11,11 @@ import numpy as np
 
 from checks import diagnoses
 from checks.failure import Kind, Own
-from checks.showing import describe, is_table, labelled
+from checks.writing_values import describe, is_table, labelled
 
 if TYPE_CHECKING:
     from checks.check import Check
-    from checks.results import Result
+    from checks.expectations import Result
 
 MODULES = {"np": "numpy", "pd": "pandas"} | {n: n for n in ("datetime", "decimal", "fractions")}
 NUMBER, TRUTH, SEQUENCE = "one number", "True or False", "a list or array"
@@ -123,14 +123,14 @@ class Examples:
         self._check.passed_words = FORM_IS_RIGHT
 
     def has_plots(self, name: str, value: Any, outlines: list[dict[str, Any]]) -> None:
-        from checks.model import plots  # Matplotlib is slow to import
+        from checks.from_model import plots  # Matplotlib is slow to import
 
         if fault := plots.fault_in_outline(value, outlines):
             self._check.fail(fault, subject=name)
         self._check.passed_words = PLOT_IS_RIGHT
 
     def draws(self, name: str, value: Any, drawings: list[dict[str, Any]]) -> None:
-        from checks.model import plots
+        from checks.from_model import plots
 
         pairs = zip(map(plots.drawing_on, plots.axes_in(value)), drawings)
         faults = [fault for pair in pairs for fault in plots.faults_in(*pair)]
