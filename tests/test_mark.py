@@ -184,7 +184,7 @@ if True:
         for rival in rivals:
             rival.kill()
             rival.wait()
-        for host in hosts:
+        for host in examiners:
             os.sched_setaffinity(host.pid, cores)
 
 

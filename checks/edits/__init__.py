@@ -35,8 +35,10 @@ def edits_of(source: str, name: str, known: Collection[str] = ()) -> Iterator[Ed
         if (edited := spliced(source, change)) not in seen:
             seen.add(edited)
             start, end, _ = min(change)
-            is_removal = start < end and source[start] == "\n"  # from the end of the line above
-            yield Edit(kind, edited, source.count("\n", 0, start) + 1 + is_removal, doubt)
+            line = source.count("\n", 0, start) + 1
+            if start < end and source[start] == "\n":  # a removal starts on the line above
+                line += 1
+            yield Edit(kind, edited, line, doubt)
 
 
 def _changes(source: str, name: str, known: Collection[str]) -> Iterator[tuple[str, Doubt, Change]]:

@@ -22,6 +22,11 @@ class Splice(NamedTuple):
     text: str
 
 
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
 Change = list[Splice]
 Rule = Callable[["Code", Node], Iterator[Splice]]
 
@@ -169,12 +174,13 @@ class Code:
             self._counters[scope] = [name for name in self.variables(node) if name in targets]
         return self._counters[scope]
 
-    def span(self, node: Node) -> tuple[int, int]:
+    def span(self, node: Node) -> Span:
         def place(line: int, utf8_bytes: int) -> int:
             before = self.lines[line - 1].encode()[:utf8_bytes]
             return self.starts[line - 1] + len(before.decode(errors="ignore"))
 
-        return place(node.lineno, node.col_offset), place(node.end_lineno, node.end_col_offset)
+        start = place(node.lineno, node.col_offset)
+        return Span(start, place(node.end_lineno, node.end_col_offset))
 
     def text(self, node: Node) -> str:
         return self.source[slice(*self.span(node))]
@@ -210,15 +216,15 @@ class Code:
         is_declaration = isinstance(node, DECLARATIONS) and self.scope[node] in (node, self.tree)
         return bool(self.block(node)) and not is_declaration and not is_docstring
 
-    def line_span(self, node: Node) -> tuple[int, int]:
-        return self.starts[node.lineno - 1], self.starts[node.end_lineno] - 1
+    def line_span(self, node: Node) -> Span:
+        return Span(self.starts[node.lineno - 1], self.starts[node.end_lineno] - 1)
 
     def margin(self, node: Node) -> str:
         line = self.lines[node.lineno - 1]
         return line[: len(line) - len(line.lstrip())]
 
     def has_own_lines(self, node: Node) -> bool:
-        return not self.source[self.line_span(node)[0] : self.span(node)[0]].strip()
+        return not self.source[self.line_span(node).start : self.span(node).start].strip()
 
     def removal(self, node: Node) -> Splice:
         start, end = self.line_span(node)
@@ -229,11 +235,11 @@ class Code:
     def put_above(self, node: Node, lines: str) -> Splice:
         if node.lineno == 1:
             return Splice(0, 0, f"{lines}\n")
-        end_of_line_above = self.line_span(node)[0] - 1
+        end_of_line_above = self.line_span(node).start - 1
         return self._put_after(end_of_line_above, textwrap.indent(lines, self.margin(node)))
 
     def put_below(self, node: Node, lines: str) -> Splice:
-        return self._put_after(self.line_span(node)[1], textwrap.indent(lines, self.margin(node)))
+        return self._put_after(self.line_span(node).end, textwrap.indent(lines, self.margin(node)))
 
     def _put_after(self, place: int, lines: str) -> Splice:
         return Splice(place, place, f"\n{lines}")

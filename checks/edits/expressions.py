@@ -77,7 +77,7 @@ def _symbols(
     code: Code, left: Node, right: Node, pattern: str, others: dict[str, str]
 ) -> Iterator[Splice]:
     between = re.compile(rf"#.*|{pattern}")
-    for found in between.finditer(code.source, code.span(left)[1], code.span(right)[0]):
+    for found in between.finditer(code.source, code.span(left).end, code.span(right).start):
         yield from (Splice(*found.span(), new) for new in others.get(found[0], "").split())
 
 
@@ -161,7 +161,7 @@ def table_option(code: Code, node: Node) -> Iterator[Splice]:
 
 def _keyword_added(code: Code, call: ast.Call, name: str, value: str) -> Iterator[Splice]:
     if all(keyword.arg != name for keyword in call.keywords):
-        ends = code.span(call)[1] - 1
+        ends = code.span(call).end - 1
         ends_open = code.source[:ends].rstrip().endswith(("(", ","))
         if not any(isinstance(argument, ast.GeneratorExp) for argument in call.args):
             yield Splice(ends, ends, f"{'' if ends_open else ', '}{name}={value}")
@@ -218,10 +218,10 @@ def brackets(code: Code, node: Node) -> Iterator[Splice]:
     if isinstance(node, ast.BinOp):
         last, first = node.left, node.right
         while isinstance(last, ast.BinOp):  # a / b + c for a / (b + c)
-            start, end = code.span(last := last.right)[0], code.span(node)[1]
+            start, end = code.span(last := last.right).start, code.span(node).end
             yield Splice(start, end, f"({code.source[start:end]})")
         while isinstance(first, ast.BinOp):  # a - b / c for (a - b) / c
-            start, end = code.span(node)[0], code.span(first := first.left)[1]
+            start, end = code.span(node).start, code.span(first := first.left).end
             yield Splice(start, end, f"({code.source[start:end]})")
         if isinstance(node.left, ast.Call) and len(node.left.args) == 1:  # f(a) * b for f(a * b)
             (inner,), (_, gap), (_, end) = node.left.args, code.span(node.left), code.span(node)
@@ -234,7 +234,7 @@ def brackets(code: Code, node: Node) -> Iterator[Splice]:
         if not node.keywords:
             yield code.put(node, f"{function}[{inside}]" if inside else function)
         if len(node.args) > 1:  # zeros(a, b) for zeros((a, b))
-            start, end = code.span(node.args[0])[0], code.span(node.args[1])[1]
+            start, end = code.span(node.args[0]).start, code.span(node.args[1]).end
             yield Splice(start, end, f"({code.source[start:end]})")
     elif isinstance(node, ast.Attribute) and node.attr in [*REDUCTIONS, "copy", "transpose"]:
         if not isinstance(code.parent[node], ast.Call) or code.parent[node].func is not node:

@@ -26,7 +26,7 @@ def missing_return(code: Code, node: Node) -> Iterator[Splice]:
         if isinstance(last, ast.Raise | ast.Pass) or code.text(last) == "return":
             yield code.put(last, f"return {name}")
         elif not isinstance(last, ast.Return):
-            end = code.line_span(last)[1]
+            end = code.line_span(last).end
             yield Splice(end, end, f"\n{code.margin(last)}return {name}")
 
 
@@ -37,7 +37,7 @@ def update(code: Code, node: Node) -> Iterator[Splice]:
             yield code.put(node, f"{code.text(target)} = {ast.unparse(whole)}")
             yield code.put(node, f"{code.text(target)} = {code.text(value)}")
         case ast.Assign([ast.Name() | ast.Subscript() | ast.Attribute() as target]):
-            equals = code.source.index("=", code.span(target)[1])
+            equals = code.source.index("=", code.span(target).end)
             yield from (Splice(equals, equals + 1, symbol) for symbol in ("+=", "-="))
         case ast.Expr(ast.Call() | ast.BinOp() as value):  # a result that was thrown away
             mentioned = [getattr(part, "id", "") for part in code.walk([value])]
@@ -49,7 +49,7 @@ def update(code: Code, node: Node) -> Iterator[Splice]:
 def update_backwards(code: Code, node: Node) -> Iterator[Splice]:
     """Such as `=+` for `+=`."""
     if isinstance(node, ast.Assign):
-        equals = code.source.index("=", code.span(node.targets[0])[1])
+        equals = code.source.index("=", code.span(node.targets[0]).end)
         if (symbol := code.source[equals : equals + 2]) in ("=+", "=-"):
             yield Splice(equals, equals + 2, symbol[::-1])
 

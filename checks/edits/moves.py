@@ -53,7 +53,7 @@ def statement_moved(code: Code, node: Node) -> Iterator[Change]:
     (start, end), parent, block = code.line_span(node), code.parent[node], code.block(node)
     text, removal = textwrap.dedent(code.source[start:end]), code.removal(node)
     if block is getattr(parent, "orelse", None) and len(block) == 1:  # its `else` goes too
-        removal = Splice(code.line_span(parent.body[-1])[1], end, "")
+        removal = Splice(code.line_span(parent.body[-1]).end, end, "")
     elif len(block) == 1:
         return
     # A block that returns would go round a faulty test if put ahead of it, or into a loop.
@@ -80,7 +80,7 @@ def branches_swapped(code: Code, node: Node) -> Iterator[Change]:
             rest: list[Node] = node.orelse
             blocks = node.body, rest[0].body if code.text(rest[0]).startswith("elif") else rest
             if name in code.parameters(node) and len({code.margin(b[0]) for b in blocks}) == 1:
-                one, other = ((code.span(b[0])[0], code.span(b[-1])[1]) for b in blocks)
+                one, other = ((code.span(b[0]).start, code.span(b[-1]).end) for b in blocks)
                 yield [Splice(*a, code.source[slice(*b)]) for a, b in permutations([one, other])]
 
 
@@ -211,11 +211,11 @@ def _is_guard(code: Code, node: Node, name: str) -> bool:
 
 
 def _without_branch(code: Code, node: Node) -> Iterator[Splice]:
-    start, is_elif = code.span(node)[0], code.text(node).startswith("elif")
+    start, is_elif = code.span(node).start, code.text(node).startswith("elif")
     if not node.orelse:
         first, last = code.line_span(node)
         yield Splice(first - 1, last, "") if is_elif else code.removal(node)
     elif code.text(node.orelse[0]).startswith("elif"):
-        yield Splice(start, code.span(node.orelse[0])[0] + (0 if is_elif else len("el")), "")
+        yield Splice(start, code.span(node.orelse[0]).start + (0 if is_elif else len("el")), "")
     elif is_elif:
-        yield Splice(code.line_span(node)[0] - 1, code.line_span(node.body[-1])[1], "")
+        yield Splice(code.line_span(node).start - 1, code.line_span(node.body[-1]).end, "")

@@ -56,7 +56,7 @@ def renamed(code: Code, wanted: str) -> Iterator[Change]:
         change = [code.put(use, wanted) for use in uses]
         if name in declared:
             # Python stores a name such as `µ` under another spelling than was typed.
-            heading = HEADING.search(code.source, code.span(declared[name])[0])
+            heading = HEADING.search(code.source, code.span(declared[name]).start)
             assert heading
             change.append(Splice(*heading.span(1), wanted))
         yield change
@@ -75,7 +75,7 @@ def misspelt(code: Code, node: Node) -> Iterator[Splice]:
             others = ["T"] if name == "t" else get_close_matches(name, _attributes(), 3)
             yield from (_last_word(code, node, name, other) for other in others)
         case ast.keyword(str(name)) if name not in KEYWORDS:
-            start = code.span(node)[0]
+            start = code.span(node).start
             others = ["axis"] if name == "dim" else get_close_matches(name, KEYWORDS, 1)
             yield from (Splice(start, start + len(name), other) for other in others)
 
@@ -122,7 +122,7 @@ def _functions(code: Code, node: Node, table: dict[str, str]) -> Iterator[Splice
 
 
 def _last_word(code: Code, node: Node, word: str, other: str) -> Splice:
-    end = code.span(node)[1]
+    end = code.span(node).end
     return Splice(end - len(word), end, other)
 
 

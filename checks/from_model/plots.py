@@ -62,7 +62,10 @@ def drawing_on(axes: Any) -> Drawing:
     for container in containers:
         boxes = [np.asarray(bar.get_bbox().bounds) for bar in container]
         bars = [(y + h / 2, w) if is_sideways else (x + w / 2, h) for x, y, w, h in boxes]
-        add(SIDEWAYS if is_sideways else BARS, [bar for bar in bars if bar[1]])
+        add(
+            SIDEWAYS if is_sideways else BARS,
+            [(middle, length) for middle, length in bars if length],
+        )
     for line in axes.get_lines():
         pairs = np.asarray(line.get_xydata())
         if len(pairs) == 5 and (pairs[0] == pairs[-1]).all():  # as in a box plot

@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 from nbgrader import utils
 from traitlets.config import Config
 
-from checks import leeway, model
+from checks import from_model, leeway
 from checks.structures import difference
 from courseware import model_run
 from courseware.course.delimiters import Delimiters
@@ -119,12 +119,14 @@ class Writer:
 
     def _problems(self, found: model_run.Findings, repeated: list[Example]) -> list[str]:
         if len(found.examples) != len(repeated):
-            return [self._at(self._tests[0], model.RANDOM)]
+            return [self._at(self._tests[0], from_model.RANDOM)]
         problems = []
         for example, again in zip(found.examples, repeated):
             problem = example.problem or again.problem
             if problem or not _agree(example, again):
-                problems.append(self._at(self._sites[example.site].cell, problem or model.RANDOM))
+                problems.append(
+                    self._at(self._sites[example.site].cell, problem or from_model.RANDOM)
+                )
         reached = {example.site for example in found.examples}
         for number, site in enumerate(self._sites):
             if number not in reached:
@@ -245,7 +247,7 @@ def _value(code: str) -> str:
 
 
 def _agree(example: Example, again: Example) -> bool:
-    got, want = model.value_of(again.result), model.value_of(example.result)
+    got, want = from_model.value_of(again.result), from_model.value_of(example.result)
     return not difference(got, leeway.fitted(got, want, **example.options))
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import dropwhile
+from typing import NamedTuple
 
 from courseware.examining.findings import Attempt, best_attempts
 from courseware.model.coursework import Exercise
@@ -21,15 +22,20 @@ class Stage(IntEnum):
     SEARCH = 3  # for mends, when every attempt is over
 
 
-# Each stage, and whether it is patient. Stand-ins are quicker than waiting, so they come first.
+class Round(NamedTuple):
+    stage: Stage
+    is_patient: bool
+
+
+# Stand-ins are quicker than waiting, so they come first.
 ROUNDS = [
-    (Stage.OWN, False),
-    (Stage.FAILED, False),
-    (Stage.ALL, True),
-    (Stage.OWN, True),
-    (Stage.FAILED, True),
-    (Stage.ALL, True),
-    (Stage.SEARCH, True),
+    Round(Stage.OWN, is_patient=False),
+    Round(Stage.FAILED, is_patient=False),
+    Round(Stage.ALL, is_patient=True),
+    Round(Stage.OWN, is_patient=True),
+    Round(Stage.FAILED, is_patient=True),
+    Round(Stage.ALL, is_patient=True),
+    Round(Stage.SEARCH, is_patient=True),
 ]
 ATTEMPTED = (Stage.OWN, Stage.FAILED, Stage.ALL)
 
@@ -48,12 +54,12 @@ class Pass:
 
     @property
     def stage(self) -> Stage:
-        return ROUNDS[self.round][0]
+        return ROUNDS[self.round].stage
 
     @property
     def is_patient(self) -> bool:
         """Otherwise a costly statement is cut short, and what depends on it is put off."""
-        return ROUNDS[self.round][1]
+        return ROUNDS[self.round].is_patient
 
 
 def next_pass(plan: Plan, attempts: Sequence[Attempt], last: Pass | None = None) -> Pass | None:

@@ -5,6 +5,7 @@ import random
 import re
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from courseware.examining.experiments import (
     Call,
@@ -26,7 +27,11 @@ ONLY_STARTS = re.compile(
 )
 WORKED_OUT = (ast.BinOp, ast.Call, ast.Subscript, ast.Compare, ast.ListComp)
 
-Watched = tuple[ast.expr, str, tuple[tuple[str, str], ...]]  # its name, and the values that it took
+
+class Watched(NamedTuple):
+    node: ast.expr
+    name: str
+    noted: tuple[tuple[str, str], ...]  # the shape and the text of each value that it took
 
 
 class Subject:
@@ -55,7 +60,7 @@ class Subject:
     def value(self) -> Question | None:
         """Best of all one that changes. A lone True or False could be guessed."""
         watched = self._watched() if self.call.is_whole else []
-        for node, name, noted in sorted(watched, key=lambda one: len(set(one[2])) == 1):
+        for node, name, noted in sorted(watched, key=lambda one: len(set(one.noted)) == 1):
             values = [value for _, value in noted]
             answer = ", then ".join(values)
             is_fair = len(values) <= MOST_ROUNDS and answer not in ("True", "False", "None")
@@ -76,7 +81,7 @@ class Subject:
         changes = []
         for edit in edits:
             edited = edit.source.split("\n")
-            numbers = [n for n, both in enumerate(zip(lines, edited), 1) if both[0] != both[1]]
+            numbers = [n for n, (old, new) in enumerate(zip(lines, edited), 1) if old != new]
             if (
                 len(lines) == len(edited)
                 and len(numbers) == 1
@@ -91,7 +96,9 @@ class Subject:
             if seen.error:
                 found.append((2, number, line, f"It would raise {seen.error}"))
             elif is_readable and before != after:
-                rank = (seen.outline == self.usual.outline) * (1 if _is_easy(after) else 3)
+                rank = 0
+                if seen.outline == self.usual.outline:
+                    rank = 1 if _is_easy(after) else 3
                 found.append((rank, number, line, f"It would return {after} in place of {before}"))
             elif seen.outline != self.usual.outline:
                 answer = f"It would return {seen.outline} in place of {self.usual.outline}"
@@ -103,7 +110,7 @@ class Subject:
         return self._question("change", number, text, answer)
 
     def _watched(self) -> list[Watched]:
-        return [one for one in self._reached if one[0].lineno not in self.taken]
+        return [one for one in self._reached if one.node.lineno not in self.taken]
 
     @cached_property
     def _reached(self) -> list[Watched]:
@@ -111,7 +118,7 @@ class Subject:
         for node, name in islice(_expressions(self.source).items(), 2 * MOST_TRIED):
             seen = observe(_wrapped(self.source, node, "__note__(({}))"), self.call, self.session)
             if seen and seen.ending == self.usual.ending and 0 < len(seen.noted) < MOST_NOTED:
-                found.append((node, name, seen.noted))
+                found.append(Watched(node, name, seen.noted))
         return found
 
     def _matters(self, node: ast.expr) -> bool:
@@ -149,7 +156,7 @@ def _expressions(source: str) -> dict[ast.expr, str]:
                 is_clear = len(text) <= LONGEST_QUOTED and lines[node.lineno - 1].count(text) == 1
                 if is_read and is_clear and node not in named:
                     parts[node] = f"`{text}` on line {node.lineno}"
-    found = named | dict(sorted(parts.items(), key=lambda part: -len(part[1])))
+    found = named | {node: parts[node] for node in sorted(parts, key=lambda n: -len(parts[n]))}
     return {node: found[node] for node in found if not ONLY_STARTS.fullmatch(ast.unparse(node))}
 
 

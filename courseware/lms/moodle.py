@@ -18,7 +18,7 @@ from courseware.text.numbers import number
 from courseware.text.spreadsheet import Spreadsheet, as_text, folded
 
 # Moodle's importer wants these spelt exactly.
-IMPORTED = ["Identifier", "Grade", "Last modified (grade)", "Feedback comments"]
+REQUIRED, COMMENTS = ["Identifier", "Grade", "Last modified (grade)"], "Feedback comments"
 # Moodle strips the <br> from a download, so only the whole sentence shows that it is ours.
 OUR_COMMENT = (
     r"\s*(?:<br ?/?>)?Mark for (?:{names}): {n} out of {n}"
@@ -40,9 +40,9 @@ def moodle(
     """Only the rows that we mark go back: any other would bring back its old comment."""
     if sheet.column("Scale") is not None:
         raise CourseError(f"{sheet.name} is graded on a scale. Set the assignment to use points.")
-    _, grade, modified = map(sheet.require, IMPORTED[:3])
-    maximum, comment = sheet.require("Maximum grade"), sheet.column(IMPORTED[3])
-    spellings = {folded(heading): heading for heading in IMPORTED}
+    _, grade, modified = map(sheet.require, REQUIRED)
+    maximum, comment = sheet.require("Maximum grade"), sheet.column(COMMENTS)
+    spellings = {folded(heading): heading for heading in [*REQUIRED, COMMENTS]}
     headings = [spellings.get(folded(heading), as_text(heading)) for heading in sheet.headings]
     filled, marks_of_team = Filled(gate, [headings]), defaultdict(set)
     by_student = {result.submission.student: result for result in results}

@@ -58,7 +58,7 @@ class Revision:
         mismatches = [
             f"{exercise.title}: {warning}"
             for exercise in self.coursework.exercises
-            if (warning := rubric.mismatch(exercise, self._items(exercise)[1]))
+            if (warning := rubric.mismatch(exercise, self.new_rubrics.get(exercise.id, [])))
         ]
         return [
             (f"Check these mark schemes of {name}:", mismatches),

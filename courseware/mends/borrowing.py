@@ -84,7 +84,8 @@ def _replacing(code: Code, nodes: list[Node], texts: list[str]) -> Iterator[Loan
                 continue
             shared = sum(min(count, new.count(word)) for word, count in counts.items())
             more, fewer = len(new) - shared, len(old) - shared
-            is_alike = 2 * fewer <= len(old) + is_whole and more <= (8 if shared or not old else 2)
+            most_taken = (len(old) + 1 if is_whole else len(old)) / 2
+            is_alike = fewer <= most_taken and more <= (8 if shared or not old else 2)
             if old != new and (is_last or is_alike):
                 found.append((more + fewer - (3 if is_last else 0), node, text, old))
     for size, node, text, old in sorted(found, key=lambda one: one[0])[:MAX_REPLACED]:

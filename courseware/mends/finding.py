@@ -107,13 +107,13 @@ class Scales:
 
     def _candidate(self, version: Version) -> _Candidate | None:
         guide, before = self._guide, self._before(version.start)
-        codes = [guide.code(version.start.source), guide.code(version.source)]
+        written, mended = guide.code(version.start.source), guide.code(version.source)
         row = dict(zip(guide.probes, guide.bench.run([version.source], guide.probes)[0]))
         missed = {probe for probe, seen in row.items() if not guide.is_right(seen, probe)}
-        if credit.is_tuned(version, missed, guide) or credit.is_typed_in(codes[0], codes[1], guide):
+        if credit.is_tuned(version, missed, guide) or credit.is_typed_in(written, mended, guide):
             return None
         probe = guide.wrong_on(before)
-        old, new = guide.trace(codes, probe)
+        old, new = guide.trace([written, mended], probe)
         comparison = truth.Comparison(version, old, new, guide, probe)
         seems_true = (
             comparison.leaves_earlier_steps()

@@ -78,7 +78,7 @@ def behind_right_results(own: Traced, guide: Guide, probe: Probe) -> set[Node]:
 
 def _trials(code: Code) -> Iterator[tuple[Part, Splice]]:
     nodes = code.walk(code.tree.body)
-    for node in sorted(nodes, key=lambda node: (code.span(node)[0], -code.span(node)[1])):
+    for node in sorted(nodes, key=lambda node: (code.span(node).start, -code.span(node).end)):
         whole = Part(node, words.words(node), True)
         if code.is_step(node) and not code.text(node).startswith("elif"):
             yield whole, code.put(node, "pass")

@@ -1,7 +1,7 @@
 """Make each single edit, and go on from whichever version has come nearest to right."""
 
 import ast
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice
@@ -30,7 +30,12 @@ PAIRED = 64  # single edits, each with an effect of its own
 # In units of nearness: the cost of an edit, and of each like lead that has come to nothing.
 EDIT_COST, DEAD_END = 1.0, 1.0
 
-Effect = list[tuple[Version, Seen]]  # edits that all do the same
+
+class Effect(NamedTuple):
+    """Edits that all do the same."""
+
+    seen: Seen
+    versions: list[Version]
 
 
 class Lead(NamedTuple):
@@ -145,31 +150,30 @@ class Search:
 
         sources = [child.source for child in children]
         rows = self._bench.run(sources, [probe], inside, self._stopper(probe, mends))
-        mending, effects = [], defaultdict[object, Effect](list)
+        mending, effects = [], dict[object, Effect]()
         for child, (seen,) in zip(children, rows):
             # One that is far slower than code which ends has run away. Otherwise it may be right.
             self._bench.was_cut |= seen.error == TOO_SLOW and not before.result
             if mends(seen):
                 mending.append(child)
             elif inside:
-                effects[_behaviour([seen])].append((child, seen))
+                effects.setdefault(_behaviour([seen]), Effect(seen, [])).versions.append(child)
         effects.pop(_behaviour([before]), None)
         passing = self._sort_out(mending)
         if not passing or not self._bench.is_hurried:
             passing += self._sort_out(self._promising(list(effects.values()), before, probe))
-        effective = (same for same in effects.values() if before.error or not same[0][1].error)
+        effective = (same for same in effects.values() if before.error or not same.seen.error)
         return passing, _likeliest(effective)
 
     def _promising(self, effects: list[Effect], before: Seen, probe: Probe) -> list[Version]:
         """The nearest and, of those that spoil no right result, the ones that change least."""
 
         def nearness(same: Effect) -> float:
-            version, seen = same[0]
-            return self._nearness(version, seen.held, probe, [seen], [probe])
+            return self._nearness(same.versions[0], same.seen.held, probe, [same.seen], [probe])
 
         right = self._guide.sound_values(probe).intersection(before.values.get("result", ()))
-        harmless = (same for same in effects if same[0][1].result and right <= same[0][1].held)
-        likely = _likeliest(same for same in harmless if same[0][0].doubt is not Doubt.OFTEN)
+        harmless = (same for same in effects if same.seen.result and right <= same.seen.held)
+        likely = _likeliest(same for same in harmless if same.versions[0].doubt is not Doubt.OFTEN)
         plainest = sorted(likely, key=_words_changed)[:PROMISING]
         nearest = islice(_likeliest(sorted(effects, key=nearness, reverse=True)), PROMISING)
         return list(dict.fromkeys([*nearest, *plainest]))
@@ -244,7 +248,7 @@ def _words_changed(version: Version) -> tuple[int, bool]:
 def _likeliest(effects: Iterable[Effect]) -> Iterator[Version]:
     """One edit for each effect. Or two: a count, or True, may be the same for quite unlike ones."""
     for same in effects:
-        versions, result = [version for version, _ in same], same[0][1].result
+        versions, result = same.versions, same.seen.result
         if result and len(versions) > 1:
             few = sorted(versions, key=lambda version: not version.removes_a_bound)[:4]
             versions = sorted(few, key=lambda version: (version.depth, version.unlikeliness))

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from checks import leeway, model
+from checks import from_model, leeway
 from checks.from_model import plots
 from checks.structures import difference
 from checks.writing_values import as_code, holds_table, is_table
@@ -102,7 +102,7 @@ def _record_variable(example: Example, value: Any) -> None:
     if isinstance(value, float) and math.isnan(value):
         raise Unsuitable("finds that the model answer's value is nan.")
     example.has_nan, example.is_table = ties.holds(value, math.isnan), is_table(value)
-    example.result, example.form = _code_for(value), as_code(model.form_of(value))
+    example.result, example.form = _code_for(value), as_code(from_model.form_of(value))
 
 
 def _code_for(value: Any) -> str:
@@ -111,7 +111,7 @@ def _code_for(value: Any) -> str:
     if len(code := as_code(value)) > LONGEST_VALUE:
         raise Unsuitable("gets too large a value to keep in a test. Check a summary of it.")
     with contextlib.suppress(Exception):
-        if not difference(value, model.value_of(code)):
+        if not difference(value, from_model.value_of(code)):
             return code
     raise Unsuitable(
         f"cannot compare a {type(value).__name__}. It takes numbers, text, dates, arrays, tables, "
@@ -138,7 +138,7 @@ class ModelCall:
         if example.has_nan and not (holds_table(self._result) or ties.holds(arguments, math.isnan)):
             raise Unsuitable("gets nan from the model answer. Choose another example.")
         if not self._agrees(self._run(arguments)[0], self._result):
-            raise Unsuitable(model.RANDOM)
+            raise Unsuitable(from_model.RANDOM)
         parts = self._result if isinstance(self._result, tuple) else [self._result]
         if any(isinstance(part, np.ndarray) and part.ndim == 1 for part in parts):
             example.options["or_row"] = True
@@ -178,7 +178,7 @@ class ModelCall:
         """The variations on which the model answer does as it did on the example."""
         usual = {key: as_code(value) for key, value in self.arguments.items()}
         seed = repr([usual[key] for key in usual if key not in self.example.unprintable])
-        seen, kind = {"{}"}, model.form_of(self._result)[0]
+        seen, kind = {"{}"}, from_model.form_of(self._result)[0]
         oddities: list[Callable[[Any], bool]] = [math.isnan, math.isinf]
         oddities = [test for test in oddities if not ties.holds(self._result, test)]
         for changes in variations(self.arguments, self._fixed, others, seed):
@@ -189,7 +189,7 @@ class ModelCall:
                 continue
             seen.add(code)
             try:
-                arguments = self.arguments | model.value_of(code)
+                arguments = self.arguments | from_model.value_of(code)
                 result = self._quietly(arguments)
                 case = Case(code, _code_for(result))
             except OutOfTime:
@@ -198,7 +198,7 @@ class ModelCall:
                 continue
             else:
                 is_odd = any(ties.holds(result, test) for test in oddities)
-                if not is_odd and model.form_of(result)[0] == kind:
+                if not is_odd and from_model.form_of(result)[0] == kind:
                     yield arguments, result, case
 
     def _stands(self, probe: ties.Probe, arguments: Arguments, result: Any) -> bool:

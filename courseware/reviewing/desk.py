@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from courseware.console import say
 from courseware.course import CONFIG_FILE, Course
@@ -28,6 +29,13 @@ class Refusal(CourseError):
 
 class Conflict(Refusal):
     """What a person was looking at has changed since it was shown."""
+
+
+class Script(NamedTuple):
+    """A marked submission, with its marks."""
+
+    submission: Submission
+    sheet: MarkSheet
 
 
 class Desk:
@@ -119,15 +127,15 @@ class Desk:
     def submission(self, student: str) -> Submission:
         return Submission(self.gradebook.course, self.coursework, student)
 
-    def find(self, student: str) -> tuple[Submission, MarkSheet]:
+    def find(self, student: str) -> Script:
         if self.has_folder(student):
             sheet = sheets.read(submission := self.submission(student), self.gradebook)
             if sheet and sheet.record:
-                return submission, sheet
+                return Script(submission, sheet)
         raise Refusal(f"That submission has not been through `courseware mark {self.name}`.")
 
     def require_current(self, student: str) -> None:
-        if result_of(self.find(student)[0], self.gradebook).state is State.STALE:
+        if result_of(self.find(student).submission, self.gradebook).state is State.STALE:
             raise Refusal(f"The work or its tests have changed. Run `courseware mark {self.name}`.")
 
     def label(self, student: str) -> str:
@@ -141,7 +149,7 @@ class Desk:
     @contextmanager
     def editing(self, student: str, exercise: Exercise, version: str | None) -> Iterator[MarkSheet]:
         """Refuse a change by someone who has not seen the latest one. The caller commits."""
-        with sheets.editing(self.find(student)[0], self.gradebook) as sheet:
+        with sheets.editing(self.find(student).submission, self.gradebook) as sheet:
             if version is not None and version != self.version(sheet, exercise):
                 raise Conflict(CHANGED)
             yield sheet

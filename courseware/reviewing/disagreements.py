@@ -85,7 +85,7 @@ def add_to_sample(desk: Desk, student: str | None = None) -> Json:
             sample.draw(desk.gradebook, desk.coursework)
         except CourseError as error:
             raise Refusal(str(error)) from None
-    elif (sheet := desk.find(student)[1]).awaiting:
+    elif (sheet := desk.find(student).sheet).awaiting:
         raise Refusal("This student is not fully marked yet.")
     else:
         sample.add(desk.gradebook, desk.coursework, sheet)

@@ -1,6 +1,6 @@
 """The lecturer's own pages: what needs a person, how the team is marking, and each student."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from courseware.marks import entering, moderation
 from courseware.marks.attention import failure
@@ -17,7 +17,7 @@ from courseware.reviewing.desk import LECTURER, Desk
 def overview(desk: Desk) -> Json:
     students, cases = set(desk.gradebook.course.students(desk.coursework)), []
     sheets = {s: sheet for s, sheet in read_all(desk.coursework, desk.gradebook) if s in students}
-    sizes: dict[tuple[Exercise, tuple[str, ...]], int] = defaultdict(int)
+    sizes = Counter[tuple[Exercise, tuple[str, ...]]]()
     marks: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for student, sheet in sheets.items():
         if matters := [
@@ -39,7 +39,8 @@ def overview(desk: Desk) -> Json:
         "unmarked": len(students - sheets.keys()),
         "failing": groups.failing_tests(desk, list(sheets.values())),
         "groups": [
-            (e, d, digest(d), n) for (e, d), n in sorted(sizes.items(), key=lambda g: -g[1])
+            (exercise, diagnosis, digest(diagnosis), size)
+            for (exercise, diagnosis), size in sizes.most_common()
         ],
         "grants": groups.grants(desk),
         "marks": marks,

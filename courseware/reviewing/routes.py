@@ -87,7 +87,7 @@ def post_case(page: Page) -> None:
 
 def get_file(page: Page) -> None:
     name = page.get_query_argument("name", strip=False)
-    page.download(answers.files(page.desk.find(page.student)[0]).get(name), name)
+    page.download(answers.files(page.desk.find(page.student).submission).get(name), name)
 
 
 def get_group(page: Page) -> None:

@@ -29,7 +29,7 @@ def impose(limits: Limits) -> list[str]:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     lower = []
     for flag, (kind, _) in SYMPTOMS.items():
-        ceiling = resource.getrlimit(kind)[1]
+        _, ceiling = resource.getrlimit(kind)
         if ceiling != resource.RLIM_INFINITY and ceiling < wanted[flag]:
             lower.append(flag)
         limit = ceiling if flag in lower else wanted[flag]
@@ -41,5 +41,6 @@ def impose(limits: Limits) -> list[str]:
 def require_full_limits(lower: list[str], error: str) -> None:
     """Blame the machine if one of its lower limits may have caused this error."""
     for flag in lower:
-        if re.search(SYMPTOMS[flag][1], error):
+        _, symptoms = SYMPTOMS[flag]
+        if re.search(symptoms, error):
             raise MachineFault(f"`ulimit {flag}` is below the course's limit here. Raise it.")

@@ -236,8 +236,9 @@ class Session:
             while True:
                 spent = connection.seconds + outside.seconds - started
                 asked = outside.exchange(message, spent)
-                if asked.value[0] == "ended":
-                    return asked.value[1], stop, was_in_a_call
+                match asked.value:
+                    case "ended", facts:
+                        return facts, stop, was_in_a_call
                 if spent > limit:
                     raise OutOfTime(f"The test was stopped after {limit:g} seconds of calls.")
                 try:
@@ -262,7 +263,8 @@ class Session:
             message: Any = ("use", number, operation, asked.payload, lines)
             seconds *= 4 if lines else 1
         else:
-            message = ("read", asked.value[1])
+            _, names = asked.value
+            message = ("read", names)
         reply = self.connection.request(message, seconds)
         self.call_signs |= reply.signs
         if not reply.error:

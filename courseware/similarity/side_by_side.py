@@ -118,7 +118,7 @@ class Viewer:
                     lines.append(Quote(self._have_all(traces), text[start:end]))
             phrases = {span: t for t, span in found if t in shared and t.kind is Evidence.PHRASE}
             runs = _joined(phrases)
-            for start, end in sorted(runs, key=lambda run: run[0] - run[1])[:1]:
+            for start, end in sorted(runs, key=lambda run: len(range(*run)), reverse=True)[:1]:
                 inside = [trace for span, trace in phrases.items() if start <= span[0] < end]
                 quotes.append(Quote(self._have_all(inside), text[start:end]))
             in_runs = {place for run in runs for place in range(*run)}
@@ -151,7 +151,7 @@ class Viewer:
         text, depths = self._hidden(pair, passage.text), np.zeros(len(passage.text), int)
         for (start, end), traces in self._matching(passage, shared).items():
             is_rare = min(shared[trace] for trace in traces) <= self.scales.few
-            depths[start:end] = np.maximum(depths[start:end], 1 + is_rare)
+            depths[start:end] = np.maximum(depths[start:end], 2 if is_rare else 1)
         parts, start = [], 0
         for depth, run in groupby(depths.tolist()):
             part = text[start : (start := start + len(list(run)))]
@@ -181,5 +181,9 @@ def _quoted(text: str) -> str:
 def _joined(spans: Iterable[Span]) -> list[Span]:
     runs: list[Span] = []
     for start, end in sorted(spans):
-        runs.append((runs.pop()[0] if runs and start < runs[-1][1] else start, end))
+        earlier_start, earlier_end = runs[-1] if runs else (0, 0)
+        if start < earlier_end:
+            runs[-1] = earlier_start, end
+        else:
+            runs.append((start, end))
     return runs

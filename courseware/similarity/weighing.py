@@ -181,7 +181,8 @@ class Scales:
         for n, strength in enumerate(strengths):
             # An answer that several unconnected students have is hardly more unusual than that.
             is_best = strength >= 0.9 * strength.max(axis=1, keepdims=True)
-            rivals = (is_best & is_typical[n]).sum(axis=1, keepdims=True) - is_best * is_typical[n]
+            is_rival = is_best & is_typical[n]
+            rivals = is_rival.sum(axis=1, keepdims=True) - np.where(is_rival, 1, 0)
             chance = chances[n][is_typical[n].astype("i1"), strength]
             evidence[n] = -np.log(np.maximum(chance, rivals / 2 / len(self.works)))
         return evidence

@@ -149,13 +149,15 @@ def _recognise(
 
     def holds(cell: Cell) -> int:
         is_copied = cell.role is not Role.ANSWER and words_of(cell.released) in texts - {""}
-        return is_copied + ("nbgrader" in cell.metadata and cell.grade_id in ids)
+        has_its_id = "nbgrader" in cell.metadata and cell.grade_id in ids
+        return [is_copied, has_its_id].count(True)
 
     def rank(choice: tuple[Coursework, str]) -> tuple[float, bool]:
-        cells = choice[0].cells_of(choice[1])
-        is_named = choice[0] is coursework and choice[1] == _stem(path)
+        candidate, notebook = choice
+        evidence = sum(map(holds, candidate.cells_of(notebook)))
+        is_named = candidate is coursework and notebook == _stem(path)
         # nbgrader goes by the name alone, so that is doubted only on twice the evidence.
-        return sum(map(holds, cells)) * (1 + is_named), is_named
+        return 2 * evidence if is_named else evidence, is_named
 
     choices = [(one, name) for one in (coursework, *courseworks) for name in one.notebooks]
     best = max(choices, key=rank)

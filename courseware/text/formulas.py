@@ -7,6 +7,7 @@ from itertools import accumulate
 from math_core import LatexError, LatexToMathML
 
 MAX_NESTING = 200  # commands, groups and scripts, each of which may deepen the converter's stack
+NESTING = {"{": 1, "}": -1, "begin": 1, "end": -1}
 PLACE = re.compile(r"⁅\d+⁆")  # punctuation, as a dollar is, so that emphasis beside it is the same
 TOKEN = re.compile(
     r"""(?P<code> (?s:^[ ]*(?P<fence>`{3,}+|~{3,}+)[^`\n]*\n.*?(?:^[ ]*(?P=fence)|\Z))
@@ -47,7 +48,7 @@ def lift(text: str) -> tuple[str, dict[str, str]]:
         elif token.isspace():  # no formula outlasts its paragraph
             closer = ""
         else:
-            depth = max(depth + (token == "{") - (token == "}"), 0)
+            depth = max(depth + NESTING.get(token, 0), 0)
     for number, part in enumerate(parts := [*parts, text[done:]]):
         parts[number] = place(part) if number % 2 else PLACE.sub(lambda m: place(m[0]), part)
     return "".join(parts), lifted
@@ -81,7 +82,7 @@ def typeset(source: str) -> str:
 
 def _has_bare_break(latex: str) -> bool:
     tokens = re.findall(r"\\(\\|begin|end)", latex)
-    depths = accumulate((token == "begin") - (token == "end") for token in tokens)
+    depths = accumulate(NESTING.get(token, 0) for token in tokens)
     return ("\\", 0) in zip(tokens, depths)
 
 

@@ -1,4 +1,7 @@
+import itertools
+import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import zipfile
@@ -17,7 +20,6 @@ from courseware.marks.results import State, cohort
 from courseware.model.coursework import Way
 from courseware.model.stored import FORMAT, UNRENEWED
 from tests.keeping.conftest import contents
-from tests.keeping.test_archive import Stopped, stop_at
 from tests.tiny import Tiny
 
 BACKUP = "gradebook-backup/before-format-4.db"
@@ -65,13 +67,29 @@ def test_it_happens_once_after_a_backup_that_git_ignores(unpack, number, capsys)
         (files, "write", 9),  # between one student's two notebooks
     ],
 )
-def test_stopped_at_any_stage_it_loses_nothing(unpack, step, monkeypatch):
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_killed_at_any_stage_it_loses_nothing(unpack, step):
     root = unpack(3).root
     before = dump(root / "gradebook.db")
-    with monkeypatch.context() as patch, pytest.raises(Stopped):
-        stop_at(patch, *step)
-        Course(root)
+    if (child := os.fork()) == 0:
+        try:
+            kill_at(*step)
+            Course(root)
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
     assert states(root) == {State.COMPLETE} and dump(root / BACKUP) == before
+
+
+def kill_at(module, name, count):
+    function, calls = getattr(module, name), itertools.count(1)
+
+    def call(*arguments, **options):
+        if next(calls) == count:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return function(*arguments, **options)
+
+    setattr(module, name, call)
 
 
 def test_a_newer_format_is_refused_by_name(tiny, capsys):
