@@ -176,7 +176,8 @@ class _Lender:
                 found = self._spellings(node.args[0])
             elif is_name and node.id in self._parameters and not (found and value > 0):
                 found = [self._parameters[node.id]]
-            elif not found or value < 0:
+            # A part that changes from round to round may match one of the student's only at first.
+            elif not found or value < 0 or (len(set(values)) > 1 and not is_name):
                 found = found + (self._by_role(node) if is_name else self._from_parts(node))
             self._spelt[node] = list(dict.fromkeys(found))[:MAX_SPELLINGS]
         return self._spelt[node]

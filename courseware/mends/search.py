@@ -94,7 +94,7 @@ class Search:
 
         def promise(lead: Lead) -> float:
             dead_ends = 0 if lead.pairs else self._followed[lead.sort]
-            return lead.version.nearness - EDIT_COST * lead.version.edits - DEAD_END * dead_ends
+            return lead.version.nearness - EDIT_COST * lead.version.depth - DEAD_END * dead_ends
 
         return max(filter(is_open, self._leads), key=promise, default=None)
 
@@ -215,7 +215,7 @@ class Search:
         before = [seen.result for seen in version.parent.seen] if version.parent else []
         if not (is_telling and results == before or syntax_error(version.source)):
             self._bench.work += TRACE_WORK
-            held = guide.trace([guide.code(version.source)], home)[0].held
+            held = guide.trace([guide.code(version.source)], home)[0].whole_values
             version.nearness = self._nearness(version, held, home, version.seen, guide.typical)
             self._leads.append(Lead(version))
 
@@ -232,6 +232,7 @@ class Search:
         results = sum(map(self._guide.nearness_of_result, seen, probes)) / len(probes)
         likelihood: float = version.kinds.count(repertoire.MISSPELT) - version.doubts
         likelihood += sum(step.is_in_a_helper for step in version.way) / 2
+        likelihood += 2 * sum(step.removes_a_bound for step in version.way)
         # What is borrowed from a right answer is sure to give some of its values.
         lent = sum(len(step.brought) for step in version.way if step.kind == BORROWED)
         return (

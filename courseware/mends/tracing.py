@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from checks.edits.code import Code, Node, Splice, spliced
 from checks.edits.expressions import is_value
-from courseware.sandbox.trial_runs import NOTE
+from courseware.sandbox.trial_runs import NOTE, ROWS
 
 
 def parts_of(code: Code) -> list[Node]:
@@ -41,6 +41,11 @@ class Traced:
     def landmarks(self) -> set[int]:
         """Its values but for those of a loop's middle rounds, which would count a step again."""
         return {value for some in self._values.values() for value in some[:1] + some[-1:]}
+
+    @property
+    def whole_values(self) -> set[int]:
+        """Its values but for single rows, which a mere change of shape can make look right."""
+        return {v for key, some in self._values.items() if not key.startswith(ROWS) for v in some}
 
     def first(self, node: Node) -> int:
         """What a part first gave, which no later round of a loop has affected. 0 if nothing."""

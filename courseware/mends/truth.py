@@ -6,9 +6,11 @@ after it still matter, and the whole agrees with the model answer on fresh input
 """
 
 import ast
+import re
 
 from checks.edits.code import Code, Node, names_in
 from checks.edits.expressions import SIZE
+from checks.edits.moves import LOOPS
 from checks.edits.repertoire import FACTOR, Doubt
 from courseware.mends import words
 from courseware.mends.bench import Probe, Seen
@@ -19,6 +21,7 @@ from courseware.mends.versions import BORROWED, Version
 
 # The share of fresh inputs on which a mend may still be wrong, for another fault of the student's.
 MAY_MISS, MAY_MISS_IF_DOUBTFUL = 0.4, 0.05
+INFINITY = re.compile(r"""-?(np\.inf|float\("inf"\))""")  # a sound start for the best so far
 MOST_TAKEN, MOST_REPLACED = 12, 2  # of the student's words, by one edit and by a borrowed one
 
 
@@ -39,6 +42,11 @@ class Comparison:
 
     def _is_strange(self, part: Node) -> bool:
         return self.new.first(part) > 0 and self._right.keys().isdisjoint(self.new.values(part))
+
+    def _undoes_its_operands(self, part: Node) -> bool:
+        """Whether it only gives again a value from within itself, as `n * (x / n)` does."""
+        within = (self.new.first(inner) for inner in ast.walk(part) if inner is not part)
+        return self.new.first(part) > 0 and self.new.first(part) in within
 
     def leaves_earlier_steps(self) -> bool:
         """Whether it still comes by each right value that the student's code did."""
@@ -65,11 +73,13 @@ class Comparison:
             if is_added and not is_reshaped and FACTOR not in version.kinds:
                 if any(map(self._is_strange, going_in)):
                     return False
+            if isinstance(part, ast.BinOp) and is_added and self._undoes_its_operands(part):
+                return False
         outermost = [part for part in self._changed if isinstance(new.code.parent[part], ast.stmt)]
         strange = [
             p for p in outermost if self._is_strange(p) and new.first(p) not in self._old.held
         ]
-        if version.doubts and strange:
+        if version.doubts and any(not INFINITY.fullmatch(new.code.text(p)) for p in strange):
             return False
         # Where the values are too plain to tell, a doubtful edit must read more like an answer.
         is_told = any(new.first(part) > 0 and not self._is_strange(part) for part in self._changed)
@@ -106,10 +116,17 @@ class Comparison:
         unreached = [one.node for one in idle.parts if one.is_whole]
         if _returns(new.tree) > _returns(old.tree) and _returns(*unreached):
             return False  # a new `return` goes round one of the student's
+        loops = [node for node in new.walk(new.tree.body) if isinstance(node, LOOPS)]
+        for part in (part for part in self._changed if self.new.first(part) == self._result > 0):
+            if any(new.scope[o] is new.scope[part] and o.lineno > part.lineno for o in loops):
+                return False  # it has the result before the student's loop begins
         for one in idle.parts:
             text, value = new.text(one.node), getattr(one.node, "value", one.node)
             is_spare_size = text in old.source and SIZE.fullmatch(text.rpartition("= ")[2])
-            if ast.dump(one.node) in excused or is_spare_size:
+            # Such as zeros that are now all overwritten, but whose shape is still needed.
+            is_assigned = one.is_whole and isinstance(new.parent[one.node], ast.Assign)
+            is_only_room = is_assigned and brought.isdisjoint(one.words)
+            if ast.dump(one.node) in excused or is_spare_size or is_only_room:
                 continue
             if not one.is_whole:
                 is_own_call = isinstance(one.node, ast.Call) and brought.isdisjoint(one.words)

@@ -49,7 +49,8 @@ class Version:
         for step in self.way:
             brought, taken = _gist(step.brought), _gist(step.taken)
             change = frozenset((brought - taken).items()), frozenset((taken - brought).items())
-            counted[change if any(change) else step] = step.size
+            same = change if any(change) else step
+            counted[same] = max(counted.get(same, 0), step.size)
         return len(self.start.repairs) + sum(counted.values())
 
     @property

@@ -99,6 +99,16 @@ TRUE = {
         ("2)", "2) / len(x)", Doubt.OFTEN, FACTOR),
     ),
     "a stable formula kept": (LOGISTIC, STABLE, ("1 / (1 + e))", "e / (1 + e))", Doubt.OFTEN)),
+    "a spare print beside it": (
+        MEAN_GAP,
+        "print('working')\nreturn np.sum((x - y) ** 2)",
+        ("np.sum", "np.mean"),
+    ),
+    "zeros that are now all overwritten": (
+        ("return x * y", *MEAN_GAP[1:]),
+        "t = np.zeros(len(x))\nfor i in range(len(x) - 1):\n    t[i] = x[i] * y[i]\nreturn t",
+        ("len(x) - 1", "len(y)"),
+    ),
     "a sign": (LOGISTIC, "return 1 / (1 + np.exp(x))", ("exp(x)", "exp(-x)", Doubt.OFTEN)),
     "a line taken out": (PLACE, "i = sum(v < y for v in x)\ni -= 1\nreturn i", ("i -= 1\n", "")),
     "a spare term taken out": (
@@ -122,6 +132,11 @@ UNTRUE = {
         MEAN_GAP,
         "n = x.size\nreturn np.mean((x - y) ** 2) / n",
         ("np.mean((x - y) ** 2) / n", "n * (np.mean((x - y) ** 2) / n)", Doubt.OFTEN),
+    ),
+    "a factor makes floats by accident": (
+        ("return x * y", *MEAN_GAP[1:]),
+        "t = np.zeros(len(x), int)\nfor i in range(len(x)):\n    t[i] = x[i] * y[i]\nreturn t",
+        ("int)", "int) / 2", Doubt.OFTEN, FACTOR),
     ),
     "a reversal undoes a list that was built backwards": (
         SHIFT,
@@ -231,6 +246,26 @@ def test_the_same_change_in_two_places_is_one_edit():
     mean, divided, sign = ("np.sum", "np.mean"), ("x @ y", "x @ y / n"), ("a + b", "a - b")
     assert edited(answer, mean, divided).edits == 1
     assert edited(answer, mean, sign).edits == 2
+
+
+DESCENT = """w = x
+for _ in range(3):
+    w = w - 0.1 * np.sum(w - y) * y / len(y)
+return w, np.mean((w - y) ** 2)"""
+SLIPS = """w = x
+for _ in range(3):
+    loss = np.sum((w - y) ** 2)
+    w = w - 0.1 * np.sum(w - y) * y
+return loss, w"""
+
+
+def test_slips_are_mended_one_after_another_and_a_repeat_is_free(kernel, monkeypatch):
+    """A sum for a mean twice, a stale loss, and the results in the wrong order."""
+    model, calls = function(DESCENT), MEAN_GAP[1]
+    task = Task(ASKED, [edited(SLIPS).start], [model], ["np"], kernel.test_of(calls), [])
+    monkeypatch.setattr(bench, "SLOW_SECONDS", 60)
+    [found, *_], _ = find(task, kernel, 3)
+    assert found.edits == 3 and "return w, loss" in found.version.source
 
 
 @pytest.mark.parametrize(("seconds", "is_cut"), [(0, False), (bench.SEARCH_SECONDS, True)])

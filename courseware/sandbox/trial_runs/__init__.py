@@ -33,6 +33,7 @@ FUNCTION_START = re.compile(r"(?<=\n\n)(?=def )")
 NOTE, SPOIL, RECORD = "__note__", "__spoil__", "__record__"
 # In place of an error's name.
 TOO_MUCH_WORK, TOO_SLOW = "too much work", "too slow"
+ROWS = "rows of "  # starts the key of a noted array's first and last rows
 REPLY_SECONDS = 2  # after this long, what is done is sent back, and the rest is asked for again
 MAX_NOTES = 6  # for one part of the code
 
@@ -190,7 +191,7 @@ class Run:
         for key, last in self._last.items():
             found[str(key)] = [*self._notes[key], digest(last)]
             if isinstance(last, np.ndarray) and last.ndim and len(last):  # as a loop would see it
-                found[f"rows of {key}"] = [digest(last[0]), digest(last[-1])]
+                found[f"{ROWS}{key}"] = [digest(last[0]), digest(last[-1])]
         return found
 
     def _note(self, key: int, value: Any) -> Any:
