@@ -1,10 +1,12 @@
 """The `courseware` command."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from courseware.console import write
@@ -50,10 +52,7 @@ def _run(command: str, allow_unconfined: bool = False, **options: Any) -> bool |
     """Each command is the function of that name in the module of that name."""
     if command != "init" and sys.platform == "win32":
         raise CourseError("Building and marking need Linux or macOS. On Windows, use WSL.")
-    # jsonschema does without this checker of web addresses, which is half of nbgrader's start-up.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    # Imported late, because nbgrader takes seconds to load and --help should not.
-    verb = getattr(import_module(f"courseware.{command}"), command)
+    verb = getattr(_imported(f"courseware.{command}"), command)
     if command == "init":
         return verb(**options)
     from courseware.course import Course
@@ -61,6 +60,20 @@ def _run(command: str, allow_unconfined: bool = False, **options: Any) -> bool |
     course = Course(Path.cwd())
     course.settings.allow_unconfined |= allow_unconfined
     return verb(course, **options)
+
+
+def _imported(name: str) -> ModuleType:
+    """Import a command only now, because nbgrader takes seconds to load and --help should not."""
+    if "nbgrader" in sys.modules:
+        return import_module(name)
+    # jsonschema does without this checker of web addresses, which is half of nbgrader's start-up.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    gc.disable()  # a further third goes on looking for garbage in the libraries
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _coursework(text: str) -> str:

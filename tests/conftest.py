@@ -1,9 +1,12 @@
 import errno
+import gc
 import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
+import nbgrader.api
 import pytest
 
 from courseware import files
@@ -25,6 +28,18 @@ def pytest_configure(config):
             for path in set(folder.glob("checks/**/*.py")) - {folder / name for name in current}:
                 path.unlink()
             files.write_all(folder, current)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would go through all the libraries
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_alembic():
+    """For each new gradebook, nbgrader starts a program that always gives the same answer."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(nbgrader.api, "get_alembic_version", cache(nbgrader.api.get_alembic_version))
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -4,6 +4,7 @@ import copy
 import json
 import logging
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import nbformat
@@ -160,11 +161,11 @@ class Source:
             name: getattr(preprocessors, name)(config=config, log=QUIET)
             for name in TO_MASTER + TO_RELEASED
         }
-        cells, taken, validator = [], {cell.id for cell in earlier}, MetadataValidator()
+        cells, taken = [], {cell.id for cell in earlier}
         for number, node in enumerate(nodes):
             master, released, problem = copy.deepcopy(node), "", None
             try:
-                validator.validate_cell(master)
+                _validate(master.cell_type, json.dumps(master.metadata))
                 for name in TO_MASTER:
                     steps[name].preprocess_cell(master, {"language": "python"}, number)
                 cleared = copy.deepcopy(master)
@@ -199,6 +200,13 @@ class Source:
                 where = rules.place(self.name, cells[-1], number)
                 self._problems.append(f"{where} is not valid: {problem}")
         return cells
+
+
+@lru_cache(maxsize=1024)
+def _validate(cell_type: str, metadata: str) -> None:
+    """Check a cell's metadata. nbgrader is slow at it, and a command reads a source many times."""
+    cell = {"cell_type": cell_type, "metadata": json.loads(metadata), "source": ""}
+    MetadataValidator().validate_cell(nbformat.from_dict(cell))
 
 
 def _cause(error: Exception) -> str:

@@ -60,7 +60,12 @@ class Comparison:
             return False
         if self._result in old.held:
             return True  # only what comes after the result is wrong
-        return self._sound.intersection(map(old.first, old.parts)) <= self.new.held
+        parts = old.parts
+        if all(self.new.first(part) in self._sound for part in self._changed):
+            # A right value may give way to a later one, as a sum does to the mean.
+            kept = set(map(ast.dump, self.new.parts))
+            parts = [part for part in parts if ast.dump(part) in kept]
+        return self._sound.intersection(map(old.first, parts)) <= self.new.held
 
     def corrects_the_step(self) -> bool:
         """Whether each step that it adds starts from a right value, and each changed gives one."""

@@ -181,6 +181,13 @@ def _is_stub(node: ast.stmt) -> bool:
 
 
 def _names(code: CodeType, opnames: Collection[str]) -> set[str]:
-    names = {step.argval for step in dis.get_instructions(code) if step.opname in opnames}
+    return {name for opname, name in _uses(code) if opname in opnames}
+
+
+@lru_cache(maxsize=64)
+def _uses(code: CodeType) -> set[tuple[str, str]]:
+    """Return each load and store of a name, in the code and in the functions inside it."""
+    steps = dis.get_instructions(code)
+    own = {(step.opname, step.argval) for step in steps if step.opname in LOADS + STORES}
     inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return names.union(*(_names(function, opnames) for function in inner))
+    return own.union(*map(_uses, inner))

@@ -35,6 +35,10 @@ def doing_nothing(exercise):
     ]
 
 
+def without_the_visible_tests(judge, sources):
+    return [(marked, False) for marked in judge._mark(judge.coursework, sources, False)]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("coursework", "exercise"), distinct_exercises())
 def test_the_tests_judge_the_bank_the_mutants_and_doing_nothing(coursework, exercise, monkeypatch):
@@ -43,6 +47,9 @@ def test_the_tests_judge_the_bank_the_mutants_and_doing_nothing(coursework, exer
     assert kinds.count(True) >= 3 and kinds.count(False) >= 5
     monkeypatch.setattr(proving, "read_answers", lambda *a: lazy + bank if a[-1] == BANK else [])
     monkeypatch.setattr(COURSE.settings, "slip_share", 0)  # no verdict depends on a mend
+    # Only advice comes of these further runs, and other tests cover it.
+    monkeypatch.setattr(proving, "coincidences", lambda *a: [])
+    monkeypatch.setattr(proving.Judge, "mark", without_the_visible_tests)
     proof = proving.prove_exercise(COURSE, coursework, exercise)
     assert proof.mutants > proof.equivalent
     assert [edit.after for edit in proof.survivors] == []
