@@ -4,6 +4,7 @@ import argparse
 import shutil
 import statistics
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -67,11 +68,13 @@ def with_mistakes(course: Course, names: list[str], size: int, runs: int) -> Non
         )
 
 
-def cohorts(course: Course, names: list[str], size: int, runs: int, kept: Path) -> None:
+def cohorts(
+    course: Course, names: list[str], kinds: Sequence[str], size: int, runs: int, kept: Path
+) -> None:
     jobs = local_jobs(None, course.settings.memory_mb)
     students = {
         (name, kind): [answers_of(course.coursework(name), kind, n) for n in range(size)]
-        for kind in KINDS
+        for kind in kinds
         for name in (names[:1] if kind == "mixed" else names)  # its baselines take 20 minutes
     }
     everyone = [(name, answers) for (name, _), group in students.items() for answers in group]
@@ -100,7 +103,9 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--runs", type=int, default=3, help="of our own marking")
     parser.add_argument("--baselines", type=Path, help="a file that keeps them for the next time")
     parser.add_argument(
-        "--quick", action="store_true", help="only with mistakes, beside bare Python"
+        "--quick",
+        action="store_true",
+        help="only right answers beside nbgrader, and mistakes beside bare Python",
     )
     arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory() as scratch:
@@ -110,11 +115,13 @@ def main(argv: list[str] | None = None) -> None:
         else:
             run(["courseware", "init", "."], root)
         run(["courseware", "build", *arguments.names], root)
-        if arguments.quick:
-            return with_mistakes(Course(root), arguments.names, arguments.size, arguments.runs)
+        course, names, size, runs = Course(root), arguments.names, arguments.size, arguments.runs
         kept = arguments.baselines or root / "baselines.json"
-        cohorts(Course(root), arguments.names, arguments.size, arguments.runs, kept)
-        slow_submissions(Course(root), arguments.names, arguments.runs)
+        cohorts(course, names, ["correct"] if arguments.quick else KINDS, size, runs, kept)
+        if arguments.quick:
+            with_mistakes(course, names, size, runs)
+        else:
+            slow_submissions(course, names, runs)
 
 
 if __name__ == "__main__":

@@ -165,7 +165,7 @@ class Source:
         for number, node in enumerate(nodes):
             master, released, problem = copy.deepcopy(node), "", None
             try:
-                _validate(master.cell_type, json.dumps(master.metadata))
+                _validate(master.cell_type, master.source, json.dumps(master.metadata))
                 for name in TO_MASTER:
                     steps[name].preprocess_cell(master, {"language": "python"}, number)
                 cleared = copy.deepcopy(master)
@@ -203,9 +203,9 @@ class Source:
 
 
 @lru_cache(maxsize=1024)
-def _validate(cell_type: str, metadata: str) -> None:
+def _validate(cell_type: str, source: str, metadata: str) -> None:
     """Check a cell's metadata. nbgrader is slow at it, and a command reads a source many times."""
-    cell = {"cell_type": cell_type, "metadata": json.loads(metadata), "source": ""}
+    cell = {"cell_type": cell_type, "metadata": json.loads(metadata), "source": source}
     MetadataValidator().validate_cell(nbformat.from_dict(cell))
 
 
