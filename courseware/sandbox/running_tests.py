@@ -97,7 +97,7 @@ def _compiled(code: Code) -> tuple[CodeType, CodeType | None]:
     if isinstance(final, ast.Expr) and not is_silenced and not is_assertion(final):
         last = compile(ast.Expression(final.value), filename, "eval", AWAITING)
         tree.body.pop()
-    if code.test:
+    if code.test and "assert" in code.text:
         tree = ast.fix_missing_locations(ASSERTIONS.visit(tree))
     return compile(tree, filename, "exec", AWAITING), last
 

@@ -136,6 +136,21 @@ def test_a_method_is_mended(tmp_path):
     assert outcome["scores"] == {"test_Mean": 2.4} and "total += x" in outcome["slip"]["after"]
 
 
+CENTRE = """class Sample:
+    def __init__(self, xs):
+        self.xs = xs
+    def centre(self):
+        return sum(self.xs) / len(self.xs)"""
+
+
+def test_an_edit_that_fits_a_methods_one_case_by_chance_is_not_shown(tmp_path):
+    """There, `max` for `sum` passes too."""
+    cells = notebook("import math", Sample=(CENTRE, "assert Sample([1, 2, 6]).centre() == 3"))
+    answer = CENTRE.replace("len(self.xs)", "(len(self.xs) - 1)")
+    [outcome] = outcomes(tmp_path, cells, Sample=answer).values()
+    assert "sum(self.xs) / len(self.xs)" in outcome["slip"]["after"]
+
+
 AVERAGE = notebook(
     "import time\nimport numpy as np",
     average=(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from courseware.sandbox.trial_runs.digests import TABLES
-from courseware.sandbox.trial_runs.probes import Probe
+from courseware.sandbox.trial_runs.probes import Probe, Step
 
 
 def like(probes: list[Probe]) -> Iterator[Probe]:
@@ -19,15 +19,19 @@ def like(probes: list[Probe]) -> Iterator[Probe]:
 def _varied(probe: Probe, probes: list[Probe]) -> Iterator[Probe]:
     for values in _with_other_rows(list(probe.inputs.values()), may_repeat=True):
         yield probe._replace(inputs=dict(zip(probe.inputs, values)))
-    step = probe.steps[0]
-    if len(probe.steps) > 1 or not (given := step.arguments):
-        return
-    if all(map(_is_plain, given)):
-        calls = (p.steps[0].arguments or () for p in probes if p.steps[0].name == step.name)
-        found = _with_one_changed(given, [call for call in calls if len(call) == len(given)])
-    else:
-        found = _with_other_rows(list(given), may_repeat=False)
-    yield from (Probe([step._replace(arguments=tuple(arguments))]) for arguments in found)
+    for place, step in enumerate(probe.steps):
+        for arguments in _other_arguments(step, probes):
+            steps = list(probe.steps)
+            steps[place] = step._replace(arguments=tuple(arguments))
+            yield probe._replace(steps=steps)
+
+
+def _other_arguments(step: Step, probes: list[Probe]) -> Iterator[list[Any]]:
+    given = step.arguments or ()
+    if not all(map(_is_plain, given)):
+        return _with_other_rows(list(given), may_repeat=False)
+    alike = (one.arguments or () for p in probes for one in p.steps if one.name == step.name)
+    return _with_one_changed(given, [call for call in alike if len(call) == len(given)])
 
 
 def _with_other_rows(values: list[Any], may_repeat: bool) -> Iterator[list[Any]]:
