@@ -218,7 +218,7 @@ class Passes:
         reads: list[set[str]] = []
         for step in steps:
             is_due = step.exercise in one.exercises
-            if one.stage is Stage.SEARCH:
+            if one.stage is Stage.SEARCH or self._is_ordinary:
                 reads.append(self._flow.behind_step(step) if is_due else set())
             else:
                 sequel = Step(self._flow.sequel(step) if is_due else [])

@@ -70,7 +70,11 @@ class Session:
         output, started, limits = Output(), self.connection.seconds, self._limits
         todo = [s for s in statements(source) if not s.is_stub and s not in skipping]
         if self.is_whole:
+            if any(s in skipping for s in statements(source)):
+                source = "\n".join(statement.text for statement in todo)
             self._run_whole(source, output)
+            if self.connection.seconds - started > COSTLY_SECONDS:
+                self.costly.update(todo)
             todo = []
         for statement in todo:
             if (turn := turn_of(statement)) is None:
