@@ -56,6 +56,7 @@ class Search:
         self._most_work, self._has_mend = float(MAX_WORK), False
         self._leads: list[Lead] = []
         self._followed = Counter[tuple[int, bool]]()
+        self._by_results: dict[object, Version] = {}
         self._tried: set[str] = set()
         self._behaviours: set[object] = set()
         self._verdicts: dict[object, bool] = {}  # of the real test, by what a version gives
@@ -159,6 +160,8 @@ class Search:
             elif inside:
                 effects.setdefault(_behaviour([seen]), Effect(seen, [])).versions.append(child)
         effects.pop(_behaviour([before]), None)
+        for same in effects.values():
+            same.versions.sort(key=lambda version: version.kind == BORROWED)
         passing = self._sort_out(mending)
         if not passing or not self._bench.is_hurried:
             passing += self._sort_out(self._promising(list(effects.values()), before, probe))
@@ -166,16 +169,16 @@ class Search:
         return passing, _likeliest(effective)
 
     def _promising(self, effects: list[Effect], before: Seen, probe: Probe) -> list[Version]:
-        """The nearest and, of those that spoil no right result, the ones that change least."""
+        """Return the nearest, and the plainest of those that spoil no right result."""
 
         def nearness(same: Effect) -> float:
             return self._nearness(same.versions[0], same.seen.held, probe, [same.seen], [probe])
 
+        nearest = islice(_likeliest(sorted(effects, key=nearness, reverse=True)), PROMISING)
         right = self._guide.sound_values(probe).intersection(before.values.get("result", ()))
         harmless = (same for same in effects if same.seen.result and right <= same.seen.held)
         likely = _likeliest(same for same in harmless if same.versions[0].doubt is not Doubt.OFTEN)
         plainest = sorted(likely, key=_words_changed)[:PROMISING]
-        nearest = islice(_likeliest(sorted(effects, key=nearness, reverse=True)), PROMISING)
         return list(dict.fromkeys([*nearest, *plainest]))
 
     def _stopper(self, probe: Probe, mends: Callable[[Seen], bool]) -> Callable[[list[Seen]], bool]:
@@ -208,16 +211,22 @@ class Search:
         return passing
 
     def _keep(self, version: Version) -> None:
+        """Make it a lead, unless a likelier one has the same results."""
         guide, home = self._guide, self._home
-        results = [seen.result for seen in version.seen]
-        # Where results are plain, as True is, a useful edit may leave every one as it was.
-        is_telling = all(result and result.values > 0 for result in results)
-        before = [seen.result for seen in version.parent.seen] if version.parent else []
-        if not (is_telling and results == before or syntax_error(version.source)):
-            self._bench.work += TRACE_WORK
-            held = guide.trace([guide.code(version.source)], home)[0].whole_values
-            version.nearness = self._nearness(version, held, home, version.seen, guide.typical)
-            self._leads.append(Lead(version))
+        if syntax_error(version.source):
+            return
+        results = tuple(seen.result for seen in version.seen)
+        # Where results are plain, as True is, quite unlike edits may have the same ones.
+        if all(result and result.values > 0 for result in results):
+            if rival := self._by_results.get(results):
+                if Lead(rival) not in self._leads or _preference(rival) <= _preference(version):
+                    return
+                self._leads.remove(Lead(rival))
+            self._by_results[results] = version
+        self._bench.work += TRACE_WORK
+        held = guide.trace([guide.code(version.source)], home)[0].whole_values
+        version.nearness = self._nearness(version, held, home, version.seen, guide.typical)
+        self._leads.append(Lead(version))
 
     def _passes(self, version: Version, seen: list[Seen]) -> bool:
         results = tuple(one.result for one in seen)
@@ -230,14 +239,19 @@ class Search:
     ) -> float:
         """How near to right it is. Of two that are as near, the likelier slip comes first."""
         results = sum(map(self._guide.nearness_of_result, seen, probes)) / len(probes)
-        likelihood: float = version.kinds.count(repertoire.MISSPELT) - version.doubts
-        likelihood += sum(step.is_in_a_helper for step in version.way) / 2
+        likelihood = version.kinds.count(repertoire.MISSPELT) - version.doubts
         likelihood += 2 * sum(step.removes_a_bound for step in version.way)
         # What is borrowed from a right answer is sure to give some of its values.
         lent = sum(len(step.brought) for step in version.way if step.kind == BORROWED)
         return (
             results - lent * LANDMARK + self._guide.nearness_of_steps(held, on) + 0.3 * likelihood
         )
+
+
+def _preference(version: Version) -> tuple[int, int, float]:
+    """A mistake in a helper is mended there, so that its other callers gain too."""
+    elsewhere = sum(not step.is_in_a_helper for step in version.way)
+    return version.depth, elsewhere, version.unlikeliness
 
 
 def _words_changed(version: Version) -> tuple[int, bool]:

@@ -233,9 +233,9 @@ def test_the_ordinary_policy_says_what_an_early_slip_has_cost(tmp_path):
 def test_a_slow_cell_is_run_again_as_far_as_a_later_answer_needs_it(tmp_path):
     cells = [
         cell("given", "import time\nscale = 3\npause = time.sleep(0.4)"),
-        cell("one", solution("a = 2"), solution=True),
+        cell("one", "a = 2", solution=True),
         graded("first", 1, "assert a == 2"),
-        cell("two", solution("b = scale * a"), solution=True),
+        cell("two", "b = scale * a", solution=True),
         graded("second", 4, "assert b == 6"),
     ]
     assert marked(tmp_path, "ordinary", cells, {"one": "a = 1"})[0]["two"]["knock_on"]["marks"] == 4
