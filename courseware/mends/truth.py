@@ -11,7 +11,7 @@ import re
 from checks.edits.code import Code, Node, names_in
 from checks.edits.expressions import SIZE
 from checks.edits.moves import LOOPS
-from checks.edits.repertoire import FACTOR, Doubt
+from checks.edits.repertoire import FACTOR, OUT_BY_ONE, Doubt
 from courseware.mends import words
 from courseware.mends.bench import Probe, Seen
 from courseware.mends.guide import Guide
@@ -46,7 +46,9 @@ class Comparison:
     def _undoes_its_operands(self, part: Node) -> bool:
         """Whether it only gives again a value from within itself, as `n * (x / n)` does."""
         within = (self.new.first(inner) for inner in ast.walk(part) if inner is not part)
-        return self.new.first(part) > 0 and self.new.first(part) in within
+        # A small whole number may well come up twice, but not from adding one to it.
+        is_telling = self.new.first(part) > 0 or OUT_BY_ONE in self._version.kinds
+        return is_telling and self.new.first(part) in filter(None, within)
 
     def leaves_earlier_steps(self) -> bool:
         """Whether it still comes by each right value that the student's code did."""

@@ -92,7 +92,7 @@ MENDED = {
         "classification_accuracy",
         f"{COUNT}    right = int(a != b)\nreturn right / len(true_labels)",
         "right += int(a == b)",
-        0.4 * 0.75,  # it still fails a special case
+        0.4,  # which another pair of edits earns, by passing the special cases too
     ),
     "two slips": (
         "classification_accuracy",

@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 import pytest
 
-from checks.edits.repertoire import CONSTANT, FACTOR, Doubt
+from checks.edits.repertoire import CONSTANT, FACTOR, OUT_BY_ONE, Doubt
 from courseware.mends import bench
 from courseware.mends.finding import Scales, Task, find
 from courseware.mends.guide import Guide
@@ -137,6 +137,11 @@ UNTRUE = {
         ("return x * y", *MEAN_GAP[1:]),
         "t = np.zeros(len(x), int)\nfor i in range(len(x)):\n    t[i] = x[i] * y[i]\nreturn t",
         ("int)", "int) / 2", Doubt.OFTEN, FACTOR),
+    ),
+    "one is added where one was wrongly taken away": (
+        PLACE,
+        "i = sum(v < y for v in x)\nreturn i - 1",
+        ("i - 1", "i - 1 + 1", Doubt.SELDOM, OUT_BY_ONE),
     ),
     "a reversal undoes a list that was built backwards": (
         SHIFT,
