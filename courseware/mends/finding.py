@@ -129,7 +129,7 @@ class Scales:
         }
         misses = len((missed | misprinted).difference(guide.fresh))
         unlikeliness = self._unlikeliness(version) + STRANGE_STEP * comparison.strange_steps
-        unlikeliness += len(missed) + LATER_STEP * sum(not s.is_in_a_helper for s in version.way)
+        unlikeliness += len(missed) + LATER_STEP * version.outside_helpers
         if (result := row[probe].result) and result.shape != guide.result(probe).shape:
             unlikeliness += OTHER_SHAPE
         if guide.result(probe).values < 0:

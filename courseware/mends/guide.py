@@ -99,6 +99,11 @@ class Guide:
     def vocabulary(self) -> set[str]:
         return set(re.findall(r"\w+", re.sub(r"#.*", "", "\n".join(self.rights))))
 
+    @property
+    def prints(self) -> bool:
+        """Whether a right answer prints, so that printing may be part of the exercise."""
+        return "print" in self.vocabulary
+
     @cached_property
     def spellings(self) -> list[list[str]]:
         return list(map(words.of, self.rights))

@@ -38,11 +38,10 @@ def idle_parts(code: Code, guide: Guide) -> Idle:
     probes = guide.probes
     trials = list(_trials(code))[:MAX_TRIED]
     (usual,) = guide.bench.run([code.source], probes)
-    prints = "print" in guide.vocabulary
 
     def results(row: list[Seen]) -> list[object]:
         found = (seen.result for seen in row)
-        return [one if prints or not one else one._replace(printed=0) for one in found]
+        return [one if guide.prints or not one else one._replace(printed=0) for one in found]
 
     for some in (slice(0, 1), slice(1, 5), slice(5, None)):  # most differ at once
         if trials and probes[some]:
@@ -67,13 +66,17 @@ def behind_right_results(own: Traced, guide: Guide, probe: Probe) -> set[Node]:
     if not right or right.issuperset(wanted):
         return set()
     parts = own.parts[:MAX_TRIED]
-    spoilt = [spliced(code.source, [code.put(p, f"{SPOIL}({code.text(p)})")]) for p in parts]
+    spoilt = [spliced(code.source, [_spoiling(code, part)]) for part in parts]
     rows = guide.bench.run(spoilt, [probe], inside=1)
     cleared: set[Node] = set()
     for part, (seen,) in zip(parts, rows):
         if seen.result and not right.issubset(seen.values.get("result", ())):
             cleared |= {part, *(n for n in ast.walk(part) if n not in own.parts)}
     return cleared
+
+
+def _spoiling(code: Code, node: Node) -> Splice:
+    return code.put(node, f"{SPOIL}({code.text(node)})")
 
 
 def _trials(code: Code) -> Iterator[tuple[Part, Splice]]:
@@ -83,7 +86,7 @@ def _trials(code: Code) -> Iterator[tuple[Part, Splice]]:
         if code.is_step(node) and not code.text(node).startswith("elif"):
             yield whole, code.put(node, "pass")
         elif is_value(code, node) and not isinstance(node, ast.Name):
-            yield whole, code.put(node, f"{SPOIL}({code.text(node)})")
+            yield whole, _spoiling(code, node)
             for operand in operands(code, node):
                 rest = words.without(whole.words, words.words(operand))
                 yield Part(node, rest, False), code.put_node(node, operand)

@@ -129,7 +129,7 @@ class Search:
         guide = self._guide
         suspects = own.suspects(guide.sound_values(probe) if parent.parent else ())
         cleared = behind_right_results(own, guide, probe)
-        if "print" not in guide.vocabulary:
+        if not guide.prints:
             printed = (node.args for node in suspects if called(node) == "print")
             cleared |= {inner for parts in printed for part in parts for inner in ast.walk(part)}
         return [node for node in suspects if node not in cleared]
@@ -250,8 +250,7 @@ class Search:
 
 def _preference(version: Version) -> tuple[int, int, float]:
     """A mistake in a helper is mended there, so that its other callers gain too."""
-    elsewhere = sum(not step.is_in_a_helper for step in version.way)
-    return version.depth, elsewhere, version.unlikeliness
+    return version.depth, version.outside_helpers, version.unlikeliness
 
 
 def _words_changed(version: Version) -> tuple[int, bool]:

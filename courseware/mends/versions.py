@@ -61,6 +61,11 @@ class Version:
     def doubts(self) -> int:
         return sum(step.doubt is not Doubt.SELDOM for step in self.way)
 
+    @property
+    def outside_helpers(self) -> int:
+        """How many of its edits are made elsewhere than in a helper."""
+        return sum(not step.is_in_a_helper for step in self.way)
+
     @cached_property
     def words(self) -> list[str]:
         return words.of(self.source)
