@@ -91,7 +91,7 @@ class Draw:
 
 
 class ShortDraw(Draw):
-    """Its floats have few digits, and its arrays take the given types in turn."""
+    """Random arrays whose floats have few digits, and which take the given types in turn."""
 
     def __init__(self, random: np.random.RandomState, types: Sequence[type], scale: float) -> None:
         super().__init__(random, types[0] is int, scale)

@@ -122,7 +122,7 @@ def as_numbers(value: Any) -> np.ndarray | None:
 
 
 def close(got: np.ndarray, expected: np.ndarray) -> bool:
-    """As np.allclose, which takes several times as long over small arrays."""
+    """Whether values agree, as by np.allclose, which is several times slower on small arrays."""
     if got.shape != expected.shape:
         return False
     is_near = np.abs(got - expected) <= TOLERANCE * (1 + np.abs(expected))
@@ -130,7 +130,7 @@ def close(got: np.ndarray, expected: np.ndarray) -> bool:
 
 
 def matches(got: np.ndarray | None, expected: Any) -> bool:
-    """As `close`, but one number may come in an array of any shape."""
+    """Whether values are `close`, where one number may come in an array of any shape."""
     want = np.asarray(expected, float)
     return got is not None and close(got.reshape(()) if got.size == 1 > want.ndim else got, want)
 

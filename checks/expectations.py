@@ -219,7 +219,7 @@ class Result:
     def _fail_on_tables(
         self, expected: Any, fits: dict[str, bool], comparison: Comparison | None, otherwise: str
     ) -> NoReturn:
-        """Students see expected rows only for a visible case."""
+        """Fail on tables that differ. Students see expected rows only for a visible case."""
         found = difference(self._value, expected) if self._value is not None else None
         diagnosis = self._named_mistake(comparison, fits) or otherwise
         diagnosis = diagnosis or (found.hint if found else self._about_none())

@@ -52,5 +52,5 @@ class CheckFailed(AssertionError):
         self.guarded, self.detail = without(Secret, Own), without()
 
     def _render_traceback_(self) -> list[str]:
-        """Jupyter shows these lines in place of a traceback."""
+        """The lines that Jupyter shows in place of a traceback."""
         return str(self).splitlines()

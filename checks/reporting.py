@@ -49,7 +49,7 @@ class Reporter(ABC):
 
     @property
     def typical(self) -> Outcome | None:
-        """In a further test, how the same code fared on typical inputs, if that is known."""
+        """How the same code fared on typical inputs, if a further test can know that."""
         outcome = OUTCOMES.get(self.exercise, {}).get("values")
         return outcome if self._name != "values" and outcome and outcome.is_current else None
 

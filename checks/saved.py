@@ -18,7 +18,7 @@ _run: dict[str, tuple[str, float]] = {}  # by cell: its text when the kernel las
 
 
 class CannotCheck(Exception):
-    """Its text says why, and what to do."""
+    """The saved notebook cannot be checked. The text says why, and what to do."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,7 +85,10 @@ def _side_by_side(got: pd.DataFrame, want: pd.DataFrame, row: int, column: int) 
 
 
 def fitted(value: Any, expected: Any, within: float, any_order: bool) -> Any:
-    """As `leeway.fitted`. In any order, an index that only numbers the rows does not count."""
+    """Fit a table as `leeway.fitted` does.
+
+    In any order, a mere numbering of rows does not count.
+    """
     if not is_table(value) or value.shape != expected.shape:
         return expected
     if any_order:

@@ -49,7 +49,7 @@ def _stop(message: str, code: int) -> int:
 
 
 def _run(command: str, allow_unconfined: bool = False, **options: Any) -> bool | None:
-    """Each command is the function of that name in the module of that name."""
+    """Run a command, which is the function of that name in the module of that name."""
     if command != "init" and sys.platform == "win32":
         raise CourseError("Building and marking need Linux or macOS. On Windows, use WSL.")
     verb = getattr(_imported(f"courseware.{command}"), command)

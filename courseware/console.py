@@ -21,7 +21,7 @@ def say(text: str, items: Sequence[str] | None = None) -> None:
 
 
 def write(text: str, stream: TextIO) -> None:
-    """The work goes on when the reader of a pipe, such as `head`, has had enough."""
+    """Print a line, and go on even if the reader of a pipe, such as `head`, has gone."""
     try:
         print(UNSAFE.sub("?", text), file=stream, flush=True)
     except BrokenPipeError:

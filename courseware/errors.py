@@ -32,7 +32,7 @@ def is_the_machines(error: BaseException) -> bool:
 
 @contextmanager
 def faults_as_ours(but: type[Exception] = OurFault) -> Iterator[None]:
-    """An error that nothing expected is a fault of this package."""
+    """Raise any error that nothing expected as a fault of this package."""
     try:
         yield
     except (CourseError, MachineFault, OurFault, Unmarkable, OSError, but):

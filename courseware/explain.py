@@ -53,7 +53,7 @@ def _as_it_stands(course: Course, name: str, student: str, exercise: str | None)
 
 
 def _as_archived(course: Course, name: str, student: str, exercise: str | None, text: str) -> str:
-    """The saved text needs nothing of today's package. A mark changed since is shown after it."""
+    """The explanation that was saved with the archive, and after it any mark changed since."""
     titles = {id_: title for title, id_ in HEADING.findall(text)}
     chosen = _chosen(name, titles, exercise)
     parts = ((HEADING.match(part), part) for part in re.split(r"(?m)^(?=== )", text))
@@ -70,7 +70,7 @@ def _total(explanation: str) -> list[str]:
 
 
 def _student(course: Course, name: str, asked: str) -> str:
-    """By id, or by any whole words of the id and name, whatever their case, accents and order."""
+    """Find a student by id, or by whole words of id and name, in any case, accents and order."""
     students = sorted(f.name for f in course.submitted.glob("*") if (f / name).is_dir())
     if asked in students:
         return asked

@@ -114,7 +114,7 @@ def _export(
 
 
 def _roster(course: Course, coursework: Coursework, sheet: Spreadsheet | None) -> Roster | None:
-    """None unless the worksheet is Moodle's."""
+    """Who is in the worksheet, if that is Moodle's."""
     if not sheet or sheet.column("Identifier") is None:
         return None
     folders = {s: course.submitted / s / coursework.name for s in course.students(coursework)}

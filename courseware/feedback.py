@@ -48,7 +48,7 @@ def feedback(course: Course, name: str, pages_now: bool = False) -> bool:
 def _record_for_the_hub(
     gradebook: Gradebook, gate: Gate, final: list[Result], pages: dict[str, str]
 ) -> None:
-    """There these pages are all that goes out, so they count as an export, and end a sitting."""
+    """Record a hub's pages as an export, since they are all that goes out there."""
     past, sent = ExportLog(gradebook, gate.coursework), Filled(gate)
     for result in final:
         if result.submission.is_from_the_exchange and not past.has_page_of(result):

@@ -29,7 +29,7 @@ OURS = (
 
 @dataclass
 class Faults:
-    """A line for each submission that met one."""
+    """The faults met in marking, with a line for each submission that met one."""
 
     machines: list[str] = field(default_factory=list)
     ours: list[str] = field(default_factory=list)
@@ -83,7 +83,7 @@ def _pool(
 
 
 def _is_due(result: Result) -> bool:
-    """A newer package may correct a mark, though an older one's stands until it is marked again."""
+    """Whether to mark it: it has changed, met our fault, or was marked by an older package."""
     met_our_fault = result.record.get("problem") and result.record.get("fault")
     is_older = result.record.get("version") != VERSION
     return result.state is State.STALE or is_older or bool(met_our_fault and result.awaiting)

@@ -84,7 +84,7 @@ def _sum_up(proofs: list[Proof]) -> None:
 
 
 def _compare(place: str, markings: list[Marking]) -> None:
-    """Our marks for the wrong answers, beside the shares that a reader gave them."""
+    """Print our marks for the wrong answers, beside the shares that a reader gave them."""
     if not (wrong := [one for one in markings if not one.answer.is_right]):
         return
     unwarned = sum(one.is_unwarned for one in wrong)

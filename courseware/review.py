@@ -97,7 +97,7 @@ def _describe(record: Moderation, students: int) -> None:
 
 
 def _listen(desk: Desk, port: int | None) -> list[socket.socket]:
-    """On the port that was last used, if none is named, so that links outlive a restart."""
+    """Listen on the port that is named, or else the last, so that links outlive a restart."""
     key = PORT.of(desk.name)
     wanted = port or (desk.gradebook.get(key) or {}).get("port", 0)
     if wanted >= 2**16:

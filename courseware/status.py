@@ -67,7 +67,7 @@ def _describe(course: Course, name: str, in_full: bool) -> None:
 
 
 def _next_step(reasons: set[Reason], is_unsent: bool, send: str) -> str:
-    """Marks come first, then sending what is ready, and then the pages that wait."""
+    """What to do next: marks come first, then sending what is ready, then pages that wait."""
     pressing = [r for r in Reason if r in reasons and (r.needs_attention or r.awaits_marker)]
     if pressing and pressing[0].holds_mark:
         again = ", and export again" if pressing[0].is_the_worksheets else ""

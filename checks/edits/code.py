@@ -63,10 +63,10 @@ def called(node: Node) -> str:
 
 
 class Code:
-    """A *scope* is a function or a method, or else all the statements outside any."""
+    """Some code and its syntax. A *scope* is a function, or all the statements outside any."""
 
     def __init__(self, source: str, known: Collection[str] = (), inputs: Iterable[str] = ()):
-        """`known` holds the names that other cells bind, and `inputs` those that hold data."""
+        """Parse it. `known` has the names that other cells bind, and `inputs` those of data."""
         self.source, self.lines, self._inputs = source, source.split("\n"), sorted(inputs)
         self.tree: ast.Module = _compiled(source, ast.PyCF_ONLY_AST)
         self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
@@ -163,7 +163,7 @@ class Code:
         return [argument.arg for argument in scope.args.args if argument.arg != "self"]
 
     def variables(self, node: Node) -> list[str]:
-        """Those of its scope, with the parameters first."""
+        """The variables of a node's scope, with the parameters first."""
         return self._variables[self.scope[node]]
 
     def counters(self, node: Node) -> list[str]:

@@ -214,7 +214,7 @@ def _swaps(code: Code, items: list[Node]) -> Iterator[Splice]:
 
 
 def brackets(code: Code, node: Node) -> Iterator[Splice]:
-    """Brackets that are missing, misplaced or of the wrong sort."""
+    """Mend brackets that are missing, misplaced or of the wrong sort."""
     if isinstance(node, ast.BinOp):
         last, first = node.left, node.right
         while isinstance(last, ast.BinOp):  # a / b + c for a / (b + c)
@@ -248,7 +248,7 @@ def out_by_one(code: Code, node: Node) -> Iterator[Splice]:
 
 
 def factor(code: Code, node: Node) -> Iterator[Splice]:
-    """A term that lacks a factor or a divisor: 2, a size, or both."""
+    """Give a term the factor or divisor that it lacks: 2, a size, or both."""
     parent = code.parent[node]
     is_added = _is_a(parent, ast.Add, ast.Sub) and not _is_a(node, ast.Add, ast.Sub)
     is_argument = isinstance(parent, ast.Call) and _is_a(node, ast.Mult, ast.Div)

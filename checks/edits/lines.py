@@ -47,7 +47,7 @@ def update(code: Code, node: Node) -> Iterator[Splice]:
 
 
 def update_backwards(code: Code, node: Node) -> Iterator[Splice]:
-    """Such as `=+` for `+=`."""
+    """Turn round an update that is written backwards, such as `=+` for `+=`."""
     if isinstance(node, ast.Assign):
         equals = code.source.index("=", code.span(node.targets[0]).end)
         if (symbol := code.source[equals : equals + 2]) in ("=+", "=-"):

@@ -47,7 +47,7 @@ def subject(code: Code, node: Node) -> Node | None:
 
 
 def statement_moved(code: Code, node: Node) -> Iterator[Change]:
-    """To just before or after a block that holds it, into a loop below it, or to the top."""
+    """Move a statement just before or after its block, into a loop below it, or to the top."""
     if not code.is_step(node) or not code.has_own_lines(node):
         return
     (start, end), parent, block = code.line_span(node), code.parent[node], code.block(node)
@@ -74,7 +74,7 @@ def statement_moved(code: Code, node: Node) -> Iterator[Change]:
 
 
 def branches_swapped(code: Code, node: Node) -> Iterator[Change]:
-    """Of a choice by a setting, such as an axis, for which `!=` would be a riddle."""
+    """Swap the branches of a choice by a setting, such as an axis, where `!=` would be a riddle."""
     match node:
         case ast.If(ast.Compare(ast.Name(name), [ast.Eq()], [ast.Constant(int())]), orelse=[_, *_]):
             rest: list[Node] = node.orelse
@@ -100,7 +100,7 @@ def best_not_kept(code: Code, node: Node) -> Iterator[Change]:
 
 
 def stale_after_loop(code: Code, node: Node) -> Iterator[Change]:
-    """A value is worked out before a loop's last update, so work it out again below the loop."""
+    """Work a value out again below a loop, if it was worked out before the last update."""
     if not isinstance(node, LOOPS) or not code.is_step(node):
         return
     updated = _carried_round(node)
@@ -144,7 +144,7 @@ def _without_updating(code: Code, step: ast.Assign, updated: set[str]) -> str:
 
 
 def first_not_kept(code: Code, node: Node) -> Iterator[Change]:
-    """A loop adds a value to a list after each round, but the one before the first is missing."""
+    """Add the value before the first round to a list that a loop adds to after each."""
     if isinstance(node, LOOPS) and code.is_step(node):
         for step in node.body:
             if isinstance(step, ast.Expr) and called(step.value) == "append":
@@ -152,7 +152,7 @@ def first_not_kept(code: Code, node: Node) -> Iterator[Change]:
 
 
 def loop_runs_on(code: Code, node: Node) -> Iterator[Change]:
-    """For want of a `break`, or of a step of its counter."""
+    """Give a loop the `break`, or the step of its counter, that it lacks."""
     lines = ["break"] if isinstance(node, ast.If) else []
     if isinstance(node, ast.While):
         lines = [f"{name} {step}" for name in _tested(code, node) for step in ("+= 1", "-= 1")]
@@ -164,7 +164,7 @@ def _tested(code: Code, node: Node) -> list[str]:
 
 
 def return_missing(code: Code, node: Node) -> Iterator[Change]:
-    """At the end of a function, or where a value is printed, dropped or only broken out with."""
+    """Add a `return`: at the end, or where a value is printed, dropped or only broken out with."""
     match node:
         case ast.FunctionDef(body=[*_, last]) if not isinstance(last, ast.Return):
             sizes = [f"len({name})" for name in code.parameters(node)]
@@ -180,7 +180,7 @@ def return_missing(code: Code, node: Node) -> Iterator[Change]:
 
 
 def result_dropped(code: Code, node: Node) -> Iterator[Change]:
-    """Such as `x.reshape(-1)` on a line of its own, as if that changed `x`."""
+    """Keep the result of a line such as `x.reshape(-1)`, which does not change `x`."""
     if isinstance(node, ast.Expr) and called(node.value) not in ("print", "append"):
         for name in filter(names_in(node).__contains__, code.variables(node)):
             yield [code.put(node, f"{name} = {code.text(node)}")]
@@ -191,7 +191,7 @@ def _result_tuples(code: Code, function: Node) -> Iterator[str]:
 
 
 def empty_case_missing(code: Code, node: Node) -> Iterator[Change]:
-    """A guard at the top, in place of any that the student has put too late or spelt wrongly."""
+    """Put a guard at the top, in place of any that the student has put too late or misspelt."""
     if isinstance(node, ast.FunctionDef) and (steps := list(filter(code.is_step, node.body))):
         indexed = names_in(*(n.value for n in ast.walk(node) if isinstance(n, ast.Subscript)))
         looped = (names_in(n.iter) for n in ast.walk(node) if isinstance(n, ast.For))

@@ -81,14 +81,14 @@ def misspelt(code: Code, node: Node) -> Iterator[Splice]:
 
 
 def twin(code: Code, node: Node) -> Iterator[Splice]:
-    """A variable that is assigned under two spellings."""
+    """Give one spelling to a variable that is assigned under two."""
     if isinstance(node, ast.Name) and node.id in (own := code.variables(node)):
         others = get_close_matches(node.id, own, 3, 0.8)
         yield from (code.put(node, other) for other in others if other != node.id)
 
 
 def unread_parameters(code: Code, name: str) -> Iterator[Change]:
-    """A parameter that is misspelt wherever it is meant, as `list` for `lst`."""
+    """Respell a parameter that is misspelt wherever it is meant, as `list` for `lst`."""
     if function := code.functions.get(name):
         used = [node for node in code.walk(function.body) if isinstance(node, ast.Name)]
         strangers = sorted({node.id for node in used} - set(code.variables(function)))
@@ -127,7 +127,7 @@ def _last_word(code: Code, node: Node, word: str, other: str) -> Splice:
 
 
 def size(code: Code, node: Node) -> Iterator[Splice]:
-    """A number, or another size, in place of a size of an argument."""
+    """Put a size of an argument in place of a number, or of another size."""
     match node:
         case ast.Constant(int(number) | float(number)) if number > 1:
             pass
@@ -145,7 +145,7 @@ def size(code: Code, node: Node) -> Iterator[Splice]:
 
 
 def wrong_size(code: Code, node: Node) -> Iterator[Splice]:
-    """A factor, a divisor or a count given by keyword, in place of the number of rows."""
+    """Put the number of rows in place of a factor, a divisor or a count given by keyword."""
     parent = code.parent[node]
     is_factor = isinstance(getattr(parent, "op", None), ast.Mult | ast.Div)
     is_count = isinstance(parent, ast.keyword) and type(getattr(node, "value", None)) is int
@@ -167,7 +167,7 @@ def variable(code: Code, node: Node) -> Iterator[Splice]:
 
 
 def confused(code: Code, node: Node) -> Iterator[Change]:
-    """Two variables that have changed places in a line, or one counter for another all along it."""
+    """Swap two variables in a line, or put one counter for another all along it."""
     if isinstance(node, ast.Assign | ast.AugAssign | ast.Return) and node.value:
         uses = [n for n in code.walk([node.value]) if isinstance(n, ast.Name) and is_value(code, n)]
         for one, other in combinations(list(dict.fromkeys(use.id for use in uses))[:5], 2):
@@ -179,7 +179,7 @@ def confused(code: Code, node: Node) -> Iterator[Change]:
 
 
 def attribute(code: Code, node: Node) -> Iterator[Splice]:
-    """Another of an object's own attributes, or one whose `self.` was left out."""
+    """Use another of an object's own attributes, or add a `self.` that was left out."""
     if (is_own_attribute(node) or isinstance(node, ast.Name)) and "self" in code.variables(node):
         own = sorted({n.attr for n in code.parent if is_own_attribute(n)})
         for name in own:
@@ -188,7 +188,7 @@ def attribute(code: Code, node: Node) -> Iterator[Splice]:
 
 
 def call_added(code: Code, node: Node) -> Iterator[Splice]:
-    """A call of one of the notebook's functions."""
+    """Wrap a value in a call of one of the notebook's functions."""
     if is_result(code, node) or (isinstance(node, ast.Name | ast.BinOp) and is_value(code, node)):
         for other in [*code.parameters(node), *code.known]:
             if other not in (getattr(code.scope[node], "name", ""), code.numpy):

@@ -17,7 +17,10 @@ Place = Callable[[Code, Node], bool]
 
 
 def rewriting(table: str, where: Place = lambda code, node: True) -> Rule:
-    """Each line is a pattern, `->`, and its replacements with `|` between. `;` starts a line."""
+    """Make a rule of a table.
+
+    Each line is a pattern, `->`, and its replacements with `|` between, in which `;` starts a line.
+    """
     rows = [line.strip().split(" -> ") for line in table.strip().split("\n")]
     patterns = [(_parsed(before), after.split(" | ")) for before, after in rows]
 

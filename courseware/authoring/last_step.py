@@ -97,7 +97,7 @@ def _installed(requirements: str) -> list[tuple[Requirement, metadata.Distributi
 
 
 def _allows(wanted: Requirement, found: metadata.Distribution) -> bool:
-    """A pin against the lecturer's own range would leave pip nothing to install."""
+    """Whether the lecturer's range allows this version. If not, pip could not install a pin."""
     return not wanted.marker and wanted.specifier.contains(found.version, prereleases=True)
 
 
@@ -106,7 +106,7 @@ def _minor(version: str) -> str:
 
 
 def _pin(found: metadata.Distribution) -> str:
-    """Held only on the Pythons that this version says it is made for."""
+    """A requirement for this version, on only the Pythons that it says it is made for."""
     classifiers = "\n".join(found.metadata.get_all("Classifier", []))
     minors = [int(minor) for minor in re.findall(r"Python :: 3\.(\d+)", classifiers)]
     minors.append(sys.version_info.minor)

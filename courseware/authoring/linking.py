@@ -33,7 +33,7 @@ def link_shared(course: Course) -> None:
 
 
 def _remove_copies_of_checks(course: Course) -> None:
-    """Left there, an old copy would be the one that the lecturer's own notebooks import."""
+    """Delete old copies of `checks`, which the lecturer's own notebooks would import."""
     folders = course.source_folders
     checks_package.require_untouched(folders)
     copies = [path for folder in folders for path in checks_package.copy_in(folder)]

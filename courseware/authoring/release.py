@@ -56,7 +56,7 @@ def make_release(
 
 
 def delimiter_faults(course: Course, coursework: Coursework) -> list[str]:
-    """These stop a release, but not the marking of one that has already gone out."""
+    """The misspelt or unpaired delimiters. They stop a release, but not its marking."""
     delimiters = Delimiters(course.config)
     return [
         f"{rules.where(coursework, cell)} {fault}"
@@ -66,7 +66,7 @@ def delimiter_faults(course: Course, coursework: Coursework) -> list[str]:
 
 
 def _tidied(notebook: NotebookNode) -> NotebookNode:
-    """Without what may hold an answer: widgets' state, and pictures whose text has gone."""
+    """The notebook without what may hold an answer: widgets' state and unshown pictures."""
     kernel = {key: value for key, value in notebook.metadata.items() if key == "kernelspec"}
     notebook.metadata = nbformat.from_dict({**kernel, "language_info": {"name": "python"}})
     ids = set()
@@ -90,7 +90,7 @@ def shown_in(markdown: str, attachments: Iterable[str]) -> list[str]:
 
 
 def make_zip(name: str, contents: dict[str, bytes]) -> bytes:
-    """Undated and uncompressed, so that every machine makes the same bytes."""
+    """Zip a release, undated and uncompressed, so that every machine makes the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, data in sorted(contents.items()):

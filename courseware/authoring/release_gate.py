@@ -155,7 +155,7 @@ def _named_by(code: list[str], beside: dict[str, bytes]) -> tuple[set[str], list
 
 
 def _holds_answers(path: str, data: bytes, coursework: Coursework, delimiters: Delimiters) -> bool:
-    """By a delimiter, or by an answer cell that another program has written out."""
+    """Whether a file has a delimiter, or an answer cell that a program has written out."""
     cells = [c for c in _code_cells(coursework) if c.role is Role.ANSWER and c.source != c.released]
     answers = [cell.source.strip() for cell in cells if "\n" in cell.source.strip()]
     for content in _unpacked(data):

@@ -62,7 +62,7 @@ def is_current(course: Course, coursework: Coursework) -> bool:
 
 
 def are_the_authors(course: Course, coursework: Coursework) -> bool:
-    """An existing course may keep solutions of its own where ours would go."""
+    """Whether the course keeps solutions of its own where ours would go."""
     present = files.read_all(course.solutions / coursework.name).values()
     is_ours = any(f'"{OURS}"'.encode() in data for data in present)
     return not coursework.is_conventional and bool(present) and not is_ours

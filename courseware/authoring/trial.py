@@ -24,7 +24,7 @@ WITHHELD = (
 
 
 class Trial:
-    """Starts at once, so that several run side by side. `problems` waits for the outcome."""
+    """Marks the model answers and a blank release in the background. `problems` waits."""
 
     def __init__(
         self, course: Course, draft: Draft, executor: Executor, allow_failing: bool = False
@@ -84,7 +84,7 @@ class Trial:
         return self._executor.submit(solutions.make, self._course, self.coursework)
 
     def problems_in_solutions(self, failures: dict[Cell, str]) -> list[str]:
-        """Those that do not follow from a problem already found. nbgrader allows them all."""
+        """The solutions' failures that no earlier problem explains. nbgrader allows them all."""
         first = min(map(self.coursework.cells.index, self._failed), default=None)
         earlier = self.coursework.cells[:first] if self._is_strict else ()
         failures = {cell: failures[cell] for cell in earlier if cell in failures}

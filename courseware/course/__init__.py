@@ -55,7 +55,7 @@ class Course:
 
     @property
     def db_url(self) -> str:
-        """nbgrader does not escape the path of its default."""
+        """The gradebook's address. nbgrader does not escape the path of its default, so we do."""
         path = str(self.root / "gradebook.db")
         is_default = self.directory.db_url == f"sqlite:///{path}"
         return f"sqlite:///{quote(path)}" if is_default else str(self.directory.db_url)
@@ -108,7 +108,7 @@ class Course:
         return source.draft(way, past, self.settings.barred_packages, outline)
 
     def forget(self) -> None:
-        """After a build, which may have settled the ways."""
+        """Drop the courseworks that were read, since a build may have changed their ways."""
         self._loaded.clear()
 
     def limits(self, coursework: Coursework) -> Limits:
@@ -133,7 +133,7 @@ class Course:
 
     @contextmanager
     def lock(self, to_archive: bool = False, in_turn: bool = False) -> Iterator[None]:
-        """Held by each command that writes files, since each changes what the others rely on.
+        """Hold the course's lock, as each command that writes files must.
 
         `in_turn` is for nbgrader's autograders, which wait, and may run beside one another.
         """

@@ -30,7 +30,7 @@ class Autotests(InstantiateTests):
     def write_out(
         self, notebook: NotebookNode, shown: str, beside: dict[str, bytes], root: Path
     ) -> None:
-        """This needs a kernel, so what the last build wrote is used while nothing has changed."""
+        """Write out a notebook's tests, or reuse the last build's if nothing has changed."""
         code = [cell for cell in notebook.cells if cell.cell_type == "code"]
         if not self.enabled or not any(self.are_in(cell.source) for cell in code):
             return

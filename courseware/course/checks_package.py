@@ -47,7 +47,7 @@ def copy_in(folder: Path) -> list[Path]:
 
 
 def require_untouched(folders: Iterable[Path]) -> None:
-    """Marking uses our package, and so would ignore whatever was changed in a copy."""
+    """Stop at an edited copy of `checks`, whose changes marking would ignore."""
     copies = {path.resolve() for folder in folders for path in copy_in(folder)}
     if edited := sorted(path for path in copies if path.is_file() and not _is_untouched(path)):
         raise CourseError(

@@ -101,7 +101,7 @@ def readable(setting: str, private: list[Path]) -> str:
 
 
 def ordinary_seconds(config: Config, cell_seconds: float) -> float:
-    """The time for a cell is nbgrader's, unless the course sets only ours."""
+    """The time for an ordinary cell: nbgrader's, unless the course sets only ours."""
     unset = cell_seconds if "cell_seconds" in config.Examiner else NBGRADER_SECONDS
     seconds = config.Execute.get("timeout", config.ExecutePreprocessor.get("timeout", unset))
     return float(seconds) if seconds and seconds > 0 else cell_seconds

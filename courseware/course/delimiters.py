@@ -56,7 +56,7 @@ class Delimiters:
 
 
 def _is_near(line: str, delimiter: str) -> bool:
-    """Capitals show that a line is meant as a delimiter, so it may then be further from one."""
+    """Whether a line is meant as this delimiter. One in capitals may be further from it."""
     words, wanted = _words(line), [word.upper() for word in _words(delimiter)]
     loud = list(takewhile(str.isupper, words))
     loud = [word for word in loud if word != "OF" or loud[0] == "END"]  # END OF is a comment

@@ -242,7 +242,7 @@ def _equals(expected: str, example: Example) -> str:
 
 
 def _value(code: str) -> str:
-    """Longer code is text, so that it is made only once and needs none of the notebook's names."""
+    """Code for a value. Any but a number is text, which is made once and needs no names."""
     return code if re.fullmatch(r"[-\d.e]+|True|False", code) else f"_model.value({code!r})"
 
 
@@ -261,7 +261,7 @@ def _replaced(source: str, changes: dict[ast.Call, str]) -> str:
 
 
 def _indented(source: str) -> str:
-    """As a function's body, with the text of its strings as it was."""
+    """Indent code as a function's body, leaving the text of its strings as it was."""
     strings = [
         n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.Constant | ast.JoinedStr)
     ]

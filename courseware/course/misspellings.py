@@ -14,7 +14,7 @@ from courseware.errors import CourseError
 
 
 def require_known(config: Config) -> None:
-    """Another tool's section is left alone, unless both it and the setting are nearly ours."""
+    """Stop at a setting that is nearly one of ours. Other tools' sections are left alone."""
     ours = {
         section.__name__: section.class_trait_names(config=True)
         for section in Configurable.__subclasses__()
@@ -39,7 +39,7 @@ def _unknown(section: str, name: str, meant: str, otherwise: str = "") -> Course
 
 
 def require_import_names(barred: Iterable[str]) -> None:
-    """A package that is not installed may be barred, if its name is no slip for one that is."""
+    """Stop at a barred name that is a slip for an installed package. Absent ones may stay."""
     for name in barred:
         is_a_name = all(part.isidentifier() for part in name.split("."))
         if is_a_name and find_spec(name.partition(".")[0]):

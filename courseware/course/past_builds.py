@@ -80,7 +80,7 @@ def _require_todays_nbgrader(connection: Connection) -> None:
 
 @contextmanager
 def _connect(db_url: str) -> Iterator[Connection | None]:
-    """None where there is no gradebook yet. This makes none."""
+    """Connect to the gradebook, or yield None if there is none yet. This makes none."""
     try:
         engine = create_engine(db_url, poolclass=NullPool)
         if engine.name == "sqlite":

@@ -25,7 +25,7 @@ def where(coursework: Coursework, cell: Cell) -> str:
 
 
 def place(name: str, cell: Cell, number: int) -> str:
-    """A cell that has no id of nbgrader's is easier to find by counting."""
+    """Say where a cell is: by its id of nbgrader's or, with none, by counting."""
     notebook = f"/{cell.notebook}.ipynb" if cell.notebook else ""
     return (
         f"In {name}{notebook}, cell {cell.metadata.get('nbgrader', {}).get('grade_id', number + 1)}"

@@ -118,7 +118,10 @@ class Source:
         return Draft(coursework, notebooks, history, problems, warnings)
 
     def _is_conventional(self, way: Way) -> bool:
-        """Beside a notebook that imports `checks`, any other is taken for the lecturer's own."""
+        """Whether it is one notebook with our ids.
+
+        Beside one that imports `checks`, others are taken for the lecturer's own.
+        """
         if way is Way.ORDINARY or self.name not in self.paths:
             return False
         nodes = self._read(self.paths[self.name]).cells
@@ -214,7 +217,7 @@ def _cause(error: Exception) -> str:
 
 
 def _plain(node: object) -> Json:
-    """Without nbformat's classes, which the examiner would have to import."""
+    """A copy without nbformat's classes, which the examiner would have to import."""
     return dict(json.loads(json.dumps(node)))
 
 

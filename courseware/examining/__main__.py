@@ -30,7 +30,7 @@ from courseware.submissions.repair import repair
 
 
 def main() -> int:
-    """Only the forked examiner reads a job, so nothing of one submission can reach the next."""
+    """Fork an examiner for each job. Only it reads the job, so none can reach the next."""
     unavailable = confinement.why_unavailable()
     for name in [name for name in sys.modules if name.partition(".")[0] == "checks"]:
         del sys.modules[name]  # a notebook must import the one that lies beside it

@@ -25,9 +25,10 @@ def truest(
     raised: list[Error],
     session: Session,
 ) -> Verdict:
-    """The test reads the answer's `wanted` names, of which some are `missing`.
+    """The verdict that best says why a test failed.
 
-    `errors` are of the cells that the answer draws on, and `raised` of its calls.
+    The test reads the answer's `wanted` names, of which some are `missing`. `errors` are of the
+    cells that the answer draws on, and `raised` of its calls.
     """
     barred, answer = session.connection.limits.barred_packages, attempt.exercise.answer
     if isinstance(verdict, verdicts.Halted | verdicts.PartCredit | verdicts.Faulted):

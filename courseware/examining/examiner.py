@@ -53,7 +53,7 @@ def _examine(
     tester: Tester,
     findings: Findings,
 ) -> None:
-    """Under the ordinary policy, follow-through only tells what an early mistake has cost."""
+    """Make each pass. Ordinary follow-through only tells what an early mistake has cost."""
     passes, current = Passes(coursework, repaired, connection, tester, findings), None
     is_ordinary = coursework.way is Way.ORDINARY
     while current := next_pass(passes.plan, findings.attempts, current):

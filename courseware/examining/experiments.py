@@ -53,7 +53,7 @@ def set_the_scene(
 
 
 def _alters(statement: Statement, needed: set[Statement]) -> bool:
-    """As `table[0] = 1` does, for a variable that is needed."""
+    """Whether it changes a needed variable in place, as `table[0] = 1` does."""
     return any(s.binds & statement.alters for s in needed if not s.only_declares)
 
 

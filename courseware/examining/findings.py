@@ -62,7 +62,7 @@ class Attempt:
 
     @property
     def test_to_mend(self) -> Cell | None:
-        """The first that fails, unless that is only one of a function's special cases."""
+        """The first test that fails, unless that is only one of a function's special cases."""
         main = self.exercise.main_test
         tests = (main,) if main and self.exercise.is_function else self.exercise.tests
         return next((test for test in tests if test.name in self.failures), None)
@@ -77,7 +77,7 @@ class Attempt:
 
 
 def best_attempts(attempts: Iterable[Attempt]) -> dict[str, Attempt]:
-    """The one that counts for each exercise, in whatever order the passes were made.
+    """The attempt that counts for each exercise, in whatever order the passes were made.
 
     Of equals, that with fewest stand-ins counts, unless another fails differently once earlier
     faults are out of the way. That failure is the truer.

@@ -31,7 +31,7 @@ INHERITED = ["TMPDIR", "LD_LIBRARY_PATH", "PYTHONPATH", "OPENBLAS_CORETYPE", "OP
 
 
 def examine(job: Job) -> Json:
-    """Raises `MachineFault`, or `OurFault` with a log, where there is no notebook to give."""
+    """Mark a job. Raise `MachineFault`, or `OurFault` with a log, if there is no notebook."""
     coursework = job.coursework
     is_all_ours = coursework.is_conventional and "checks/__init__.py" in coursework.files
     if not (coursework.survey or job.surveys or is_all_ours):
@@ -40,7 +40,7 @@ def examine(job: Job) -> Json:
 
 
 def _survey(job: Job) -> Survey | None:
-    """For an assignment that only nbgrader, or an earlier version, has built."""
+    """Survey, once, an assignment whose build left no survey, as nbgrader's does not."""
     with _surveying:
         if (key := digest([job.coursework.digest, job.coursework.editable])) not in _surveys:
             marked = examine_as_it_is(job.with_answers(model=True))
@@ -49,7 +49,7 @@ def _survey(job: Job) -> Survey | None:
 
 
 def examine_as_it_is(job: Job) -> Json:
-    """With no survey, unless its coursework has one."""
+    """Have a host examine a job, without surveying its coursework first."""
     try:
         host = _idle_host() or _Host()
     except OSError as error:
@@ -117,7 +117,7 @@ class _Host:
         raise OurFault(log or "The examiner was killed.")
 
     def stop(self) -> None:
-        """Closing its input ends it, just as our own death would."""
+        """End the host by closing its input, just as our own death would."""
         assert self.process.stdin
         with contextlib.suppress(BrokenPipeError):
             self.process.stdin.close()
@@ -140,7 +140,7 @@ def _idle_host() -> _Host | None:
 
 
 def _environment() -> dict[str, str]:
-    """Kernels are forked from the examiner, so it too must start without the user's secrets."""
+    """The host's environment. It has none of the user's secrets, for kernels inherit it."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return {
         **{name: os.environ[name] for name in INHERITED if name in os.environ},

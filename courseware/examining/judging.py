@@ -21,7 +21,7 @@ NUMPY_NUMBER = re.compile(r"np\.(?:float|int)\d+\((.*)\)")
 def verdict_of(
     ending: Ending, test: Cell, coursework: Coursework, is_secret: bool, reads_withheld: bool
 ) -> Verdict:
-    """With `is_secret`, even a visible line may have met the values of a hidden test."""
+    """The verdict on one run. With `is_secret`, a visible line may have met hidden values."""
     place = _place(ending, test, coursework, is_secret)
     name = type(
         raised_again(Described(ending.error, ""))
@@ -50,7 +50,7 @@ def verdict_of(
 
 
 def _credit(value: str, test: Cell, is_conventional: bool, place: Place) -> Verdict:
-    """As in nbgrader, a last value that is a plain number is the test's marks."""
+    """The verdict for a test's last value. As in nbgrader, a plain number is its marks."""
     try:
         number = float(NUMPY_NUMBER.sub(r"\1", value) if is_conventional else value)
     except ValueError:
@@ -94,7 +94,7 @@ def _place(ending: Ending, test: Cell, coursework: Coursework, is_secret: bool) 
 
 
 def _is_hidden(test: Cell, line: int) -> bool:
-    """In a loop that has a hidden part, a visible line can meet what that part left."""
+    """Whether a line is hidden, or is in a loop where it can meet what a hidden part left."""
     if test.source == test.released:
         return False
     around = (node for node in _parsed(test).body if node.lineno <= line <= (node.end_lineno or 0))

@@ -83,7 +83,7 @@ def _notice(title: str, lines: list[str]) -> Json:
 
 
 def _one_line(text: str) -> str:
-    """Escaped, and with no blank line after which Markdown would begin again."""
+    """The text escaped, and with no blank line after which Markdown would begin again."""
     return html.escape(text).replace("\n", "&#10;").replace("\r", "")
 
 

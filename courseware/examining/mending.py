@@ -70,7 +70,7 @@ class Mender:
     def _pay(
         self, kept: Attempt, mends: Sequence[Found], asked: Asked, session: Session
     ) -> tuple[Found | None, int]:
-        """The mend that earns most is paid for, and the likeliest true one is shown."""
+        """Pay for the mend that earns most. Return the likeliest true one, and the edits paid."""
         shares, target = session.connection.limits.slip_share, kept.test_to_mend
         assert target
         marked = {one: self._marked(kept, one.version.source, session) for one in mends}
@@ -160,7 +160,7 @@ def _asked(exercise: Exercise, test: Cell, above: list[str], answers: list[str])
 
 
 def _read_by(test: Cell, exercise: Exercise) -> frozenset[str]:
-    """A test that reads none of the exercise's names has them through a given cell."""
+    """The exercise's names that a test reads, or all of them if it goes by a given cell."""
     return exercise.names & mentions(test.source) or exercise.names
 
 

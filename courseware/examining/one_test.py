@@ -49,7 +49,7 @@ class Testing:
         return reach_of(self.coursework, test, frozenset(unlike))
 
     def inside_by_reading(self, test: Cell) -> Inside | None:
-        """Tests written with `checks` are made to run outside."""
+        """Why a test's text shows that it must run inside. One written with `checks` never must."""
         nodes: list[ast.AST] = []
         if uses_checks(test):
             return None
@@ -97,7 +97,7 @@ class Testing:
         ]
 
     def outside(self, test: Cell, attempt: Attempt, session: Session) -> Verdict:
-        """A subclass of a plain type will do for that type.
+        """Run a test outside the kernel. A subclass of a plain type will do for that type.
 
         In our own courseworks a table will also do for an array, unless labels are compared.
         """
@@ -134,7 +134,7 @@ class Testing:
         )
 
     def inside(self, test: Cell, session: Session) -> Verdict:
-        """The kernel has the given cells, and the visible part of each test that was rehearsed."""
+        """Run a test in the kernel, which has the given cells and the rehearsed tests."""
         repeats = [
             placed.code
             for placed in self._repeats(test)
@@ -162,7 +162,7 @@ class Testing:
         return verdict if test.source == test.released or has_failed_early else None
 
     def note_end(self, test: Cell, ending: Ending) -> None:
-        """No later test is to repeat the statement at which this one ended, or any below it."""
+        """Note the statement at which a test ended, so that no later test repeats it or beyond."""
         for name, line in ending.lines[:1]:
             if name == test.name:
                 self._ended[name] = line
@@ -184,7 +184,7 @@ class Testing:
         return [name for name in [*names, TRANSFORMERS] if ours.get(name) != theirs.get(name)]
 
     def verdict(self, test: Cell, ending: Ending, could_quote: bool = False) -> Verdict:
-        """`could_quote` says that the student's code had a hidden test within its reach."""
+        """Judge an ending. With `could_quote`, the student's code could reach a hidden test."""
         reach = self.reach(test)
         is_secret = could_quote or any(placed.is_hidden for placed in reach.repeats)
         return judging.verdict_of(ending, test, self.coursework, is_secret, reach.reads_withheld)
@@ -208,7 +208,7 @@ def rehearse(test: Cell, session: Session) -> Ending:
 
 
 def _better(first: Verdict, second: Verdict, test: Cell) -> Verdict:
-    """Of two that earn the same, a crash of the test says less."""
+    """The verdict that earns more or, of equals, the one that is not a crash of the test."""
     return max(first, second, key=lambda verdict: (verdict.worth(test), not verdict.is_a_crash))
 
 
@@ -225,7 +225,7 @@ def _words(node: ast.AST) -> list[str]:
 
 
 def _compares_identity(node: ast.AST) -> bool:
-    """`x is None` and `type(x) is int` ask only for a value."""
+    """Whether it compares objects with `is`, as `x is None` and `type(x) is int` do not."""
     if not (isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot)):
         return False
     sides = [node.left, node.comparators[0]]

@@ -70,7 +70,7 @@ class Passes:
         )
 
     def _own_run(self, one: Pass) -> None:
-        """Every cell runs before any test, so nothing that a cell shows can hold a hidden case."""
+        """Run all the student's cells and only then any test, so no output holds a hidden case."""
         run, outputs, above = self._start(one), self._findings.outputs, list[Piece]()
         run.refusal = self._findings.refusal
         due = {step.exercise: step for step in self._steps if step.exercise in one.exercises}
@@ -109,7 +109,7 @@ class Passes:
         self._tester.second_opinions.give(run.session)
 
     def _is_tried_alone(self, step: Step) -> bool:
-        """Before the student's own cells between it and its tests, which may undo it."""
+        """Whether to test an answer before the student's cells below it, which may undo it."""
         assert step.exercise
         if not step.exercise.tests:
             return not step.is_plot
@@ -186,7 +186,7 @@ class Passes:
         self._findings.model_seconds[exercise.id] = self._connection.seconds - started
 
     def _search(self, one: Pass) -> None:
-        """Last of all, so that nothing which a search runs can reach an attempt."""
+        """Search for mends. It comes last, so that nothing which it runs can reach an attempt."""
         run, kept = self._start(one), self._findings.kept
         mender = Mender(self._coursework, self._tester, self._findings)
         for step, wanted in self._steps_to(one):
@@ -247,7 +247,7 @@ class Passes:
                 run.put_model_in(exercise)
 
     def _restore_result(self, step: Step, run: Run, wanted: set[str], is_replaced: bool) -> None:
-        """Without repeating a training or a plot for nothing."""
+        """Put an earlier result back in the kernel, without repeating a training for nothing."""
         assert step.exercise
         bound = step.exercise.names.union(*map(self._flow.bound_by, step.statements))
         bound = bound.union(*map(self._flow.altered_by, step.statements))

@@ -58,7 +58,7 @@ class Pass:
 
     @property
     def is_patient(self) -> bool:
-        """Otherwise a costly statement is cut short, and what depends on it is put off."""
+        """Whether it waits for a costly statement, rather than put off what depends on it."""
         return ROUNDS[self.round].is_patient
 
 
@@ -117,7 +117,7 @@ class Knowledge:
         return is_new and is_distinct and self._passes[exercise, stage] is None
 
     def due(self, stage: Stage, is_patient: bool) -> list[Exercise]:
-        """Those that are ready, or may become so during the pass."""
+        """The exercises that are ready for an attempt, or may become so during the pass."""
         wanted = {e for e in self._plan.needs if self._passes[e, Stage.ALL] is None}
         for exercise, needs in reversed(list(self._plan.needs.items())):
             if exercise in wanted:  # its stand-ins cannot be chosen until these are settled
@@ -144,7 +144,7 @@ class Knowledge:
         return None if None in tried else False
 
     def _may_mislead(self, exercise: Exercise) -> bool:
-        """A plot drawn from a wrong answer shows no error. A special case does not spoil it."""
+        """Whether it is a plot drawn from an answer that fails on typical inputs."""
         own = (self._tried.get((need, ())) for need in self._plan.needs[exercise])
         return exercise.by_person and any(
             attempts and not any(attempt.passed_main for attempt in attempts) for attempts in own

@@ -26,7 +26,7 @@ def require_confinement(settings: Examiner) -> None:
 
 
 def local_jobs(wanted: int | None, memory_mb: int) -> int:
-    """One to a core, but only as many as could all use their full memory at once."""
+    """How many to mark at once: one to a core, if all could use their full memory."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     fit = psutil.virtual_memory().available // (memory_mb * 2**20)
     return int(max(1, min(wanted or cores or 1, fit)))

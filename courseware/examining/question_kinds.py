@@ -44,7 +44,7 @@ class Subject:
         self.session, self.taken = session, set[int]()
 
     def shape(self) -> Question | None:
-        """Best of all one that no input has, with many dimensions."""
+        """Ask for a shape: best of all one that no input has, with many dimensions."""
         inputs, found = self.call.shapes, []
         for node, name, noted in self._watched():
             shapes = {shape for shape, _ in noted}
@@ -58,7 +58,7 @@ class Subject:
         return None
 
     def value(self) -> Question | None:
-        """Best of all one that changes. A lone True or False could be guessed."""
+        """Ask for a value: best of all one that changes. A lone True or False could be guessed."""
         watched = self._watched() if self.call.is_whole else []
         for node, name, noted in sorted(watched, key=lambda one: len(set(one.noted)) == 1):
             values = [value for _, value in noted]
@@ -71,7 +71,7 @@ class Subject:
         return None
 
     def change(self) -> Question | None:
-        """Best of all another shape, then another simple value, and then an error."""
+        """Ask what an edit would give: best another shape, then a simple value, then an error."""
         lines, found = self.source.split("\n"), []
         inside = {
             n for f in functions_in(self.source) for n in range(f.body[0].lineno, _end(f) + 1)
@@ -144,7 +144,7 @@ def _is_easy(value: str) -> bool:
 
 
 def _expressions(source: str) -> dict[ast.expr, str]:
-    """Those worth asking about, with what to call each: variables first, and then the longest."""
+    """The expressions worth asking about, with a name for each: variables, then the longest."""
     named, parts, lines = {}, {}, source.split("\n")
     for node in (n for f in functions_in(source) for step in f.body for n in ast.walk(step)):
         match node:

@@ -22,7 +22,7 @@ LONGEST_CELL = 10_000  # characters
 def questions(
     coursework: Coursework, pieces: list[Piece], task: AskQuestions, connection: Connection
 ) -> list[Question]:
-    """Spread them over the preferred exercises, and turn to others only for what those lack."""
+    """Choose questions from the preferred exercises, and from others for what those lack."""
     exercises = [e for e in coursework.exercises if e.is_function and e.tests]
     sources = {e: _source(e.subject, pieces) for e in exercises if task.only in (None, e.id)}
     ranked = sorted(filter(sources.get, sources), key=lambda e: -_size(sources[e]))
@@ -59,7 +59,7 @@ def _size(source: str) -> int:
 def _ask(
     exercise: Exercise, source: str, session: Session, asked: list[Question]
 ) -> Iterator[Question]:
-    """Each is of a kind that has been asked least, and on a line that has not been asked about."""
+    """Yield questions, each of the kind asked least, on a line not yet asked about."""
     defined = {function.name for function in functions_in(source)}
     calls = [c for c in visible_calls(exercise, session) if c.name in defined]
     calls.sort(key=lambda call: (call.name != exercise.subject, not call.is_whole))

@@ -100,7 +100,7 @@ def statements_in(cell: Cell) -> list[Placed]:
 
 @cache
 def reach_of(coursework: Coursework, test: Cell, unlike: frozenset[str] = frozenset()) -> Reach:
-    """`unlike` holds given names that are live after all: random ones, and those changed unseen."""
+    """What a test reads. `unlike` holds given names that are random, or are changed unseen."""
     cells = coursework.cells_of(coursework.notebook_of(test))
     names = _Names(coursework, cells[: cells.index(test)])
     reach, used = names.resolve(read_by(test), unlike)
@@ -167,7 +167,7 @@ class _Names:
                 self._test(placed, is_rehearsed(coursework, placed.cell))
 
     def resolve(self, names: Iterable[str], unlike: Collection[str] = ()) -> tuple[Reach, set[str]]:
-        """Also return the names themselves, with those that their functions read."""
+        """Where some names come from, and those names with all that their functions read."""
         reach, waiting = Reach(), list(used := set(names))
         for name in waiting:  # which grows
             if name not in self._origins:
@@ -203,7 +203,7 @@ class _Names:
         self.live.update(names)
 
     def _import(self, placed: Placed) -> None:
-        """Even an answer's, or a replaced `np` would do the judging."""
+        """Note an import to repeat: even an answer's, or a replaced `np` would do the judging."""
         self._set(placed.statement.binds, placed.statement, Reach({placed}))
         self.modules |= placed.statement.binds
         if re.search(r"import\s*\*", placed.statement.text):
@@ -239,7 +239,7 @@ class _Names:
             self._extend(statement.alters & self.modules, origin)
 
     def _test(self, placed: Placed, is_rehearsed: bool) -> None:
-        """Whatever it does with a variable may change that, as `assert stack.pop() == 1` does."""
+        """Note a test's statement, which may change what it reads, as `stack.pop()` does."""
         statement, origin = placed.statement, self._origin(placed)
         is_in_the_kernel = is_rehearsed and not placed.is_hidden
         used = frozenset() if statement.only_declares else statement.needs

@@ -12,7 +12,7 @@ from courseware.sandbox.student_errors import Sign
 
 
 def outcome_of(exercise: Exercise, findings: Findings, answer: str, blank: bool) -> record.Outcome:
-    """`answer` is the digest of the student's work on it."""
+    """The record of one exercise. `answer` is the digest of the student's work on it."""
     kept, attempts = findings.kept.get(exercise.id), findings.attempts_at(exercise)
     outcome: record.Outcome = {
         "answer": answer,

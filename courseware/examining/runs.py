@@ -29,7 +29,7 @@ class Run:
         patient: bool,
         calm: bool = False,
     ) -> None:
-        """A patient run gives every statement the full limit."""
+        """Start a kernel for some steps. A patient run gives every statement the full limit."""
         is_whole, limits = coursework.way is Way.ORDINARY, connection.limits
         self.session = Session(connection, calm and not is_whole, is_whole)
         self._coursework, self._flow = coursework, flow
@@ -114,7 +114,7 @@ class Run:
         return ending
 
     def attempt(self, exercise: Exercise, code: str) -> Attempt:
-        """One that is still to be made, with what the cells so far have met."""
+        """An attempt that is still to be made, with what the cells so far have met."""
         return Attempt(exercise, code, refusal=self.refusal, signs=self.session.cell_signs)
 
     def was_cut(self, step: Step) -> bool:

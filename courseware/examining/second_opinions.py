@@ -26,7 +26,7 @@ class SecondOpinions:
         self._waiting: list[tuple[Attempt, Cell]] = []
 
     def ask(self, attempt: Attempt, session: Session) -> None:
-        """They wait until every test has run outside, so that none can pass on what it expects."""
+        """Queue second opinions. They wait for every run outside, so none can leak its values."""
         connection = session.connection
         for test in attempt.exercise.tests:
             verdict = attempt.verdicts[test.name]
@@ -49,7 +49,7 @@ class SecondOpinions:
                 self._waiting.append((attempt, test))
 
     def give(self, session: Session) -> None:
-        """At the end of a pass."""
+        """Run the second opinions that are waiting, at the end of a pass."""
         waiting, self._waiting = self._waiting, []
         for attempt, test in waiting:
             try:

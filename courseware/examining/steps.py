@@ -71,7 +71,7 @@ def _answer_step(coursework: Coursework, exercise: Exercise, answer: Piece) -> S
 
 
 class Flow:
-    """It errs towards "may draw on", which can cost time but never a mark."""
+    """Which names draw on which. It errs towards "may", which costs time but never a mark."""
 
     def __init__(self, steps: list[Step]) -> None:
         self._steps = steps
@@ -142,7 +142,7 @@ class Flow:
         return [s.exercise for s in earlier if s.exercise and s.exercise.names & names]
 
     def is_touched_later(self, step: Step) -> bool:
-        """An answer may be completed or corrected further down."""
+        """Whether a cell further down may complete or correct this answer."""
         names = self.behind_step(step)
         return not step.is_overwritten and any(self._touches(p, names) for p in self._below(step))
 

@@ -20,7 +20,7 @@ class Surveyor(Tester):
         self.survey = Survey(tests=self.testing.placings, written=list(coursework.editable))
 
     def cells_have_run(self, made: dict[str, bytes], session: Session) -> None:
-        """A test that reads such a file must not find the course's copy, whoever is marked."""
+        """Note the files that answers write, so that no test finds the course's copy of them."""
         self.survey["written"] = sorted(
             {*self.survey["written"], *made.keys() & self._coursework.files}
         )

@@ -21,14 +21,14 @@ from courseware.sandbox.watchdog import Stopped
 
 class Tester:
     def __init__(self, coursework: Coursework, quick: bool = False) -> None:
-        """A quick one only finds out whether any case fails."""
+        """Test a coursework's exercises. A quick tester only finds out whether any case fails."""
         self.testing = Testing(coursework, quick)
         self.hung = self.testing.hung
         self._coursework, self._quick = coursework, quick
         self.second_opinions = SecondOpinions(self.testing)
 
     def test(self, plan: Attempt, session: Session, behind: Collection[str] = ()) -> Attempt:
-        """`behind` holds the names that the answer draws on."""
+        """Make an attempt. `behind` holds the names that the answer draws on."""
         failed = [s for s in session.errors if not s.binds.isdisjoint(behind)]
         failed += causes.failed_setters(plan, behind, session.errors)
         errors = [Error.of(session.errors[statement], statement.text) for statement in failed]

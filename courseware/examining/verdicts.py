@@ -10,7 +10,7 @@ from courseware.sandbox.student_errors import StudentError
 
 @dataclass(frozen=True)
 class Error:
-    """One that the student's code raised."""
+    """An error that the student's code raised."""
 
     name: str
     message: str
@@ -61,7 +61,7 @@ class Verdict:
         return self.passed or self.marks(test) > 0
 
     def worth(self, test: Cell) -> tuple[float, bool]:
-        """For comparing two. A test that is worth nothing can still pass."""
+        """A key for comparing verdicts. A test that is worth nothing can still pass."""
         return self.marks(test), self.passed
 
 
@@ -97,7 +97,7 @@ class WrongValue(Verdict):
 
 @dataclass(frozen=True)
 class PartCredit(Verdict):
-    """As in nbgrader, a test's last value can be its marks."""
+    """The test's last value gave part of its marks, as it can in nbgrader."""
 
     KIND = Kind.WRONG_VALUE
     credit: float
@@ -116,7 +116,7 @@ class TooMuchCredit(Verdict):
 
 @dataclass(frozen=True)
 class Complained(Verdict):
-    """As in nbgrader, a test fails if it writes to stderr."""
+    """The test wrote to stderr, which fails it, as in nbgrader."""
 
     KIND = Kind.WRONG_VALUE
 
@@ -206,7 +206,7 @@ class NotAnswered(Verdict):
 
 @dataclass(frozen=True)
 class Refused(Verdict):
-    """By confinement."""
+    """Confinement refused something that the answer needs."""
 
     KIND = Kind.REFUSED
 

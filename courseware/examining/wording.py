@@ -211,7 +211,7 @@ def carried_mends(carried: Sequence[Carried]) -> str:
 
 
 def slowness(cut: Cut | None, model_seconds: float) -> str:
-    """Without a cut of its own, the exercise only waited for a slow step above."""
+    """The note on a slow exercise. Without a cut, it only waited for a slow step above."""
     if not cut:
         return "This needs a slow step above, so the model's functions stood in for yours."
     note = f"With your own functions this was still running after {cut.seconds:g} seconds"

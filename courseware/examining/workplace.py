@@ -19,7 +19,7 @@ SMALLEST_FILE = 50 * 2**10  # so that a great many small ones count as large
 
 
 def connect(job: Job, supervisor: Supervisor, secrets: list[Path] | None) -> Connection:
-    """A student's file is never among the linked ones, which the tests can import."""
+    """Connect to a kernel and the tests. No student's file is where the tests can import it."""
     coursework, own = job.coursework, job.own_files
     sizes = Counter[str]()
     for path, data in coursework.files.items():

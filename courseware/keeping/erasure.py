@@ -29,7 +29,7 @@ ABOUT_A_NOTEBOOK = re.compile(r"\w+/([0-9a-f]{32})(/.*)?")
 
 
 class Erasure:
-    """Making one changes nothing. `theirs` are from every year, and `others` are not theirs."""
+    """What to remove from one course: `theirs`, from every year, and nothing of `others`."""
 
     def __init__(
         self, gradebook: Gradebook, theirs: list[StudentData], others: list[StudentData]
@@ -97,7 +97,7 @@ class Erasure:
         return [_shown(p, root) for p in plain if any(map(p.read_bytes().__contains__, words))]
 
     def _reports(self, suffix: str) -> list[Path]:
-        """A shortlist of copied work also draws on other years."""
+        """The reports that may name them, with every shortlist, since those draw on other years."""
         names = "|".join(re.escape(data.coursework) for data in self._own)
         ours = re.compile(rf"(?:({names})(-\w+)?|.*-similar)\.{suffix}")
         return sorted(path for path in self.course.reports.glob("*") if ours.fullmatch(path.name))
@@ -161,7 +161,7 @@ class Erasure:
             db.execute(RECORDS.delete().where(RECORDS.c.key == NAME.of(data.student)))
 
     def _delete_records(self, before: set[str]) -> None:
-        """Also those of any notebook that nbgrader has deleted, which may have been theirs."""
+        """Delete their records, and those of deleted notebooks, which may have been theirs."""
         db = self.gradebook.db
         living = self._notebooks()
         for key in db.scalars(select(RECORDS.c.key)).all():
@@ -184,7 +184,7 @@ class Erasure:
 
 
 def scrub(gradebook: Gradebook) -> None:
-    """SQLite keeps what was deleted in the file's free pages, until it is made to drop them."""
+    """Make SQLite drop what was deleted, which it would keep in the file's free pages."""
     if gradebook.book.engine.name == "sqlite":
         for statement in ("VACUUM", "PRAGMA secure_delete = ON"):
             gradebook.db.execute(text(statement))
@@ -199,7 +199,7 @@ def spellings(theirs: list[StudentData]) -> list[bytes]:
 
 
 def _pruned(value: Any, ids: set[str]) -> Any:
-    """A record about a class holds its students as keys, or as the items of a list."""
+    """A record about a class, without these students as keys or as items of lists."""
     if isinstance(value, dict):
         return {key: _pruned(part, ids) for key, part in value.items() if key not in ids}
     if isinstance(value, list):

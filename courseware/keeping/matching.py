@@ -36,7 +36,7 @@ def person(asked: str, everyone: list[StudentData]) -> list[StudentData]:
 
 
 def doubtful(sure: list[StudentData], everyone: list[StudentData]) -> list[StudentData]:
-    """Those that share a name, address or number, and that nothing shows to be a namesake's."""
+    """The data that shares a name, address or number, and is not shown to be a namesake's."""
     return [
         other
         for other in everyone
@@ -74,7 +74,7 @@ def _reused_ids(everyone: list[StudentData]) -> set[str]:
 
 
 def _is_same(one: StudentData, other: StudentData, reused: set[str]) -> bool:
-    """The gate decides, and one id tips the balance where it has nothing against."""
+    """Whether two are one person's: by the gate, or by one id where it has nothing against."""
     likeness = compare(one.identity, other.identity)
     if likeness.is_sure or one.student != other.student:
         return likeness.is_sure
@@ -84,7 +84,7 @@ def _is_same(one: StudentData, other: StudentData, reused: set[str]) -> bool:
 
 
 def _is_alike(one: StudentData, other: StudentData) -> bool:
-    """A folder that was made by hand may be called after the name, the address or the number."""
+    """Whether they may be one person's, as where a folder is called after a name or number."""
     known, folder = one.identity, other.student.casefold()
     is_called = (
         words_of(folder) == words_of(plain_name(known["name"]))

@@ -24,7 +24,7 @@ c.CourseDirectory.db_url = f"sqlite:///{c.CourseDirectory.root}/gradebook.db"
 
 
 def copy_materials(course: Course, archive: Path) -> None:
-    """Links are resolved, since what they point to will change."""
+    """Copy the sources and configuration. Links are resolved, since their targets will change."""
     root, config = course.root, course.config
     ends = [config.IncludeHeaderFooter.get(end) for end in ("header", "footer")]
     paths = {name: root / name for name in ("data", "proof", *filter(None, ends))}
@@ -53,7 +53,7 @@ def _litter(folder: str, names: list[str]) -> list[str]:
 
 
 def _set_elsewhere(course: Course) -> list[str]:
-    """As in Jupyter's own folders. A server's settings are left out, for they may hold secrets."""
+    """Lines for what Jupyter's own folders set, less a server's settings, which may be secret."""
     own, lines = Config(), []
     if (course.root / CONFIG_FILE).is_file():
         own = PyFileConfigLoader(CONFIG_FILE, str(course.root)).load_config()

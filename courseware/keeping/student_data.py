@@ -37,7 +37,7 @@ class StudentData:
 
     @property
     def handle(self) -> str:
-        """By which `forget` can be given just this one."""
+        """The name by which `forget` can be given just this one."""
         return self.place + "/".join(filter(None, [self.coursework, self.student]))
 
     @property
@@ -56,7 +56,7 @@ class StudentData:
 
 
 def roots_of(course: Course) -> list[Path]:
-    """Each has a folder for each student."""
+    """The folders that have a folder for each student."""
     return [course.submitted, course.autograded, course.feedback, course.root / "explanations"]
 
 
@@ -102,7 +102,7 @@ def student_data_in(gradebook: Gradebook, place: str) -> list[StudentData]:
 
 
 def _identities(gradebook: Gradebook, names: set[str]) -> dict[tuple[str, str], Identity]:
-    """By coursework and student, with those who handed nothing in."""
+    """Who everyone is, by coursework and student, with those who handed nothing in."""
     course, known = gradebook.course, {}
     late_table.require_csv(course)
     tables = (p.name.removesuffix("-lateness.csv") for p in course.root.glob("*-lateness.csv"))
@@ -119,7 +119,7 @@ def _identities(gradebook: Gradebook, names: set[str]) -> dict[tuple[str, str], 
 
 
 def _paths(course: Course) -> dict[tuple[str, str], list[Path]]:
-    """By coursework and student, with the current submission first."""
+    """The files and folders, by coursework and student, with the current submission first."""
     paths = defaultdict(list)
     for root in roots_of(course):
         for path in sorted(root.glob("[!.]*/[!.]*")):

@@ -52,7 +52,7 @@ def students_of(gradebook: Gradebook) -> set[str]:
 
 
 def discard_unfinished(course: Course) -> None:
-    """Only where none is under way. It then holds nothing but copies."""
+    """Delete an archive that was only begun, and so holds only copies. None may be under way."""
     if (staging := folder_of(course) / UNFINISHED).exists():
         shutil.rmtree(staging)
 
@@ -97,7 +97,7 @@ def finish(course: Course, label: str) -> None:
 
 
 def _of_the_year(course: Course) -> dict[str, Path]:
-    """By their names in the archive, which has nbgrader's usual layout."""
+    """This year's files and folders, by their names in the archive's usual layout."""
     folders = ("submitted", "autograded", "feedback", "reports")
     tables = {path.name: path for path in course.root.glob("*-lateness.csv")}
     backups = {course.backups.name: course.backups}

@@ -72,7 +72,7 @@ def users_of(sheet: Spreadsheet) -> dict[int, str]:
 
 
 def _match(sheet: Spreadsheet, users: dict[int, str], results: list[Result]) -> dict[int, Result]:
-    """By row. A column called Group, which the lecturer adds, shares out a group's one copy."""
+    """The result for each row. The lecturer's column Group shares out a group's one copy."""
     by_student = {result.submission.student: result for result in results}
     by_user = filling.sole(
         [(filling.key_of(s, r.submission.receipt, "canvas"), s) for s, r in by_student.items()]

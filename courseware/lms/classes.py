@@ -20,9 +20,10 @@ def require_same(
     listed: Mapping[str, Identity],
     listed_before: Mapping[str, Identity],
 ) -> None:
-    """The last three are by id: the names in the download, its worksheet, and earlier ones.
+    """Stop if most of a download is from outside the class that was exported.
 
-    A few may take the module again, and a few may hand in late, so it is the majority that counts.
+    The last three arguments are by id: the names in the download, its worksheet, and earlier ones.
+    A few may take the module again, and a few may hand in late, so the majority counts.
     """
     name, students = coursework.name, course.students(coursework)
     if not (exported := set(exported) & set(students)):
@@ -34,7 +35,7 @@ def require_same(
         known[student.casefold()] = receipt.name if receipt else ""
 
     def is_known(student: str, called: str) -> bool:
-        """Another site, or one that was reset, gives the same numbers to other people."""
+        """Whether we know this id under this name. Another site gives our numbers to others."""
         before = known.get(student.casefold())
         return before is not None and not compare_names(before, called).is_somebody_else
 

@@ -34,12 +34,12 @@ class Upload:
 
     @property
     def student(self) -> str:
-        """Names repeat and change, so the platform's number is the id."""
+        """The student's id, made from the platform's number, since names repeat and change."""
         return f"{self.platform}-{self.key}"
 
 
 def parse_entry(entry: str, users: Collection[str] = ()) -> Upload | None:
-    """`users` are the numbers in Canvas's gradebook, if it is at hand."""
+    """Whose a file in a download is. `users` are the numbers in Canvas's gradebook, if known."""
     if match := MOODLE.search(entry):
         name, key = match["name"], match["key"]
         path = match["path"] if match["plugin"] == "file" else None
@@ -62,8 +62,11 @@ def moodle_prefix(name: str, key: str) -> str:
 
 
 def _canvas_match(file: str, users: Collection[str]) -> re.Match[str] | None:
-    """In group_3_90210_555_x.ipynb the first number may end a group's name, or the last begin the
-    file's. Return None where nothing says which."""
+    """Parse a file's name as Canvas's, or return None where it could be read two ways.
+
+    In group_3_90210_555_x.ipynb the first number may end a group's name, or the last begin the
+    file's.
+    """
     student, group = CANVAS.fullmatch(file), CANVAS_NUMBERED.fullmatch(file)
     if not (student and group) or group.end("name") != student.end("key"):
         return student

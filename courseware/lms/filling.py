@@ -96,26 +96,26 @@ def read_worksheet(path: Path) -> Spreadsheet:
 
 
 def number_in(cell: str) -> float | None:
-    """With a decimal point or comma. The platforms never put a separator between thousands."""
+    """A cell's number, with a decimal point or comma. No platform separates thousands."""
     is_number = re.fullmatch(r"\d+([.,]\d+)?", text := cell.strip())
     return float(text.replace(",", ".")) if is_number else None
 
 
 def other_grade(shown: str, ours: list[str], places: int) -> str:
-    """In words, if the platform shows a grade that is none of ours. Our last is the present one."""
+    """Describe a grade on the platform that is none of ours, of which the last is today's."""
     marks = {rounded(float(mark), places) for mark in ours}
     is_ours = shown in ("", "-") or number_in(shown) in marks
     return "" if is_ours else f"{shown} there, {ours[-1]} here"
 
 
 def decimal_places(sheet: Spreadsheet, *columns: int) -> int:
-    """A platform shows as many as it is set to, and a spreadsheet drops the zeros at the end."""
+    """How many decimals the platform shows, judged by every row, as spreadsheets drop zeros."""
     found = (re.search(r"[.,](\d+)", cells[n]) for cells in sheet.rows.values() for n in columns)
     return min(max((len(decimals[1]) for decimals in found if decimals), default=0), 5)
 
 
 def maximum_in(sheet: Spreadsheet, row: int, column: int) -> float:
-    """A spreadsheet may have made a thousand into 1,000 or 1.000, so those are not read."""
+    """Read a maximum mark, but not 1,000 or 1.000, which a spreadsheet may have made."""
     text = sheet.rows[row][column].strip()
     if (maximum := number_in(text)) and not re.fullmatch(r"(\d,|1\.)\d{3}", text):
         return maximum
@@ -129,14 +129,14 @@ def rescaled(total: float, points: float, maximum: float) -> str:
 
 
 def deductions(result: Result) -> tuple[float, float]:
-    """For lateness and by the cap, such that the rounded marks less these are the rounded total."""
+    """What lateness and the cap take off, rounded so that they lead to the rounded total."""
     before = sum(result.scores.values())
     between = rounded(max(before - result.lateness.for_lateness, 0))
     return rounded(rounded(before) - between), rounded(between - rounded(result.total))
 
 
 def key_of(student: str, receipt: Receipt | None, platform: str) -> str:
-    """Work put there by hand is in a folder named after the platform's number."""
+    """The platform's number for a submission, which is the folder's name if put there by hand."""
     if not receipt:
         return student.removeprefix(f"{platform}-")
     return receipt.key if receipt.platform == platform else ""
@@ -156,7 +156,7 @@ def no_match(sheet: Spreadsheet) -> CourseError:
 
 
 def sole(pairs: list[tuple[str, str]]) -> dict[str, str]:
-    """As a dictionary, without the keys that come twice: a match is never a guess."""
+    """The pairs as a dictionary, without the keys that come twice: a match is never a guess."""
     found = defaultdict(list)
     for key, value in pairs:
         found[key].append(value)

@@ -37,7 +37,7 @@ UNEVEN = "Teams whose members' copies have different marks:"
 def moodle(
     sheet: Spreadsheet, results: list[Result], gate: Gate, past: ExportLog, choices: Choices
 ) -> Filled:
-    """Only the rows that we mark go back: any other would bring back its old comment."""
+    """Fill in the rows that we mark. No other goes back, as it would restore an old comment."""
     if sheet.column("Scale") is not None:
         raise CourseError(f"{sheet.name} is graded on a scale. Set the assignment to use points.")
     _, grade, modified = map(sheet.require, REQUIRED)
@@ -108,7 +108,7 @@ def _list_without_work(filled: Filled, roster: Roster, person: Person) -> None:
 
 
 def _with_our_line(comment: str, result: Result, has_page: bool) -> str:
-    """In place of any that an earlier export added."""
+    """The comment with our line on the mark, in place of any that an earlier export added."""
     coursework, (late, capped) = result.submission.coursework, filling.deductions(result)
     names = "|".join(map(re.escape, [coursework.name, name := html.escape(coursework.name)]))
     parts = re.split(OUR_COMMENT.format(names=names, n=r"\d[\d.e-]*"), comment)
@@ -121,6 +121,6 @@ def _with_our_line(comment: str, result: Result, has_page: bool) -> str:
 
 
 def _as_comment(text: str) -> str:
-    """An empty tag stops a formula as a quotation mark would, and the student does not see it."""
+    """The text, behind an empty tag if a spreadsheet would take it for a formula."""
     is_prose = re.fullmatch(r"[-+@][^(|!]*", text)  # such as a list, which can call nothing
     return text if is_prose or as_text(text) == text else f"<span></span>{text}"

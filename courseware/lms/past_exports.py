@@ -25,7 +25,7 @@ in Moodle than in the spreadsheet"."""
 
 
 class ExportLog:
-    """Nothing tells us which exports were uploaded, so any of them may have been."""
+    """A coursework's exports so far. Any of them may have been uploaded, for all we know."""
 
     def __init__(self, gradebook: Gradebook, coursework: Coursework) -> None:
         self.gradebook, self.root, self.name = gradebook, gradebook.course.root, coursework.name
@@ -33,7 +33,7 @@ class ExportLog:
         self._last = {s: sent for export in self.exports for s, sent in export["students"].items()}
 
     def add(self, filled: Filled, pages: dict[str, str], written: list[Path]) -> None:
-        """`pages` holds a digest of each page that goes out."""
+        """Record an export. `pages` holds a digest of each page that goes out."""
         students: dict[str, Sent] = {
             student: {
                 "total": result.total,
@@ -68,7 +68,7 @@ class ExportLog:
         return self.has_mark_of(result) and bool(self._last[result.submission.student]["page"])
 
     def changes(self, results: list[Result], filled: Filled, pages: dict[str, str]) -> list[str]:
-        """Against the last export that had each student."""
+        """A line for each student who has changed since the last export that had them."""
         changes = []
         for result in results:
             before = self._last.get(student := result.submission.student)
@@ -178,7 +178,7 @@ def flag_outdated(course: Course, coursework: Coursework, results: Iterable[Resu
 
 
 def _basis(result: Result) -> str:
-    """Changes with anything that a page is made from, and costs less than making it."""
+    """A digest of all that a page is made from, which costs less than making it."""
     ticks = {name: list(map(repr, items)) for name, items in result.ticks.items()}
     found = [result.record.get("exercises"), result.submission.digest, result.state.name]
     return digest([result.scores, result.comments, result.lateness.account, ticks, found])
@@ -189,7 +189,7 @@ def _retired(path: Path) -> Path:
 
 
 def _is_intact(path: Path, was: str) -> bool:
-    """A file that somebody has since edited or replaced is theirs."""
+    """Whether a file is as we wrote it. One that somebody has edited or replaced is theirs."""
     return path.is_file() and _hash(path) == was
 
 

@@ -44,7 +44,7 @@ def is_from_moodle(results: list[Result]) -> bool:
 def entry_names(
     filled: Filled, results: list[Result], roster: Roster | None, teams: str | None, is_known: bool
 ) -> dict[str, list[str]] | None:
-    """By student whose page goes out. None for teams, until `teams` says how to name theirs.
+    """The names in the zip for each student's page. None for teams, until `teams` is given.
 
     `is_known` says that a worksheet has shown whether these are teams.
     """
@@ -79,7 +79,7 @@ def left_out(filled: Filled, names: dict[str, list[str]] | None) -> list[str]:
 
 
 def _for_canvas(result: Result) -> list[str]:
-    """Canvas gives the file the name of the student's own upload, so it must be of that kind."""
+    """The name for a page on Canvas, which must be of the same kind as the student's upload."""
     receipt, folder = result.submission.receipt, result.submission.folder / UPLOAD
     assert receipt
     sent = [receipt.upload] if receipt.upload else [path.name for path in folder.glob("*")]

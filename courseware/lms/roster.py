@@ -109,7 +109,7 @@ class Roster:
         return None if self.is_refused(person) else self._by_name.get(as_in_zip(person.team))
 
     def is_own_copy(self, person: Person, student: str) -> bool:
-        """An older Moodle gives each member a copy, as TEAM-NAME with the member's number."""
+        """Whether it is the member's own copy, which an older Moodle calls TEAM-NAME."""
         own = f"{person.team}-{person.name or 'Participant'}"
         return as_in_zip(self._name_of(student)) == as_in_zip(own)
 
@@ -161,7 +161,7 @@ class Roster:
         }
 
     def likeness(self, person: Person) -> Likeness:
-        """Of a row to the submission that has its number. Teams are matched by name anyway."""
+        """How like a row is to the submission that has its number. Teams go by name anyway."""
         receipt = self.receipts[self.students[person]]
         if not receipt or self.has_teams:
             return Likeness.UNKNOWN

@@ -49,9 +49,10 @@ def store(
     before_replacing: Callable[[Path], None],
     erased: Collection[str],
 ) -> Stored:
-    """`before_replacing` is told where the student's last upload is about to be moved.
+    """Store one student's uploads, and say what became of them.
 
-    `erased` has the digests of their uploads that must not come back.
+    `before_replacing` is told where the student's last upload is about to be moved. `erased` has
+    the digests of their uploads that must not come back.
     """
     receipt = receipt_of(entries)
     try:
@@ -119,7 +120,7 @@ def _clash(path: str, other: str) -> bool:
 
 
 def receipt_of(entries: Entries) -> Receipt:
-    """Canvas returns feedback under the name of one upload, so a notebook suits best."""
+    """The receipt for some uploads. It names a notebook if it can, for Canvas's feedback."""
     uploads = [upload for _, upload in entries]
     ranks = [(".ipynb",), (".zip", ".html"), ("",)]
     fits = (u for ends in ranks for u in uploads if u.path and u.path.lower().endswith(ends))
@@ -130,7 +131,7 @@ def receipt_of(entries: Entries) -> Receipt:
 
 
 def _digest_of(folder: Path) -> str | None:
-    """Of what was uploaded, which the files can tell where the receipt is damaged."""
+    """The digest of what was uploaded, from the files if the receipt is damaged."""
     if receipt := read_receipt(folder):
         return receipt.digest
     with suppress(Unmarkable):

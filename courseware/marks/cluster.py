@@ -36,8 +36,11 @@ def dask_pool(address: str, coursework: Coursework) -> Iterator[tuple[Executor, 
 
 
 class Cluster(Executor):
-    """All that goes to a worker is a nested function or bytes, so that it is sent whole, and means
-    the same whatever courseware the worker has."""
+    """An executor on Dask's workers.
+
+    All that goes to a worker is a nested function or bytes, so that it is sent whole, and means the
+    same whatever courseware the worker has.
+    """
 
     def __init__(self, client: Any, coursework: Coursework) -> None:
         self._client, self._executor = client, client.get_executor(pure=False)
@@ -72,7 +75,7 @@ class Cluster(Executor):
 
 
 def _libraries(coursework: Coursework) -> set[str]:
-    """Those that courseware needs, and those that the coursework imports."""
+    """The libraries that courseware needs, and those that the coursework imports."""
     needed = [line for line in requires("courseware") or [] if ";" not in line]
     texts = [cell.source for cell in coursework.cells if cell.cell_type == "code"]
     texts += [data.decode(errors="replace") for n, data in coursework.files.items() if ".py" in n]

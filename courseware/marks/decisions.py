@@ -20,7 +20,7 @@ WHOM = {
 
 
 def stored(gradebook: Gradebook, coursework: Coursework) -> dict[str, Decision]:
-    """By test. One lapses when its test is put right, or its points change."""
+    """The decisions, by test. One lapses when its test is put right, or its points change."""
     if not coursework.failing_tests:
         return {}
     found = gradebook.get(DECIDED.of(coursework.name)) or {}

@@ -36,7 +36,7 @@ def define(gradebook: Gradebook, courseworks: list[Coursework]) -> None:
 
 
 def _add_to_submissions(gradebook: Gradebook, notebook: api.Notebook) -> None:
-    """For a notebook that is new to an assignment which has been marked."""
+    """Give each marked submission a notebook that is new to the assignment."""
     if not notebook.submissions:
         for submitted in notebook.assignment.submissions:
             gradebook.db.add(api.SubmittedNotebook(notebook=notebook, assignment=submitted))

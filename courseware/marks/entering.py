@@ -47,7 +47,7 @@ def enter(
 def entry_of(
     exercise: Exercise, items: list[rubric.Item], who: str, ticks: list[int], adjustment: float
 ) -> Scoring:
-    """With no items, the adjustment is the mark."""
+    """Check and score some ticks. With no items, the adjustment is the mark."""
     points = exercise.points
     if not (-points if items else 0) <= adjustment <= points:
         what = f"adjustment must be from -{points:g}" if items else "mark must be from 0"

@@ -15,7 +15,7 @@ class Erased:
         self._gradebook, self._all = gradebook, gradebook.get(ERASED) or {}
 
     def add(self, coursework: str, student: str, uploads: Iterable[str]) -> None:
-        """The caller commits."""
+        """Note that a student and these uploads were erased. The caller commits."""
         uploads = {*uploads, *self.uploads(coursework, student)}
         when = datetime.now(UTC).replace(tzinfo=None).isoformat()
         self._all[_key(coursework, student)] = Tombstone(when=when, uploads=sorted(uploads))
@@ -41,5 +41,5 @@ class Erased:
 
 
 def _key(coursework: str, student: str) -> str:
-    """Moodle numbers a student anew in each assignment. Any other id lasts."""
+    """A digest of an id, with the coursework if Moodle numbers students anew in each."""
     return digest([coursework, student] if re.match("(moodle|member)-", student) else student)

@@ -49,7 +49,7 @@ ONE_SUBMISSION = (
 
 
 def _stored(kind: Any) -> Any:
-    """Left to itself, nbgrader works out dozens of sums for each row, some over the whole class."""
+    """An option to load only stored columns, or nbgrader works out dozens of sums for each row."""
     return load_only(*(getattr(kind, column.name) for column in kind.__table__.c))
 
 
@@ -121,12 +121,12 @@ class Gradebook:
             raise CourseError(f"{coursework.name} has changed. Run `courseware build` first.")
 
     def notebooks(self, submission: Submission) -> list[api.SubmittedNotebook]:
-        """None if it has never been marked. The one that holds the records comes first."""
+        """A submission's notebooks, if it has been marked. The one with the records comes first."""
         asked = {"name": submission.coursework.name, "student": submission.student}
         return list(self.db.scalars(NOTEBOOKS, asked))
 
     def notebook(self, submission: Submission) -> api.SubmittedNotebook | None:
-        """The first, under whose id the whole submission's records are kept."""
+        """The notebook under whose id the whole submission's records are kept."""
         return next(iter(self.notebooks(submission)), None)
 
     def student_of(self, notebook_id: str) -> str | None:
@@ -139,11 +139,11 @@ class Gradebook:
         return str(self.db.scalar(query.where(api.SubmittedNotebook.id == notebook_id)))
 
     def grades(self, submission: Submission) -> dict[str, api.Grade]:
-        """By `Cell.name`."""
+        """A submission's grades, by `Cell.name`."""
         return self._by_cell(submission, GRADES)
 
     def comments(self, submission: Submission) -> dict[str, api.Comment]:
-        """By `Cell.name`."""
+        """A submission's comments, by `Cell.name`."""
         return self._by_cell(submission, COMMENTS)
 
     def _by_cell(self, submission: Submission, query: Select[Any, Any, Any]) -> dict[str, Any]:
@@ -162,7 +162,7 @@ class Gradebook:
         }
 
     def grade_rows(self, cell_ids: Collection[str]) -> Iterable[Any]:
-        """Across the class, to be read only, in an order that says nothing of the students."""
+        """The class's grades for some cells, to be read only, in an order that hides who is who."""
         columns = [c for c in api.Grade.__table__.c if c.name != "id"]
         query = select(*columns, SUBMITTED.c.student_id).select_from(
             api.Grade.__table__.join(api.SubmittedNotebook.__table__).join(SUBMITTED)
@@ -177,7 +177,7 @@ class Gradebook:
         return [(student, span) for student, span in rows if span]
 
     def record(self, notebook: api.SubmittedNotebook) -> Record:
-        """Empty where only nbgrader has marked it."""
+        """A notebook's marking record, which is empty where only nbgrader has marked it."""
         return cast(Record, self.get(MARKED.of(notebook.id)) or {})
 
     def get(self, key: Key[Value]) -> Value | None:

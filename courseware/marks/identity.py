@@ -35,7 +35,7 @@ class Likeness(Enum):
 
     @property
     def is_doubtful(self) -> bool:
-        """Worth putting to a person."""
+        """Whether it is worth putting to a person."""
         return self in (Likeness.CONFLICT, Likeness.SAME_NAME, Likeness.LIKE_NAME)
 
     @property
@@ -44,8 +44,11 @@ class Likeness(Enum):
 
 
 def compare(one: Identity, other: Identity) -> Likeness:
-    """Names and addresses change, and an address may be given out again, so no sign is enough
-    against the others."""
+    """How like two records are.
+
+    Names and addresses change, and an address may be given out again, so no sign is enough against
+    the others.
+    """
     number = _agree(plain_number(one["number"]), plain_number(other["number"]))
     address = _agree(one["address"].casefold(), other["address"].casefold())
     names = _compare_names(one["name"], other["name"])
@@ -78,18 +81,18 @@ def distinctive(listed: Mapping[str, Identity]) -> dict[str, Identity]:
 
 
 def plain_number(number: str) -> str:
-    """Without the zeros in front, which a spreadsheet drops."""
+    """An ID number without the zeros in front, which a spreadsheet drops."""
     return number.casefold().lstrip("0")
 
 
 def plain_name(name: str) -> str:
-    """Without what Moodle's download drops or changes: apostrophes and underscores."""
+    """A name without what Moodle's download drops or changes: apostrophes and underscores."""
     spelt = unicodedata.normalize("NFC", re.sub("['’]", "", name)).replace("_", " ")
     return "" if UNNAMED.fullmatch(name) else " ".join(spelt.casefold().split())
 
 
 def _agree(one: str, other: str) -> bool | None:
-    """None where either is unknown."""
+    """Whether two signs are the same, or None where either is unknown."""
     return one == other if one and other else None
 
 

@@ -14,7 +14,7 @@ LOG = "courseware-fault.log"
 
 
 def write_marked(submission: Submission, notebook: Json) -> None:
-    """Each file has the whole record, and any cell that belongs to no one notebook."""
+    """Write a file for each notebook, with the whole record and any cell that has no home."""
     course, coursework, student = submission.course, submission.coursework, submission.student
     folder = course.marked_path(student, coursework).parent
     files.private_folder(course.autograded)

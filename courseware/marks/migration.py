@@ -83,12 +83,12 @@ def _read(gradebook: Gradebook) -> Records:
 
 
 def _of_kind(records: Records, word: str) -> dict[str, Json]:
-    """By the rest of the key."""
+    """The records whose keys start with this word, by the rest of the key."""
     return {k.partition("/")[2]: v for k, v in records.items() if k.startswith(f"{word}/")}
 
 
 def _from_format_1(records: Records, gradebook: Gradebook) -> None:
-    """It examined every coursework, and kept a doubt about a person's mark only as a flag."""
+    """Upgrade format 1, which examined every coursework, and kept a doubt only as a flag."""
     names = set(_of_kind(records, "built"))
     for key, record in _of_kind(records, "marked").items():
         if "version" in record or not (notebook := gradebook.db.get(api.SubmittedNotebook, key)):
@@ -108,7 +108,7 @@ def _from_format_1(records: Records, gradebook: Gradebook) -> None:
 
 
 def _from_format_2(records: Records, gradebook: Gradebook) -> None:
-    """Its verdicts had no kind, and it kept less of each export, and nobody's address."""
+    """Upgrade format 2, which had no kinds of verdict, no addresses and less of each export."""
     for record in _of_kind(records, "marked").values():
         for outcome in record["exercises"].values():
             for verdict in outcome["verdicts"].values():
@@ -134,7 +134,7 @@ def _classify(verdict: Json) -> None:
 
 
 def _people_in(export: Json, course: Course, name: str) -> Json:
-    """From the worksheet that it wrote, if that is untouched, less anyone who has been erased."""
+    """Who was in an export, by its worksheet if that is untouched, less anyone erased."""
     found: Json = {}
     with suppress(CourseError):
         held = {*late_table.read(course, name), *export["students"]}
@@ -150,7 +150,7 @@ def _people_in(export: Json, course: Course, name: str) -> Json:
 
 
 def _from_format_3(records: Records, gradebook: Gradebook) -> None:
-    """A course's copy of `checks` was among the files that its marks depended on."""
+    """Upgrade format 3, whose marks depended on the course's own copy of `checks`."""
     unrenewed = records[UNRENEWED] = {}
     for name, past in _of_kind(records, "history").items():
         unrenewed[name] = past.pop("files", None) or {}
@@ -214,7 +214,7 @@ def _renew(gradebook: Gradebook, coursework: Coursework) -> None:
 
 
 def _regroup(record: Record, coursework: Coursework) -> None:
-    """Format 3 put a test with the answer just above it, even if it read only an earlier one."""
+    """Move each test to the answer that it reads. Format 3 put it with the one just above."""
     outcomes = record["exercises"]
     was_with = {test: outcome for outcome in outcomes.values() for test in outcome["verdicts"]}
     for exercise in (one for one in coursework.exercises if one.id in outcomes):
@@ -227,7 +227,7 @@ def _regroup(record: Record, coursework: Coursework) -> None:
 
 
 def _rewrite_second_marks(gradebook: Gradebook, coursework: Coursework, sheet: MarkSheet) -> None:
-    """Format 3 kept one for each exercise, without its sitting, title, points or automatic mark."""
+    """Complete format 3's second marks, which had no sitting, title, points or first mark."""
     key, exercises = Key[Json](f"second/{sheet.key}"), {e.id: e for e in coursework.exercises}
     if "old" not in (record := gradebook.get(key) or {}):
         return
@@ -264,7 +264,7 @@ def _rewrite_second_marks(gradebook: Gradebook, coursework: Coursework, sheet: M
 
 
 def _renew_notebooks(submission: Submission, was: str, record: Record) -> None:
-    """Before the gradebook is, so that after an interruption the rest are still found."""
+    """Renew the marked notebooks. They go before the gradebook, so a stop loses none."""
     course, coursework = submission.course, submission.coursework
     for name in coursework.notebooks:
         path = course.marked_path(submission.student, coursework, name)
@@ -317,7 +317,7 @@ class OldReckoning:
         return limits | {"barred_packages": [], "slip_share": 0, "editable": editable}
 
     def _sets_of_files(self) -> Iterator[dict[str, bytes]]:
-        """With the course's copy of `checks` or, in case that has gone, a marked folder's."""
+        """The files as they may have been counted, with the course's `checks` or a marked copy."""
         source = self.course.source / self.coursework.name
         paths = (path for path in source.rglob("*") if path.is_file())
         own = {path.relative_to(source).as_posix(): path.read_bytes() for path in paths}

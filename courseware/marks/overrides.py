@@ -18,7 +18,7 @@ class Override:
 
 
 def overrides(sheet: MarkSheet, coursework: Coursework) -> dict[str, Override]:
-    """By exercise. The sheet must have been read with its comments."""
+    """The overrides, by exercise. The sheet must have been read with its comments."""
     return {e.id: found for e in coursework.exercises if (found := _override(sheet, e))}
 
 

@@ -18,7 +18,7 @@ CANVAS = ("ID", "Student", "SIS Login ID", "SIS User ID", "Group")
 
 
 def remember(gradebook: Gradebook, name: str, sheet: Spreadsheet) -> None:
-    """A later worksheet that says less of somebody takes nothing away."""
+    """Store who a worksheet lists. A later one that says less of somebody takes nothing away."""
     known, erased = recall(gradebook, name), Erased(gradebook)
     for student, now in identities(sheet).items():
         before = known.get(student, NOBODY)
@@ -42,7 +42,7 @@ def recall(gradebook: Gradebook, name: str) -> dict[str, Identity]:
 
 
 def in_nbgrader(gradebook: Gradebook) -> dict[str, Identity]:
-    """Its own list of students, in which `mark` gives the id as the first name."""
+    """nbgrader's own list of students, in which `mark` gives the id as the first name."""
     columns = (api.Student.id, api.Student.first_name, api.Student.last_name, api.Student.email)
     listed = {}
     for student, first, last, address in gradebook.db.execute(select(*columns)):
@@ -56,7 +56,7 @@ def read(worksheet: Path) -> dict[str, Identity]:
 
 
 def identities(sheet: Spreadsheet) -> dict[str, Identity]:
-    """By id. A team's folder may have a member's number, so its members are not `moodle-`."""
+    """Who each row is, by id. Members are not `moodle-`, as a team's folder may have that id."""
     if sheet.column("Identifier") is None:
         headings, prefix = CANVAS, "canvas"
     else:

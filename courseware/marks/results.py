@@ -81,7 +81,7 @@ class Result:
 
     @property
     def name(self) -> str:
-        """As the platform has it. Empty for work that came another way."""
+        """The student's name as the platform has it. Empty for work that came another way."""
         return self.submission.receipt.name if self.submission.receipt else ""
 
     @property
@@ -99,7 +99,7 @@ class Result:
 
     @property
     def current_comments(self) -> dict[str, str]:
-        """For the student: none on an answer that has changed, until a person has looked again."""
+        """The comments for the student: none on a changed answer, until a person has looked."""
         changed = {matter.exercise for matter in self.matters if matter.kind is Concern.CHANGED}
         exercises = [e for e in self.submission.coursework.exercises if e.id in changed]
         held = {cell.name for e in exercises for cell in (e.answer, e.scheme) if cell}
@@ -117,7 +117,7 @@ def cohort(course: Course, coursework: Coursework) -> Iterator[Result]:
 
 
 def result_of(submission: Submission, gradebook: Gradebook, as_stored: bool = False) -> Result:
-    """`as_stored` takes the marks as they are, even if marking again might change them."""
+    """Read one result. `as_stored` takes the marks even if marking again might change them."""
     sheet = sheets.read(submission, gradebook)
     if not sheet or not (record := sheet.record):
         return Result(submission, State.STALE)
@@ -156,7 +156,7 @@ def result_of(submission: Submission, gradebook: Gradebook, as_stored: bool = Fa
 
 
 def no_marks(results: list[Result], name: str) -> CourseError:
-    """For a class of which every result is stale."""
+    """The error for a class of which every result is stale."""
     cause = "Nothing has been marked yet"
     if any(result.record for result in results):
         cause = "No marks are up to date: the work, the tests or the settings have changed since"

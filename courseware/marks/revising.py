@@ -117,7 +117,10 @@ class Revision:
         return False
 
     def _move(self, sheet: MarkSheet, exercise: Exercise, old: dict[str, api.Grade]) -> bool:
-        """Where points have only moved between its tests, an exercise keeps its total."""
+        """Keep an exercise's total where points moved between its tests.
+
+        Return whether in doubt.
+        """
         cells, outcome = exercise.tests, sheet.record["exercises"].get(exercise.id)
         given = [c for c in exercise.graded_cells if by_a_person(sheet.grades[c.name])]
         had = {cell.name for cell in cells} | set(outcome["verdicts"] if outcome else ())

@@ -26,7 +26,7 @@ class Item:
 
     @property
     def for_students(self) -> str:
-        """Without what is in brackets, unless that is mathematics or code."""
+        """The text without what is in brackets, unless that is mathematics or code."""
         return ASIDE.sub(lambda match: match[1] or "", self.text)
 
 
@@ -83,7 +83,7 @@ def _scheme(exercise: Exercise) -> str:
 
 
 def _items(exercise: Exercise, old: list[Item]) -> list[Item]:
-    """An item takes the id of the old one most like it, or else of the one in its place."""
+    """Read a scheme's items. Each takes the id of the old one most like it, or in its place."""
     unused = count(max((item.id for item in old), default=0) + 1)
     new = [
         Item(next(unused), " ".join(text.split()), float(points))

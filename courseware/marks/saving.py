@@ -26,7 +26,7 @@ def require_safe_id(student: str) -> None:
 
 
 def store(submission: Submission, notebook: Json, gradebook: Gradebook) -> None:
-    """The gradebook is written last, so an interrupted submission is simply marked again."""
+    """Store a marked notebook. The gradebook comes last, so one cut short is marked again."""
     record: Record = notebook["metadata"]["courseware"]
     record["fingerprint"], record["submission"] = submission.fingerprint, submission.digest
     record["version"] = VERSION
@@ -102,14 +102,14 @@ def _answer_changed(sheet: MarkSheet, exercise: Exercise, record: Record) -> boo
 
 
 def _is_first_change(sheet: MarkSheet, exercise: Exercise) -> bool:
-    """The answer that a person saw is kept, however often it changes before they look again."""
+    """Whether the answer that a person saw is about to go. Later changes leave that one kept."""
     is_marked = any(by_a_person(sheet.grades[cell.name]) for cell in exercise.graded_cells)
     is_kept = sheet.kind_of_doubt(exercise) is Concern.CHANGED
     return (is_marked or sheet.is_commented(exercise)) and not is_kept
 
 
 def _earlier_cells(submission: Submission, sheet: MarkSheet, exercise: Exercise) -> list[Json]:
-    """Empty if the marked notebook has gone, or is not the one that the gradebook knows."""
+    """The cells of the answer being replaced, if the gradebook's marked notebook is there."""
     try:
         notebook = marked_files.read_marked(submission)
         made_from = notebook["metadata"]["courseware"]["submission"]

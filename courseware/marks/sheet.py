@@ -26,7 +26,7 @@ FORMGRADER = "Someone in formgrader"
 
 
 class Concern(Enum):
-    """The ledger stores the names."""
+    """Why a mark needs a person. The ledger stores the names."""
 
     CHANGED = "The answer changed after it was marked or commented on"
     RETESTED = "The test gives another mark than when it was overridden"
@@ -40,7 +40,7 @@ class Concern(Enum):
 
     @property
     def is_for_markers(self) -> bool:
-        """The other kinds are on the lecturer's list."""
+        """Whether it goes to the markers' queue, and not on the lecturer's list."""
         return self in (Concern.NEW_ITEM, Concern.RETURNED)
 
 
@@ -79,7 +79,7 @@ class MarkSheet:
         return frozenset(name for name, grade in self.grades.items() if grade.needs_manual_grade)
 
     def entry(self, exercise: Exercise) -> Scoring | None:
-        """None also where the mark has since been changed in formgrader."""
+        """How the mark was made up, unless it has since been changed in formgrader."""
         entry = self.entries.get(exercise.id)
         return entry if entry and entry["score"] == self.grades[exercise.id].manual_score else None
 
@@ -117,7 +117,7 @@ class MarkSheet:
         return bool(self.comment(exercise.answer) or self.comment(exercise.scheme))
 
     def version(self, exercise: Exercise, *more: Any) -> str:
-        """Changes with all that a person would want to see before overwriting the mark."""
+        """A digest of all that a person would want to see before overwriting the mark."""
         grades = [self.grades[cell.name] for cell in exercise.graded_cells]
         marks = [(g.auto_score, g.manual_score, g.extra_credit) for g in grades]
         answer, entry = answer_digest(self.record, exercise), self.entry(exercise)
@@ -188,7 +188,7 @@ def answer_digest(record: Record, exercise: Exercise) -> str:
 
 
 def cells_near(cells: list[Json], exercise: Exercise, coursework: Coursework) -> list[Json]:
-    """From its statement to the next one. The top of a notebook, where names go, is left out."""
+    """The cells from its statement to the next. A notebook's top, where names go, is left out."""
     owners = {c.id: e for e in coursework.exercises for c in (e.statement, e.answer) if c}
     near, owner = [], None
     for cell in cells:
@@ -224,7 +224,7 @@ def read_all(coursework: Coursework, gradebook: Gradebook) -> Iterator[tuple[str
 
 @contextmanager
 def editing(submission: Submission, gradebook: Gradebook) -> Iterator[MarkSheet]:
-    """Nobody else can write between the reading and the writing. The caller commits."""
+    """Yield a sheet to change, with other writers kept out, and save it. The caller commits."""
     gradebook.lock(submission.coursework)
     sheet = read(submission, gradebook)
     assert sheet

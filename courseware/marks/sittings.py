@@ -23,16 +23,17 @@ def exports_of(gradebook: Gradebook, name: str) -> list[Export]:
 
 
 def earlier(submission: Submission, gradebook: Gradebook) -> list[Sitting]:
-    """Oldest first. Where there are any, the submission is a resit."""
+    """The earlier sittings, oldest first. Where there are any, the submission is a resit."""
     notebook = gradebook.notebook(submission)
     kept = gradebook.get(SITTINGS.of(notebook.id)) if notebook else None
     return kept["earlier"] if kept else []
 
 
 def end_if_replaced(submission: Submission, record: Record, gradebook: Gradebook) -> None:
-    """Call before storing `record`, for work that came by another way than `collect`.
+    """End the sitting if `record` is of new work that came by another way than `collect`.
 
-    Merely opening a notebook in Jupyter changes its folder, so that alone is no new sitting.
+    Call it before storing `record`. Merely opening a notebook in Jupyter changes its folder, so
+    that alone is no new sitting.
     """
     notebook = gradebook.notebook(submission)
     before = gradebook.record(notebook) if notebook else None

@@ -21,7 +21,7 @@ from courseware.model.coursework import Coursework
 
 
 class Reason(Enum):
-    """The cause, and the way on. The record of an export stores the names."""
+    """Why something is held: the cause, and the way on. An export's record stores the names."""
 
     WHICH_WORK = "it is not clear which work counts", "do as each line says"
     NOT_MARKED = "the work is not marked yet, or has changed", "run `courseware mark {name}`"
@@ -78,7 +78,7 @@ class Reason(Enum):
 
     @property
     def needs_attention(self) -> bool:
-        """The others are in the usual run of things."""
+        """Whether it is outside the usual run of things."""
         return self not in (Reason.AWAITING, Reason.DRAFT, Reason.LOCKED, Reason.TEAM_NUMBER)
 
 
@@ -88,7 +88,7 @@ WORKSHEETS |= {Reason.LATENESS_UNCOLLECTED, Reason.CHANGED_THERE, Reason.OLD_WOR
 
 @dataclass(frozen=True)
 class Hold:
-    """Every hold keeps the page back. Most keep the mark back too."""
+    """A reason to keep one student's page back and, for most reasons, the mark too."""
 
     reason: Reason
     detail: str = ""  # never with a name in it, since it may be stored
@@ -115,7 +115,10 @@ class Gate:
         worksheet: Mapping[str, Status] | None = None,
         pages_now: bool = False,
     ) -> None:
-        """`worksheet` has each student's status. Without one, the last export's is used."""
+        """Open the gate.
+
+        Without each student's status from a `worksheet`, the last one's is used.
+        """
         self.gradebook, self.course, self.coursework = gradebook, gradebook.course, coursework
         self._pages_now = pages_now
         self.exports = sittings.exports_of(gradebook, coursework.name)
@@ -126,7 +129,7 @@ class Gate:
             self.granted = {s: said.extension for s, said in worksheet.items() if said.extension}
 
     def holds(self, result: Result, row: Row = Row()) -> list[Hold]:
-        """In the order in which to deal with them. None means that mark and page may both go."""
+        """What holds a result, in the order in which to deal with it. With none, all may go."""
         found = [*self._of_the_work(result), *self._of_the_row(result, row)]
         if found:
             return found
@@ -209,7 +212,7 @@ class Gate:
 
     @cached_property
     def extensions(self) -> dict[str, Extension]:
-        """By student, whether or not they have handed anything in."""
+        """The extensions, by student, whether or not they have handed anything in."""
         assignment = self.gradebook.book.find_assignment(self.coursework.name)
         zone, due = delays.course_zone(self.course), assignment.duedate
         in_nbgrader = {s.casefold(): span for s, span in self.gradebook.extensions(self.coursework)}

@@ -70,7 +70,10 @@ class Bench:
 
     @contextmanager
     def opened(self) -> Iterator[None]:
-        """A crash of the kernel's copy, or a limit that it passes, ends only the block."""
+        """Work in a copy of the kernel.
+
+        Its crash, or a limit that it passes, ends only the block.
+        """
         try:
             with self._session.connection.copy() as self._copy:
                 self._session.ask("calm")
@@ -123,7 +126,7 @@ class Bench:
         inside: int = 0,
         stops: Callable[[list[Seen]], bool] = lambda row: False,
     ) -> list[list[Seen]]:
-        """By source, then by probe. Values are seen for the first `inside` probes.
+        """Try sources on probes, and return a row for each. The first `inside` probes show values.
 
         The sources after one at which it `stops` are left out.
         """
@@ -162,7 +165,7 @@ def _rows(reply: Any, width: int) -> list[list[Seen]]:
 
 
 def _seen(sent: dict[str, Any]) -> Seen:
-    """Nothing from the kernel is trusted to be of its type."""
+    """Read one try from the kernel, from which nothing is trusted to be of its type."""
     return Seen(
         str(sent.get("error", "")),
         Result(*map(int, sent["result"])) if "result" in sent else None,

@@ -183,7 +183,7 @@ class _Lender:
         return self._spelt[node]
 
     def _by_role(self, name: ast.Name) -> list[str]:
-        """A variable whose value the student has nowhere."""
+        """Guess spellings, by its role, for a variable whose value the student has nowhere."""
         code, mine = self._code, self._own
         if name.id not in code.variables(name):
             return [(name.id == code.numpy and mine.numpy) or name.id]

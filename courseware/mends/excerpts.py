@@ -53,7 +53,7 @@ def _joined(rows: list[str]) -> str:
 
 
 def without_spare_brackets(source: str, edited: str) -> str:
-    """Edits bracket whatever might need it, which no teacher would."""
+    """The edited code, less the brackets that edits put round whatever might need them."""
     code = Code(edited)
     for start, end in [code.span(n) for n in code.walk(code.tree.body) if isinstance(n, ast.expr)]:
         text = edited[start - 1 : end + 1]

@@ -25,10 +25,10 @@ Test = Callable[[str], bool]  # whether a program passes one of the exercise's r
 
 
 class Guide:
-    """The bench must be open for every method."""
+    """Knows what the right answers do. The bench must be open for every method."""
 
     def __init__(self, bench: Bench, asked: Asked, rights: list[str]) -> None:
-        """The model answer is the first of `rights`."""
+        """Take the right answers, of which the model answer is the first."""
         self.bench, self.asked, self.rights = bench, asked, rights
         self.typical: list[Probe] = []  # of the test that a mend must pass
         self.special: list[Probe] = []  # of the other tests
@@ -68,7 +68,7 @@ class Guide:
         return self.bench.probes("add_recorded")
 
     def _usable(self, probes: list[Probe], largest: int) -> list[Probe]:
-        """Those on which the model answer gives a result, without too much work."""
+        """The probes on which the model answer gives a result, without too much work."""
         probes = [probe for probe in probes if probe.size <= largest]
         for probe in probes:
             probe.lines = min(MOST_LINES, round(MOST_WORK / probe.line_work))
@@ -109,7 +109,7 @@ class Guide:
         return list(map(words.of, self.rights))
 
     def distance(self, found: list[str]) -> int:
-        """From some words to those of the nearest right answer."""
+        """The distance from some words to those of the nearest right answer."""
         return min(words.distance(found, right) for right in self.spellings)
 
     def code(self, source: str, known: Sequence[str] = ("np",)) -> Code:
@@ -132,7 +132,7 @@ class Guide:
         return self._values[probe]
 
     def sound_values(self, probe: Probe) -> set[int]:
-        """Those that most right answers come by, and not by chance."""
+        """The values that most right answers come by, and not by chance."""
         half = len(self.rights) / 2
         return {value for value, count in self.values(probe).items() if value > 0 and count > half}
 

@@ -34,7 +34,7 @@ class Idle:
 
 
 def idle_parts(code: Code, guide: Guide) -> Idle:
-    """Each statement is taken out in turn, each value spoilt, and each operation skipped."""
+    """Find idle code: take out each statement, spoil each value and skip each operation."""
     probes = guide.probes
     trials = list(_trials(code))[:MAX_TRIED]
     (usual,) = guide.bench.run([code.source], probes)
@@ -60,7 +60,7 @@ def idle_parts(code: Code, guide: Guide) -> Idle:
 
 
 def behind_right_results(own: Traced, guide: Guide, probe: Probe) -> set[Node]:
-    """Where some of several results are right already, the nodes that go into those."""
+    """The nodes that go into those of several results which are right already."""
     code, wanted = own.code, guide.traced(probe)[0].results
     right = {value for value in own.results if value > 0 and value in wanted}
     if not right or right.issuperset(wanted):

@@ -80,7 +80,7 @@ def joined(found: Sequence[Statement], mended: Mapping[Statement, str] = {}) -> 
 
 
 def starts(source: str, asked: Asked, worked_out: Collection[str]) -> list[Start]:
-    """There are none unless the program shows a method for each name in `worked_out`."""
+    """The programs to search from. Each must show a method for every name in `worked_out`."""
     found = []
     repaired = _compiling(source) if len(source) <= 3 * MAX_CHARACTERS else iter(())
     for text, repairs in islice(repaired, MAX_STARTS):
@@ -114,7 +114,7 @@ def _compiling(source: str, most: int = 2) -> Iterator[tuple[str, tuple[str, ...
 
 
 def _needed_lines(code: Code, asked: Asked) -> list[int]:
-    """Experiments and the bodies of docstrings are left out, since they would slow a search."""
+    """The lines to search. Experiments and docstrings' bodies are left out, as they slow it."""
     body = code.tree.body
     needed = {statement for name in asked.names for statement in code.drawn_on(name)}
     needed.update(s for s in body if isinstance(s, ast.ImportFrom) and s.names[0].name == "*")

@@ -81,7 +81,7 @@ class Search:
             yield passing
 
     def look_no_further_than(self, edits: int) -> None:
-        """Once there is a mend, only a little more work goes into finding a better one."""
+        """Allow only a little more work, and so many edits, for finding a better mend."""
         self._most, self._has_mend = min(self._most, edits), True
         self._most_work = min(self._most_work, self._bench.work + ROUND_WORK)
 
@@ -182,7 +182,7 @@ class Search:
         return list(dict.fromkeys([*nearest, *plainest]))
 
     def _stopper(self, probe: Probe, mends: Callable[[Seen], bool]) -> Callable[[list[Seen]], bool]:
-        """Once one edit mends the answer, less work is spent on looking for a likelier one."""
+        """A test of when to stop trying edits, which comes sooner once one of them mends."""
         bench, limit = self._bench, self._bench.work + ROUND_WORK + FEW_EDITS * probe.work
 
         def stops(row: list[Seen]) -> bool:
@@ -249,12 +249,12 @@ class Search:
 
 
 def _preference(version: Version) -> tuple[int, int, float]:
-    """A mistake in a helper is mended there, so that its other callers gain too."""
+    """A key that prefers few edits, and those in a helper, so that its other callers gain."""
     return version.depth, version.outside_helpers, version.unlikeliness
 
 
 def _words_changed(version: Version) -> tuple[int, bool]:
-    """Of edits that only rearrange, those of whole lines come first."""
+    """A key that prefers small edits and, of those that only rearrange, whole lines."""
     is_within_a_line = not any("\n" in splice.text for splice in version.change)
     return len(version.brought) + len(version.taken), is_within_a_line
 
@@ -270,7 +270,7 @@ def _likeliest(effects: Iterable[Effect]) -> Iterator[Version]:
 
 
 def _pairs(base: Version, singles: Iterable[Version]) -> list[Version]:
-    """Two slips may each spoil the result so far that mending one brings it no nearer."""
+    """Pair up single edits, since mending one of two slips may bring a result no nearer."""
     likely = list(islice((version for version in singles if version.size == 1), PAIRED))
     return [
         replace(other, source=spliced(base.source, one.change + other.change), parent=one)

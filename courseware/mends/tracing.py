@@ -29,7 +29,7 @@ def with_notes(code: Code) -> str:
 
 
 class Traced:
-    """Values are digests. Negative ones are too plain to show that two parts do the same."""
+    """Code with the digests of its parts' values. Negative ones are too plain to match parts."""
 
     def __init__(self, code: Code, values: Mapping[str, list[int]]) -> None:
         self.code, self._values, self.parts = code, values, parts_of(code)

@@ -174,7 +174,7 @@ def _altered_arguments(traced: Traced) -> set[str]:
 
 
 def agrees_in_type(row: dict[Probe, Seen], guide: Guide) -> bool:
-    """False equals 0, so a plain result must keep to one type where the model's does."""
+    """Whether a plain result keeps to one type where the model's does, since False equals 0."""
     results = ((guide.result(probe), seen.result) for probe, seen in row.items())
     pairs = {(a.type, b.type) for a, b in results if b and a.values == b.values < 0}
     return len(pairs) == len(dict(pairs))
@@ -183,7 +183,7 @@ def agrees_in_type(row: dict[Probe, Seen], guide: Guide) -> bool:
 def agrees_on_fresh_inputs(
     version: Version, before: list[Seen], missed: set[Probe], guide: Guide
 ) -> bool:
-    """`before` has what the student's code did on each probe. What was right must stay so."""
+    """Whether it is right on enough fresh inputs, and on all that were right `before`."""
     if any(guide.is_right(seen, p) for p, seen in zip(guide.probes, before) if p in missed):
         return False
     allowed = MAY_MISS_IF_DOUBTFUL if version.doubts or version.depth > 1 else MAY_MISS

@@ -44,7 +44,7 @@ class Version:
 
     @cached_property
     def edits(self) -> int:
-        """As they are priced: the same change counts once, wherever it is made."""
+        """Its edits as they are priced: the same change counts once, wherever it is made."""
         counted: dict[object, int] = {}
         for step in self.way:
             brought, taken = _gist(step.brought), _gist(step.taken)
@@ -83,12 +83,15 @@ class Version:
 
     @property
     def removes_a_bound(self) -> bool:
-        """Any other start for the best so far that has the same effect has it by chance."""
+        """Whether it starts a best so far at infinity.
+
+        Any other start could only work by chance.
+        """
         return any(splice.text.endswith(("np.inf", '("inf")')) for splice in self.change)
 
     @property
     def unlikeliness(self) -> float:
-        """Edit by edit, or a word that one takes out would pay for the same put in elsewhere."""
+        """The odds against it, edit by edit, or a word taken out would pay for one put in."""
         if not self.parent:
             return 0
         odds = ODDS[self.doubt] if self.brought else min(ODDS[self.doubt], 1)

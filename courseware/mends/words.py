@@ -23,7 +23,7 @@ SAME |= {"average": "mean", "transpose": "T", "comprehension": "For", "IfExp": "
 
 
 def of(source: str) -> list[str]:
-    """Function by function, since an edit leaves most of them as they were."""
+    """The words of a program, function by function, since an edit leaves most as they were."""
     return [word for part in FUNCTION_START.split(source) for word in _of_part(part)]
 
 
@@ -79,7 +79,7 @@ def without(some: Iterable[str], others: Iterable[str]) -> list[str]:
 
 
 def edits_between(old: list[str], new: list[str]) -> int:
-    """One for each place that differs, and more for one at which much is written or replaced."""
+    """Count edits: one for each place that differs, and more where much is written or replaced."""
     edits = 0
     for tag, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
         if tag != "equal":

@@ -34,7 +34,7 @@ class Cell:
 
     @property
     def name(self) -> str:
-        """Unique within the coursework, whose notebooks may repeat one another's ids."""
+        """A name that is unique in the coursework, whose notebooks may repeat one another's ids."""
         return f"{self.notebook}/{self.grade_id}" if self.notebook else self.grade_id
 
     @property

@@ -51,7 +51,7 @@ class Coursework:
 
     @cached_property
     def split_cells(self) -> dict[str, tuple[Statement, ...]]:
-        """By source. Splitting them takes a second, so it is done once for a whole class."""
+        """The cells' statements, by source. Splitting takes a second, so a class shares it."""
         code = (cell for cell in self.cells if cell.cell_type == "code")
         return {text: statements(text) for cell in code for text in (cell.source, cell.released)}
 
@@ -71,12 +71,12 @@ class Coursework:
 
     @cached_property
     def digest(self) -> str:
-        """Changes with all that the gradebook depends on, and not with prose or illustrations."""
+        """A digest of all that the gradebook depends on, and not of prose or illustrations."""
         return self._digest_without(Role.PROSE, Role.ILLUSTRATION)
 
     @cached_property
     def marking_digest(self) -> str:
-        """A reworded mark scheme is no reason to run anybody's code again."""
+        """A digest of all that marking depends on, and so not of the mark schemes' wording."""
         own = self._digest_without(Role.PROSE, Role.ILLUSTRATION, Role.SCHEME)
         return digest([own, self.right_answers]) if self.right_answers else own
 
@@ -97,5 +97,5 @@ def digest_files(files: dict[str, bytes]) -> str:
 
 
 def digest_data(files: dict[str, bytes]) -> str:
-    """Of the files that can change a mark."""
+    """A digest of the files that can change a mark."""
     return digest_files({path: data for path, data in files.items() if not path.endswith(".md")})

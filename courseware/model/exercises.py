@@ -75,7 +75,7 @@ def exercises_in(cells: list[Cell], is_conventional: bool) -> list[Exercise]:
 
 
 class _Finder:
-    """An exercise is an answer, with the tests that read what it sets."""
+    """Divides cells into exercises: each is an answer, with the tests that read what it sets."""
 
     def __init__(self, cells: list[Cell]) -> None:
         self.exercises: list[Exercise] = []
@@ -156,7 +156,7 @@ def _with_test(exercise: Exercise, test: Cell, names: set[str]) -> Exercise:
 
 
 def _with_later_needs(exercise: Exercise, cells: list[Cell]) -> Exercise:
-    """A stand-in must also give what later cells read of it, though no test of its own does."""
+    """The exercise with the names that later cells read of it, which a stand-in must give too."""
     if not exercise.tests or exercise.answer.role is not Role.ANSWER:
         return exercise
     below = cells[cells.index(exercise.answer) + 1 :]
@@ -167,7 +167,7 @@ def _with_later_needs(exercise: Exercise, cells: list[Cell]) -> Exercise:
 
 
 def named_answer(test: Cell) -> str:
-    """Our convention: the tests of the answer ID are test_ID and test_ID-CRITERION."""
+    """The answer that a test's id names. Those of answer ID are test_ID and test_ID-CRITERION."""
     return test.grade_id.partition("-")[0][5:] if test.grade_id.startswith("test_") else ""
 
 
@@ -187,7 +187,7 @@ def keeps_our_convention(cells: Iterable[Cell]) -> bool:
 
 
 def _labelled(exercises: list[Exercise], cells: list[Cell]) -> list[Exercise]:
-    """Each takes a heading since the one before, or else its number."""
+    """Give each exercise a heading from since the one before, or else its number."""
     labelled, start, heading, part = [], 0, "", 1
     for number, exercise in enumerate(exercises, start=1):
         answer, end = exercise.answer, cells.index(exercise.answer) + 1

@@ -10,7 +10,7 @@ from courseware.settings import Limits
 
 @dataclass(frozen=True)
 class AskQuestions:
-    """On the student's own functions. Exercises go by their ids."""
+    """A request for questions on the student's own functions. Exercises go by their ids."""
 
     preferred: frozenset[str]
     only: str | None

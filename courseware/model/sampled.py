@@ -11,7 +11,7 @@ class Member(TypedDict):
 
 
 class Return(TypedDict):
-    """All of one marker's answers to a question were sent back to the queue."""
+    """A note that all of one marker's answers to a question were sent back to the queue."""
 
     exercise: str
     marker: str

@@ -46,7 +46,7 @@ KNOWN: dict[str, tuple[Statement, ...]] = {}  # by source: those that another pr
 
 @lru_cache(maxsize=8192)
 def statements(source: str) -> tuple[Statement, ...]:
-    """A syntax error spoils only the function, or the stretch between functions, that holds it."""
+    """Split a cell. A syntax error spoils only its function, or its stretch between functions."""
     if source in KNOWN:
         return KNOWN[source]
     try:

@@ -112,7 +112,7 @@ class KeptExercise(TypedDict):
 
 
 class Sitting(TypedDict):
-    """Complete in itself, since the coursework may be changed for the resit."""
+    """An ended sitting. It is complete in itself, since the coursework may change for a resit."""
 
     exports: int  # how many there had been when it ended
     when: str  # it was last exported
@@ -141,7 +141,7 @@ class Hold(TypedDict):
 
 
 class Identity(TypedDict):
-    """Any of these may be empty, as under blind marking."""
+    """Who a student is. Any of these may be empty, as under blind marking."""
 
     name: str
     address: str

@@ -17,7 +17,7 @@ from courseware.model_run.examples import Recorder, time_limit
 
 class Shell(InteractiveShell):
     def enable_gui(self, gui: Any = None) -> None:
-        """`%matplotlib inline` asks for this."""
+        """Do nothing, when `%matplotlib inline` asks for a window."""
 
 
 class OpenedFiles:

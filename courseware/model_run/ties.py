@@ -60,7 +60,7 @@ def _nudged(key: int | str, sign: int, whole_too: bool, arguments: Arguments) ->
 
 
 def _reordered(key: int | str, seed: int, arguments: Arguments) -> Disturbed:
-    """Every argument that is as long as this one, shuffled; or for seed 0, first values last."""
+    """Shuffle every argument that is as long as this one or, for seed 0, put first values last."""
     rows = list(map(repr, _parts(arguments[key])))
     first = {row: place for place, row in reversed(list(enumerate(rows)))}
     order = sorted(range(len(rows)), key=lambda place: -first[rows[place]])
@@ -86,7 +86,7 @@ def _parts(value: Any) -> Any:
 
 
 def _relabelled(key: int | str, arguments: Arguments) -> Disturbed:
-    """The first label and the last change places, and so on."""
+    """Swap the first label with the last, and so on."""
     items = _items(arguments[key])
     labels = sorted({item for item in items if isinstance(item, str)})
     labels = labels or sorted({item for item in items if is_number(item)})

@@ -55,7 +55,7 @@ class Variation:
         return new
 
     def _require_the_same_order(self, example: Arguments, new: Arguments) -> None:
-        """Among sizes, among numbers, and of a count that is within a size."""
+        """Refuse a change of order among sizes, among numbers, or of a count within a size."""
         numbers = [(example[key], new[key]) for key in example if is_number(example[key])]
         sizes = [(old, size) for old, size in self._sizes.items() if old > 1]
         pairs = [*combinations(numbers, 2), *combinations(sizes, 2)]
@@ -72,7 +72,7 @@ class Variation:
         return self._sizes[old]
 
     def _single(self, value: Any, fellows: list[Any], is_first: bool) -> Any:
-        """An argument that is one number or text. One that the data holds stays among the data."""
+        """Vary an argument that is one number or text. One that the data holds stays among it."""
         if value in (0, 1, -1):
             return value
         if _is_count(value, value) and value in self._sizes:

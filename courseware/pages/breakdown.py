@@ -71,7 +71,7 @@ class Breakdown:
 
     @property
     def needs_work(self) -> bool:
-        """An exercise that is only for practice loses nothing, however wrong it is."""
+        """Whether it lost marks or, if it is only for practice, is wrong or blank."""
         is_practice = self.exercise.graded_cells and not self.exercise.points and not self.awaits
         return bool(self.lost or is_practice and (self.failures or self.is_blank))
 
@@ -81,7 +81,7 @@ class Breakdown:
 
     @property
     def is_blank(self) -> bool:
-        """Not where marks were given, for then the answer was somewhere else."""
+        """Whether it is unanswered. If marks were given, the answer was somewhere else."""
         is_unanswered = self.outcome["blank"] and not self.outcome.get("code")
         return is_unanswered and not self.score and not self.awaits
 
@@ -95,7 +95,7 @@ class Breakdown:
 
     @cached_property
     def lines(self) -> list[CriterionMark]:
-        """None where no test was run, as for a PDF."""
+        """A line for each test. There are none where no test was run, as for a PDF."""
         tests = [test for test in self.exercise.tests if test.name in self.outcome["verdicts"]]
         scores = {**self.outcome["scores"], **self.result.automatic}
         given = [scores.get(test.name) for test in tests]
@@ -135,7 +135,7 @@ class Breakdown:
 
     @property
     def decisions(self) -> list[str]:
-        """Those that cost marks."""
+        """The decisions for the class that cost marks."""
         return [x.decision for x in self.lines if x.decision and (x.score or 0) < x.points]
 
     @property
@@ -148,7 +148,7 @@ class Breakdown:
 
     @cached_property
     def cells(self) -> list[Cell]:
-        """Those on which a person may mark or comment, such as its mark scheme's."""
+        """The cells on which a person may mark or comment, such as its mark scheme's."""
         coursework, answer = self.result.submission.coursework, self.exercise.answer
         answers = {exercise.answer for exercise in coursework.exercises}
         below = coursework.cells[coursework.cells.index(answer) + 1 :]
@@ -184,7 +184,7 @@ class Breakdown:
 
 
 def _out_of(points: float, score: float | None, shown: float) -> float:
-    """Full marks must look full, whichever way they were rounded."""
+    """The points to show. Full marks must look full, whichever way they were rounded."""
     return shown if score is not None and abs(points - score) < 1e-6 else rounded(points)
 
 

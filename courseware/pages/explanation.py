@@ -22,7 +22,7 @@ class Explainer:
         self._moderation = moderation.read(gradebook, coursework)
 
     def explain(self, result: Result, exercise: str | None = None) -> str:
-        """One exercise, by its id, or all of them."""
+        """Explain one exercise, by its id, or all of them."""
         submission, coursework = result.submission, self._coursework
         is_read = not result.record["problem"]
         text = (
@@ -44,7 +44,7 @@ class Explainer:
         return text.rstrip()
 
     def earlier_sittings(self, submission: Submission) -> str:
-        """Which stand even while a resit waits to be marked."""
+        """Describe the earlier sittings, which stand even while a resit waits to be marked."""
         earlier = sittings.earlier(submission, self._gradebook)
         template = templates().get_template("sittings.txt")
         return template.render(sittings=earlier, coursework=self._coursework, block=_block).strip()

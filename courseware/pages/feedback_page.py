@@ -40,7 +40,7 @@ def _set_apart(found: re.Match[str]) -> str:
 
 
 def render(result: Result) -> bytes:
-    """A failure of ours costs only the detail of this one page, and leaves a log."""
+    """Make the page. A failure of ours costs only its detail, and leaves a log."""
     submission, log = result.submission, fault_log(result)
     try:
         with faults_as_ours():
@@ -62,7 +62,7 @@ def fault_log(result: Result) -> Path:
 
 
 def page_for(result: Result, notebook: Json, code: str = "") -> bytes:
-    """`notebook` is the marked one. With a `code` for the student, it is a page of the pack."""
+    """Render the marked `notebook`. With a `code` for the student, it is a page of the pack."""
     coursework, breakdowns = result.submission.coursework, breakdowns_of(result)
     # Colouring code takes most of the time, and a pack has many pages to make at once.
     work = {} if result.record["problem"] else work_by_exercise(notebook, coursework, not code)
@@ -83,7 +83,7 @@ def page_for(result: Result, notebook: Json, code: str = "") -> bytes:
 
 @lru_cache(maxsize=256)
 def _also_tested(coursework: Coursework, exercise: Exercise) -> list[Exercise]:
-    """A test may read any answer above it. In our own courseworks, it reads only its own."""
+    """The earlier exercises that its tests read too. In our own courseworks there are none."""
     if coursework.is_conventional:
         return []
     read = set().union(*(reads(test.source) for test in exercise.tests))

@@ -48,7 +48,7 @@ SIGNED = re.compile(
 
 
 class NameHider:
-    """Any word of the student's `own` names and numbers is hidden, and `others` in full."""
+    """Hides any word of a student's `own` names and numbers, and `others` where in full."""
 
     def __init__(
         self, coursework: Coursework, own: Iterable[str], others: Iterable[str] = ()
@@ -78,7 +78,7 @@ class NameHider:
         return _replaced([text], self.spans(text))[0]
 
     def html(self, page: str) -> str:
-        """For our own HTML, in which every < that opens no tag has been escaped."""
+        """Hide names in our own HTML, in which every < that opens no tag has been escaped."""
         head, opening, body = page.rpartition("<body>")
         parts = TAG.split(body)
         tags = [
@@ -92,7 +92,7 @@ class NameHider:
         return head + opening + "".join(parts)
 
     def _whole_names(self, text: str, plain: str) -> Iterator[Span]:
-        """In full, or as the first and last words in either order, or as in a username."""
+        """Find names in full, as the first and last words in either order, or as in a username."""
         for words in [*self._names, *self._others]:
             ends = [words[0], words[-1]]
             if len(words) < 2 or not all(end in plain for end in ends):
@@ -212,7 +212,7 @@ def _words(text: str) -> list[str]:
 
 
 def _plain(text: str) -> str:
-    """In lower case and without accents, with each letter still in its place."""
+    """The text in lower case and without accents, with each letter still in its place."""
     return text.lower() if text.isascii() else "".join(map(_letter, text)).translate(STROKED)
 
 

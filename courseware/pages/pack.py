@@ -36,7 +36,7 @@ class Pack:
         coverage: Coverage | None,
         known_as: Mapping[str, list[str]],
     ) -> None:
-        """`known_as` has each student's names, addresses and numbers, or their team members'."""
+        """Choose the work. `known_as` has each student's or team's names, addresses and numbers."""
         self._results, self._moderation, self._known_as = results, moderation, known_as
         self._coverage = coverage
         self._course = results[0].submission.course
@@ -52,7 +52,7 @@ class Pack:
             self.sample = [self._marked[place] for place in sorted(places)]
 
     def pages(self) -> Iterator[tuple[str, bytes]]:
-        """By path. The index comes first, since it is what shows a folder to be a pack."""
+        """Yield each path and page. The index is first, since it shows a folder to be a pack."""
         coursework, finals = self._coursework, list(filter(is_final, self._marked))
         values = {
             "title": TITLE,
@@ -115,7 +115,7 @@ class Pack:
 
 
 def _codes(results: list[Result]) -> dict[str, str]:
-    """From the gradebook's random keys, so that they never change and tell nothing."""
+    """A code for each student, from the gradebook's random keys: lasting, and telling nothing."""
     keys = {r.submission.student: digest(r.key).upper() for r in results if r.key}
     length = next(n for n in count(5) if len({key[:n] for key in keys.values()}) == len(keys))
     return {student: f"S{key[:length]}" for student, key in keys.items()}

@@ -63,7 +63,7 @@ class Topic:
 
     @property
     def lost(self) -> float:
-        """On average."""
+        """The marks lost on average."""
         return sum(breakdown.lost for breakdown in self.losers) / (len(self.counted) or 1)
 
     @property
@@ -72,12 +72,15 @@ class Topic:
 
     @property
     def is_begun(self) -> bool:
-        """Blanks get their 0 at once, so until an answer is marked they would pass for all."""
+        """Whether marking has begun.
+
+        Until then the blanks, which get 0 at once, would pass for all.
+        """
         return self.blank < len(self.counted) or not self.awaiting
 
     @property
     def causes(self) -> list[tuple[Reason, Cause]]:
-        """Each student who lost marks is counted under exactly one, the commonest first."""
+        """Why marks were lost, the commonest first. Each student counts under exactly one cause."""
         causes: dict[Reason, Cause] = defaultdict(Cause)
         for breakdown in self.losers:
             first, *details = _reasons(breakdown)
@@ -116,7 +119,7 @@ def topics_of(marked: list[Result]) -> list[Topic]:
 
 
 def _reasons(breakdown: Breakdown) -> list[Reason]:
-    """The chief one, and then whatever else there is to say."""
+    """Why an answer lost marks: the chief reason, and then whatever else there is to say."""
     if breakdown.is_blank:
         return [("plain", "Left it blank.")]
     if breakdown.result.record["problem"]:
@@ -141,14 +144,14 @@ def _cause(failure: Judgement) -> str:
 
 
 def _earned(breakdown: Breakdown, cell: Cell) -> float | None:
-    """One mark for a whole exercise says nothing about any one criterion."""
+    """What one criterion earned. A mark for the whole exercise says nothing of that."""
     is_whole = breakdown.override and breakdown.override.is_whole
     is_spread = is_whole and len(breakdown.exercise.tests) > 1
     return (breakdown.result.automatic if is_spread else breakdown.result.scores)[cell.name]
 
 
 def _doubt(cell: Cell, breakdowns: list[Breakdown]) -> str | None:
-    """This is about the test, so it goes by the verdicts and not by what a person then gave."""
+    """Why a test may be faulty, by its verdicts and not by what a person then gave."""
     tried = [a for a in breakdowns if cell.name in a.outcome["verdicts"] and not a.outcome["blank"]]
     verdicts = [breakdown.outcome["verdicts"][cell.name] for breakdown in tried]
     strongest = verdicts[: len(tried) // 3]

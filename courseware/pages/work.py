@@ -25,7 +25,7 @@ class ShownCell:
 def work_by_exercise(
     notebook: Json, coursework: Coursework, coloured: bool = True
 ) -> dict[str, list[ShownCell]]:
-    """Only the student's cells are taken from the marked notebook, so no test can get through."""
+    """The student's cells, by exercise. No other is taken, so no test can get through."""
     exercises = coursework.exercises
     answers = {e.answer.id for e in exercises if e.answer.role is Role.ANSWER}
     firsts = {e.answer.notebook: e.id for e in reversed(exercises)}

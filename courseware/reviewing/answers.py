@@ -28,7 +28,7 @@ def cells_of(submission: Submission) -> list[Json]:
 
 
 def files(submission: Submission) -> dict[str, Path]:
-    """Its plain files. Links are never followed."""
+    """A submission's plain files, by name. Links are never followed."""
     folder = submission.folder
     paths = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
     return {
@@ -57,7 +57,7 @@ def unmarked(
 
 
 def shown(desk: Desk, sheet: MarkSheet, exercise: Exercise, cells: list[Json]) -> Json:
-    """Also why it needs a person, and the answer that it replaced."""
+    """What `unmarked` gives, with why it needs a person, and the answer that it replaced."""
     coursework, matter = desk.coursework, sheet.matter(exercise)
     kind = matter.kind if matter else None
     earlier = desk.gradebook.get(earlier_key(sheet, exercise)) or {"cells": []}

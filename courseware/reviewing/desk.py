@@ -24,7 +24,7 @@ CHANGED = "This answer, its mark or its scheme changed while you had it open."
 
 
 class Refusal(CourseError):
-    """Its message names no student, so any marker may read it."""
+    """A request is turned down. The message names no student, so any marker may read it."""
 
 
 class Conflict(Refusal):
@@ -45,7 +45,10 @@ class Desk:
         name: str,
         known_as: Callable[[Submission], list[str]] = lambda submission: [submission.student],
     ) -> None:
-        """`known_as` gives the names and numbers that a moderator must not see."""
+        """Load a coursework.
+
+        `known_as` gives the names and numbers that a moderator must not see.
+        """
         self.gradebook, self.name, self.known_as = gradebook, name, known_as
         self.coursework = gradebook.course.coursework(name)
         gradebook.require_built(self.coursework)

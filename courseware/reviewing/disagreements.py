@@ -13,7 +13,7 @@ from courseware.reviewing.desk import CHANGED, LECTURER, Conflict, Desk, Refusal
 
 
 def appoint(desk: Desk, moderator: str) -> Moderation:
-    """The sample is drawn for the first moderator, and any others share it."""
+    """Give a moderator a link. The sample is drawn for the first, and any others share it."""
     name = desk.checked_name(moderator, is_moderator=True)
     if not sample.stored(desk.gradebook, desk.coursework):
         sample.draw(desk.gradebook, desk.coursework)
@@ -78,7 +78,7 @@ def send_back(desk: Desk, exercise: Exercise, marker: str, reason: str) -> None:
 
 
 def add_to_sample(desk: Desk, student: str | None = None) -> Json:
-    """That student or, by the same rule as before, some of those marked since the drawing."""
+    """Add that student or, by the same rule as before, some of those marked since the drawing."""
     before = len(record_of(desk).members)
     if student is None:
         try:

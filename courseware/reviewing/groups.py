@@ -35,7 +35,7 @@ def grants(desk: Desk) -> dict[str, Grant]:
 def give_method_marks(
     desk: Desk, exercise: Exercise, versions: dict[str, str], mark: float, reason: str
 ) -> None:
-    """To all of these students or, if anything is wrong, to none."""
+    """Give method marks to all of these students or, if anything is wrong, to none."""
     if not reason.strip() or not versions:
         raise Refusal("Tick at least one answer, and give a reason for the students to read.")
     students = {}
@@ -54,7 +54,7 @@ def give_method_marks(
 
 
 def undo_method_marks(desk: Desk, grant: str) -> Json:
-    """A mark or a comment that somebody has changed since is theirs, and stays."""
+    """Take method marks back, but for a mark or a comment that somebody has changed since."""
     desk.gradebook.lock(desk.coursework)
     if grant not in (remaining := grants(desk)):
         raise Refusal("Those method marks have already been undone.")

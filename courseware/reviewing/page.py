@@ -87,7 +87,7 @@ class Page(web.RequestHandler):
             self.desk.gradebook.db.rollback()
 
     def _is_from_here(self) -> bool:
-        """Another site may link to the page, as webmail does, and no more."""
+        """Whether the request is our page's. Another site may only link to it, as webmail does."""
         request, header = self.request, self.request.headers.get
         is_link = (request.method, header("Sec-Fetch-Dest")) == ("GET", "document")
         return (

@@ -18,7 +18,7 @@ Marks = dict[str, tuple[float | None, bool]]
 
 
 class Queue(ABC):
-    """An answer goes by the random id of its notebook in the gradebook, which is its key."""
+    """The answers to one question. Each one's key is the random id of its notebook."""
 
     stage = "first"
     template = "answer.html"
@@ -41,7 +41,7 @@ class Queue(ABC):
 
     @abstractmethod
     def comments(self) -> list[str]:
-        """Those written so far, the commonest first."""
+        """The comments written so far, the commonest first."""
 
     @cached_property
     def marks(self) -> Marks:
@@ -75,7 +75,7 @@ class Queue(ABC):
         return shown | {"key": key, "number": number, "holder": holder}
 
     def save(self, key: str, version: str | None, **change: Any) -> Json:
-        """`change` is as for `entering.enter`."""
+        """Save a `change`, which is as for `entering.enter`."""
         saved = self._save(key, version, **change)
         self._hold(key, is_begun=not saved["finished"])
         return saved

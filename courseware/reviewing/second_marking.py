@@ -208,7 +208,7 @@ class CodeCheck(SecondQueue):
         }
 
     def _enter(self, task: Task, comment: str, change: Json) -> bool:
-        """The ticks are the places of the exercises, from 1."""
+        """Keep a draft for each exercise. The ticks are the places of those agreed, from 1."""
         ticks, is_given = change.get("ticks"), True
         if ticks is None:
             entered = enumerate(task.entered.values(), start=1)
@@ -237,11 +237,11 @@ def queue(desk: Desk, name: str, who: str) -> SecondQueue:
 
 @lru_cache(maxsize=2048)
 def _due(record: str, coursework: Coursework) -> Due:
-    """Decoding the sample's records would be most of the wait for the next answer."""
+    """What is due, remembered: decoding records would be most of the wait for an answer."""
     return second_marks.due(json.loads(record), coursework)
 
 
 def _files(submission: Submission) -> dict[str, Path]:
-    """Under numbers, since students put their names in those of their files."""
+    """A submission's files under numbers, since students put their names in those of files."""
     paths = answers.files(submission).values()
     return {f"file-{number}{path.suffix[:6]}": path for number, path in enumerate(paths, start=1)}

@@ -9,7 +9,7 @@ _UNLISTED = {f"builtins:{k.__name__}": k for k in vars(types).values() if isinst
 
 
 def ancestry(kind: type) -> list[str]:
-    """Each as MODULE:NAME, nearest first."""
+    """A class and its bases, each as MODULE:NAME, nearest first."""
     return [f"{one.__module__}:{one.__qualname__}" for one in kind.__mro__[:30]]
 
 

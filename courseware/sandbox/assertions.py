@@ -16,7 +16,7 @@ vars(SHORT).update(maxother=200, maxstring=200, maxlist=12, maxtuple=12, maxdict
 
 
 class Assertions(ast.NodeTransformer):
-    """Each part is still evaluated once, and in the same order."""
+    """Rewrites assertions to keep their values. Each part is still evaluated once, in order."""
 
     def __init__(self) -> None:
         self._open: list[list[tuple[str, Any]]] = []
@@ -28,7 +28,7 @@ class Assertions(ast.NodeTransformer):
         return _watched(node)
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt:
-        """Such as `self.assertEqual(a, b)` and `np.testing.assert_allclose(a, b)`."""
+        """Watch a call such as `self.assertEqual(a, b)` or `np.testing.assert_allclose(a, b)`."""
         if not is_assertion(node):
             return node
         assert isinstance(node.value, ast.Call)
@@ -48,7 +48,7 @@ class Assertions(ast.NodeTransformer):
             self._failed = error, values
 
     def values(self, error: BaseException | None) -> list[str]:
-        """Those of the assertion that this error came from, outermost first."""
+        """The values in the assertion that this error came from, outermost first."""
         (failure, values), self._failed = self._failed, (None, [])
         lines = []
         for text, value in reversed(values) if error is failure else ():

@@ -41,7 +41,7 @@ class Reply:
 
 
 class Channel:
-    """The examiner's end."""
+    """The examiner's end of a channel."""
 
     def __init__(self, channel: socket.socket, process: psutil.Process) -> None:
         self._channel, self.process = channel, process
@@ -52,7 +52,7 @@ class Channel:
     def exchange(
         self, message: Any, watch: Callable[[], object], gift: socket.socket | None = None
     ) -> Reply:
-        """Call `watch` now and then while waiting."""
+        """Send a request and return the reply, calling `watch` now and then while waiting."""
         request = pickle.dumps(message)
         socket.send_fds(self._channel, [len(request).to_bytes(8)], [gift.fileno()] if gift else [])
         unsent, received = memoryview(request), bytearray()

@@ -71,7 +71,7 @@ class _Packer(_Allowance):
         self._refer = refer
 
     def pack(self, value: Any, depth: int) -> Any:
-        """Only the exact types count as plain, since a subclass may behave in any way."""
+        """A value as JSON's data. Only exact types are plain, since a subclass may do anything."""
         self.spend(depth)
         kind = type(value)
 

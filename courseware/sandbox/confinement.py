@@ -107,19 +107,19 @@ def _python_paths() -> Iterator[Path]:
 
 
 def _site_packages() -> list[str]:
-    """Other folders on the path, such as a checkout, may hold anything."""
+    """The folders of installed packages. Others on the path, like a checkout, may hold anything."""
     return [
         folder for folder in sys.path if Path(folder).name in ("site-packages", "dist-packages")
     ]
 
 
 def _other_site_packages() -> set[Path]:
-    """The Python under a virtual environment may hold its own copy of the course."""
+    """The packages of the Python under a virtual environment, which may include the course."""
     return {Path(sysconfig.get_path("stdlib"), "site-packages")} - set(map(Path, _site_packages()))
 
 
 def _without(path: Path, hidden: list[Path]) -> Iterator[Path]:
-    """Landlock can only allow, so a folder that holds a secret is allowed piece by piece."""
+    """The parts of a path that are not hidden. Landlock can only allow, so each is named."""
     folder = os.path.join(path, "")  # as text, since `is_relative_to` would slow every start
     inside = [secret for secret in hidden if f"{secret}/".startswith(folder)]
     if not inside:
@@ -131,7 +131,7 @@ def _without(path: Path, hidden: list[Path]) -> Iterator[Path]:
 
 
 def _drop_capabilities() -> None:
-    """Root could otherwise lift its own limits."""
+    """Give up root's capabilities, with which it could lift its own limits."""
     version_3_header, no_capabilities = (ctypes.c_uint32 * 2)(0x20080522, 0), bytes(24)
     if ctypes.CDLL(None, use_errno=True).capset(version_3_header, no_capabilities):
         raise OSError(ctypes.get_errno(), "capabilities could not be dropped")

@@ -237,7 +237,7 @@ class Connection:
         return reply
 
     def _shed_copies(self, busy: Channel) -> None:
-        """Old arrays live on in kept copies, which must not add much to the kernel's memory."""
+        """End kept copies, if the old arrays in them add too much to the kernel's memory."""
         held = 0
         for channel in [channel for channel in self._kept.values() if channel is not busy]:
             with contextlib.suppress(psutil.Error):

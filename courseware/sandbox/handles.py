@@ -132,7 +132,10 @@ class Kernel:
         given_classes: Collection[str],
         copying: Copying,
     ) -> None:
-        """`allowed` holds the names in POSING that the test may look up, or is None for all."""
+        """Reach it by `ask`.
+
+        `allowed` has the names in POSING that may be used, or None for all.
+        """
         self._ask, self._allowed, self._copying = ask, allowed, copying
         self._given_classes = given_classes
         self._handles: dict[int, Any] = {}
@@ -211,7 +214,7 @@ def _texts(items: list[Any]) -> list[str]:
 
 
 class _Pickler(cloudpickle.Pickler):
-    """A handle goes back as its object, and a class of the course's as the kernel's own."""
+    """Pickles a handle as its object, and a class of the course's as the kernel's own."""
 
     def __init__(self, file: io.BytesIO, given_classes: Collection[str]) -> None:
         super().__init__(file)

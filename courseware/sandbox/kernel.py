@@ -130,7 +130,7 @@ class Server:
         return getattr(self.scratch, operation)(*arguments)
 
     def copied(self, pid: int) -> tuple[int, bool]:
-        """Threads do not come with a copy, so the examiner must know if there were any."""
+        """Report a copy's process, and whether there were threads, which do not come with it."""
         return pid, threading.active_count() > 1
 
     def calm(self) -> bool:
@@ -242,7 +242,7 @@ class Server:
         return getattr(trial_runs, operation)(self.names, *arguments)
 
     def read(self, names: list[str]) -> None:
-        """The payload has a line for each, which is empty if it is not defined."""
+        """Send variables as the payload: a line for each, which is empty if it is undefined."""
         lines = (objects.encoded(self.names[n]) if n in self.names else b"" for n in names)
         self.reply.payload = b"\n".join(lines)
 
@@ -292,7 +292,7 @@ class Server:
         self.pinned = {name: value for name, value in self.pinned.items() if name not in names}
 
     def _pin_again(self) -> None:
-        """Each stand-in stays, and is called as the student's latest definition would be."""
+        """Put each stand-in back, to be called as the student's latest definition would be."""
         for name, stand_in in self.pinned.items():
             if (own := self.names.get(name)) is not stand_in and callable(own):
                 self.pinned[name] = called_as(own, self.model[name], self._note_dropping)
@@ -303,7 +303,7 @@ class Server:
 
 
 def _own_copy(value: Any) -> Any:
-    """The student's code may change it, and later model answers need it as it was."""
+    """A copy for the student's code to change, as later model answers need the value itself."""
     with contextlib.suppress(Exception):
         return copy.deepcopy(value)
     return value

@@ -49,7 +49,7 @@ def named(name: str) -> Any:
 
 
 def refer(value: Any) -> list[Any]:
-    """Its number, its class's ancestry, the special methods that it has, and its own ancestry."""
+    """Describe an object: its number, class's ancestry, special methods and own ancestry."""
     if id(value) not in _numbers:
         _numbers[id(value)] = len(_held)
         _held.append(value)

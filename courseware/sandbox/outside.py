@@ -25,7 +25,7 @@ ROOM_FOR_REPLIES = 256  # MB, beside what a test may use
 
 class Outside:
     def __init__(self, folder: Path, setting: Setting, contents: dict[str, bytes]) -> None:
-        """The tests work in `folder`, which holds `contents` and the kernel's linked files."""
+        """Have tests work in `folder`, which holds `contents` and the kernel's linked files."""
         self._folder, self._setting, self._contents = folder, setting, contents
         room = setting.limits.scratch_mb + sum(map(len, contents.values())) // 2**20
         memory = setting.limits.memory_mb + ROOM_FOR_REPLIES

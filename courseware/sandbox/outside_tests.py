@@ -106,7 +106,7 @@ class _Runner:
         names |= kernel.read([name for name in request.unknown if name not in names])
 
     def _repeat(self, code: Code, names: dict[str, Any]) -> None:
-        """Many tests may read the same data, which is loaded only once."""
+        """Run a given statement again, or reuse its values if it is slow, as loading data is."""
         if code in self._made:
             names |= copy.deepcopy(self._made[code])
             return

@@ -44,7 +44,7 @@ def _create_task(coro: Coroutine[Any, Any, Any], **options: Any) -> asyncio.Task
 
 
 def _as_a_worker(task: Task, /, *arguments: Any, **keywords: Any) -> Any:
-    """Another process gets copies, and cannot be sent a lambda or an inner function."""
+    """Call a task as another process would: on copies, and never a lambda or inner function."""
     if getattr(task, "__module__", "") == "__main__" and "<" in getattr(task, "__qualname__", ""):
         pickle.dumps(task)
     task, arguments, keywords = copy.deepcopy((task, arguments, keywords))

@@ -96,7 +96,7 @@ def outline(value: Any) -> str:
 
 
 def written(value: Any, digits: int = 4) -> str:
-    """As Python, to so many significant digits; or "" unless it is short, plain data."""
+    """A value as Python, to so many significant digits; or "" unless it is short, plain data."""
     if isinstance(value, np.ndarray):
         inner = written(value.tolist(), digits) if value.size < LONGEST else ""
         dtype = ", dtype=object" if value.dtype == object else ""

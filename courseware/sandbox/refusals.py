@@ -44,14 +44,14 @@ IN_PASSING = tuple(
 
 
 class Refusals:
-    """The examiner's end."""
+    """The examiner's end of the log of refusals."""
 
     def __init__(self, folder: Path) -> None:
         self._path, self._read = folder / LOG, 0
         self._path.write_bytes(b"")
 
     def new(self) -> str:
-        """The first since this was last asked, if any. It is for markers, never for a student."""
+        """The first refusal since this was last asked. It is for markers, never for a student."""
         with open(self._path, "rb") as log:
             log.seek(self._read)
             first = log.readline(300).decode(errors="replace")
@@ -65,7 +65,7 @@ def referral(refusal: str) -> str:
 
 
 class Watcher:
-    """The kernel's end. Make it before confinement, and start it after."""
+    """The kernel's end of the log. Make it before confinement, and start it after."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = os.path.join(scratch, "")
@@ -86,7 +86,7 @@ class Watcher:
         _wrap(subprocess.Popen, "wait", self._run)
 
     def raised(self, error: BaseException) -> None:
-        """Compiled code is refused out of our sight, but its error may reach a cell."""
+        """Note a refusal from a cell's error, since compiled code is refused out of our sight."""
         if isinstance(error, OSError) and error.errno in (errno.EPERM, errno.EACCES):
             self._write(str(error))
 
@@ -130,7 +130,7 @@ class Watcher:
             raise
 
     def _set_attribute(self, function: Any, /, path: Any, *arguments: Any, **keywords: Any) -> None:
-        """A file's mode and dates stay as they are, which must not fail a copy or an unpacking."""
+        """Pass over a change of a file's mode or dates, which must not fail a copy or unpacking."""
         try:
             function(path, *arguments, **keywords)
         except PermissionError:
@@ -142,7 +142,7 @@ class Watcher:
                 raise
 
     def _stat(self, function: Any, /, path: Any, *arguments: Any, **keywords: Any) -> Any:
-        """Libraries open a system file if they can see it, and do without if they cannot."""
+        """Hide an unreadable system file, since libraries do without one that they cannot see."""
         name = str(path)
         if name.startswith(SYSTEM) and self._is_unreadable(name):
             self._note_reading(name)
@@ -161,7 +161,7 @@ class Watcher:
             self._note(f"reading {path}", is_about_the_machine=path.startswith(SYSTEM))
 
     def _note(self, what: str, is_about_the_machine: bool = False) -> None:
-        """Unless a library met it in passing, somewhere below the nearest line of the student's."""
+        """Log a refusal, unless a library met it in passing, below the student's nearest line."""
         for frame, _ in traceback.walk_stack(sys._getframe()):
             module, code = str(frame.f_globals.get("__name__")), frame.f_code
             if module == "__main__" or code.co_filename.startswith(self._scratch):

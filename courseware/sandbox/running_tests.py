@@ -57,7 +57,7 @@ class Ending:
 
     @classmethod
     def parsed(cls, facts: Any) -> Self:
-        """From another process, which may have been subverted."""
+        """Read an ending from another process, which may have been subverted."""
         sound = cls()
         with contextlib.suppress(TypeError, ValueError, AttributeError):
             ending = cls(**facts)
@@ -136,7 +136,7 @@ def _lines(error: BaseException) -> list[tuple[str, int]]:
 
 
 def _arose_in_checks(error: BaseException) -> bool:
-    """Our `checks` should cope with any value, so an error below the test's lines is ours."""
+    """Whether an error arose in our `checks`, which should cope with any value."""
     is_ours = False
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if TEST_FILE.fullmatch(frame.f_code.co_filename):

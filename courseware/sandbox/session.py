@@ -29,7 +29,7 @@ class Output:
 
 class Session:
     def __init__(self, connection: Connection, calm: bool = False, whole: bool = False) -> None:
-        """With `calm`, no cell's settings for warnings and floating-point errors outlast it.
+        """Start afresh. With `calm`, no cell's settings for warnings and errors outlast it.
 
         With `whole`, cells run as in nbgrader: each ends at its first error, and has one limit.
         """
@@ -122,7 +122,10 @@ class Session:
         return reply.value
 
     def _run_whole(self, source: str, output: Output) -> None:
-        """At its limit it is cut short, so that later cells find what it had done."""
+        """Run a cell at once.
+
+        At its limit it is cut short, so later cells find what it had done.
+        """
         seconds, found = self._limits.cell_seconds, statements(source)
         message = ("run", source, self._name(source.lstrip()), True, seconds, True)
         reply = self._collect(message, output, seconds, -GRACE)
@@ -159,7 +162,7 @@ class Session:
         return reply
 
     def wipe_traces(self) -> None:
-        """A call may have left its hidden case in a file, so start again without the calls."""
+        """Start again without the tests' calls, which may have left a hidden case in a file."""
         if self._has_been_called:
             self.connection.stop()
             self._has_been_called = False

@@ -93,7 +93,7 @@ def _bar(packages: list[str]) -> None:
 
 
 def _allow_commands(shell: Any) -> None:
-    """IPython's own ways of running a program send it signals, which confinement refuses."""
+    """Let cells run programs. IPython's own ways send signals, which confinement refuses."""
 
     def output(line: str) -> str:
         command = shell.var_expand(line, 2)

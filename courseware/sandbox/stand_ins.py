@@ -8,7 +8,7 @@ SPREAD = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
 def called_as(own: Any, model: Any, on_dropping: Callable[[], None]) -> Any:
-    """A student may rename parameters, give them defaults, or add some, and rely on that later."""
+    """The model's function, taking the parameters that the student has renamed or added."""
     try:
         theirs, ours = inspect.signature(own), inspect.signature(model)
     except (TypeError, ValueError):
@@ -50,7 +50,7 @@ def _takes(signature: inspect.Signature, arguments: Any, keywords: Any) -> bool:
 
 
 def _matched(theirs: dict[str, inspect.Parameter], ours: list[str]) -> dict[str, str]:
-    """By name, and the rest in order, with those that the student made optional last."""
+    """Pair their parameters with ours: by name, then in order, with the optional ones last."""
     renamed = [name for name in theirs if name not in ours]
     renamed.sort(key=lambda name: theirs[name].default is not inspect.Parameter.empty)
     matched = dict(zip(renamed, (name for name in ours if name not in theirs)))

@@ -35,7 +35,7 @@ class _Stderr(Printed):
 
 
 class Streams:
-    """The same two throughout, since code may keep a reference to one. `out` has all of both."""
+    """Stdout, with stderr in it too, and stderr. They never change, as code may keep one."""
 
     def __init__(self) -> None:
         self.out = Printed()

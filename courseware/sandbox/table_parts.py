@@ -43,7 +43,7 @@ def holds_table(value: Any) -> bool:
 
 
 def take_apart(table: pd.DataFrame | pd.Series | pd.Index) -> list[Any]:
-    """Raises OverflowError for one with too many columns or labels."""
+    """Turn a table into plain data. Raise OverflowError for too many columns or labels."""
     if isinstance(table, pd.Index):
         return ["labels", _index(table)]
     if isinstance(table, pd.Series):
@@ -85,7 +85,7 @@ def _column(column: pd.Series | pd.Index) -> list[Any]:
 
 
 def put_together(parts: Any) -> pd.DataFrame | pd.Series | pd.Index:
-    """Only types named in this file are made, whatever the parts say."""
+    """Make a table again, of only the types named in this file, whatever the parts say."""
     match parts:
         case [str("labels"), index]:
             return _to_index(index)

@@ -37,7 +37,7 @@ class Watchdog:
     def __init__(
         self, family: Callable[[], Iterable[psutil.Process]], worker: psutil.Process, limits: Limits
     ) -> None:
-        """`family` lists the worker and what it has started, but no idle copy of the kernel."""
+        """Watch a `family`: the worker and what it has started, but no idle copy of the kernel."""
         self._family, self._worker, self._limits = family, worker, limits
         self._started = self._last_tick = time.monotonic()
         self._used: dict[int, float] = {}  # looked at only on ticks: most calls end before one
@@ -47,7 +47,7 @@ class Watchdog:
 
     @property
     def total(self) -> float:
-        """With the part of a tick since the last, so that many short requests add up too."""
+        """The seconds used, with the part of a tick since the last, so short requests add up."""
         return self.seconds + min(time.monotonic() - self._last_tick, TICK_SECONDS)
 
     def check(self, scratch: Path, seconds_left: float, allowance: float) -> bool:
@@ -99,7 +99,7 @@ class Watchdog:
 
 
 def _states(process: psutil.Process) -> set[str]:
-    """Linux gives a process the state of its first thread, which may only be waiting for others."""
+    """The states of all its threads. Linux gives only the first's, which may just be waiting."""
     states = {process.status()}
     if sys.platform == "linux" and process.num_threads() > 1:
         for thread in process.threads():

@@ -19,7 +19,7 @@ class Identical:
 
 
 def identical(answers: np.ndarray) -> Iterator[Identical]:
-    """`answers` has a hash for each work and exercise, or BLANK where it is barely begun."""
+    """Yield the groups. `answers` has a hash by work and exercise, or BLANK if barely begun."""
     groups = defaultdict(list)
     for place, row in enumerate(answers.tolist()):
         groups[tuple(row)].append(place)

@@ -86,7 +86,7 @@ class Handout:
         self._traces = {trace for passage in given for trace, _ in self.traces(passage)}
 
     def passages(self, pieces: list[Piece]) -> Iterator[Passage]:
-        """A cell goes by the functions in it, then by its id, and then by the cells above it."""
+        """Share cells among exercises: by their functions, their ids, then the cells above them."""
         place = 0
         for piece in pieces:
             cell = next(filter(None, map(self._by_id.get, piece.ids)), None)

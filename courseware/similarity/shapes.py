@@ -26,7 +26,7 @@ MOST_PARSED = 1_000_000  # characters, in all the tries at one cell
 
 
 def shapes(source: str, known: Collection[str]) -> list[tuple[int, Lines]]:
-    """Of the names that it does not bind, only Python's and those `known` are told apart."""
+    """The shapes, with their lines. Of unbound names, only Python's and the `known` differ."""
     reader = _Reader(known)
     with warnings.catch_warnings(action="ignore"), suppress(*UNPARSABLE):
         tree = _parsed(WRAPPERS.sub("", source))
@@ -99,7 +99,7 @@ class _Reader:
             self.variables[one.arg] = PARAMETER
 
     def block(self, body: Iterable[ast.stmt], within: Shape) -> None:
-        """Also note what each statement stands under, and what it follows."""
+        """Read some statements, noting what each stands under, and what it follows."""
         before = None
         for node in body:
             if shape := self.statement(node):
@@ -110,7 +110,7 @@ class _Reader:
                 before = shape
 
     def statement(self, node: ast.stmt) -> Shape | None:
-        """None for one that does nothing, or only gives a name to a value."""
+        """A statement's shape, or None if it does nothing, or only gives a name to a value."""
         self.lines = _header(node)
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
@@ -207,7 +207,7 @@ class _Reader:
         return self.note(type(getattr(node, "op", node)).__name__, *filter(None, inner))
 
     def call(self, function: ast.expr, given: list[ast.expr], named: list[ast.keyword]) -> Shape:
-        """`x.sum()` and `np.sum(x)` are one shape."""
+        """A call's shape, which is the same for `x.sum()` and `np.sum(x)`."""
         parts = [self.expression(argument) for argument in given]
         for keyword in sorted(named, key=lambda keyword: keyword.arg or ""):
             parts.append(_shape(f"{keyword.arg}=", self.expression(keyword.value)))

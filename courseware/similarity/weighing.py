@@ -83,7 +83,7 @@ def traces_of(work: Work, given: Handout) -> Traces:
 
 
 class Scales:
-    """The works are the class's, then any others, and last our solutions."""
+    """Weighs pairs of works: the class's, then any others, and last our solutions."""
 
     def __init__(self, works: list[Work], traces: list[Traces], is_written: list[bool]) -> None:
         self.works, self._students = works, sum(work.is_in_class for work in works)
@@ -122,7 +122,7 @@ class Scales:
         return self._holders.indices[start:end]
 
     def pairs(self) -> list[Pair]:
-        """Each is weighed both ways round, so that padding a copy hides nothing."""
+        """The pairs to list. Each is weighed both ways round, so padding a copy hides nothing."""
         found: dict[tuple[int, int], Pair] = {}
 
         def note(places: Iterable[int], score: float, exercises: list[int]) -> Pair:

@@ -54,7 +54,7 @@ People = Mapping[str, Identity]  # the worksheet's rows, by student
 def to_read(
     course: Course, coursework: Coursework, years: Mapping[Path, People], against: Sequence[Path]
 ) -> list[Unread]:
-    """`years` has each folder like submitted/, the class's first. A team's copies are one work."""
+    """The works, a team's as one. `years` has each folder like submitted/, the class's first."""
     found, teams = list[Unread](), dict[object, Work]()
     for year, people in years.items():
         for folder in sorted(student / coursework.name for student in year.glob("*")):
@@ -116,7 +116,7 @@ def _notebook(path: Path) -> list[Piece]:
 
 
 def _handed_in(folder: Path, course: Course, coursework: Coursework) -> list[Piece]:
-    """Where marking could not choose among several notebooks, take all that can be read."""
+    """A folder's cells. Where marking could not choose a notebook, all that can be read."""
 
     def pieces(files: dict[str, bytes]) -> list[Piece]:
         notebooks = gather(files, coursework, course.outlines).notebooks

@@ -94,7 +94,7 @@ def search(
 
 
 def open_zip(file: Path | BinaryIO) -> zipfile.ZipFile:
-    """macOS and `zip` write names in UTF-8 without the flag that says so. Windows does not."""
+    """Open a zip file, whose names macOS and `zip` write in UTF-8 without the flag for that."""
     archive = zipfile.ZipFile(file)
     for entry in archive.infolist():
         if not entry.flag_bits & 0x800:
@@ -133,7 +133,7 @@ def _shortened(name: str) -> str:
 
 
 def _archives_among(files: Files, given: Collection[bytes]) -> list[str]:
-    """Beside a notebook, a file such as model.pt or mine.csv.gz is data, whatever it is made of."""
+    """The files to unpack. Beside a notebook, one such as model.pt or mine.csv.gz is data."""
     packed = {
         name: name.lower()
         for name, data in files.items()

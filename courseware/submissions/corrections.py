@@ -14,7 +14,7 @@ TESTING = re.compile(r"(?m)^(?:@checks\.|assert\b|[\w.]*assert\w*\()")
 
 
 def up_to_date(piece: Piece) -> Piece:
-    """Where the course has changed a cell since its release, that is no edit of the student's."""
+    """The cell as the course now has it, if the student left it as it was released."""
     if piece.is_unedited and piece.hint and piece.hint.role is not Role.ANSWER:
         return replace(piece, cell_type=piece.hint.cell_type, source=piece.hint.released)
     return replace(piece, source="") if piece.is_unedited and piece.cell_type != "code" else piece
@@ -28,7 +28,7 @@ def is_the_courses(piece: Piece, coursework: Coursework) -> bool:
 
 
 def _is_only_a_test(piece: Piece) -> bool:
-    """Some version of a test cell, with nothing in it that an answer could use."""
+    """Whether it is some version of a test cell, with nothing that an answer could use."""
     found = statements(piece.source) if piece.cell_type == "code" else ()
     if piece.hint and piece.hint.role is Role.TEST:
         own = binds(piece.source) - binds(piece.hint.source)
@@ -39,7 +39,7 @@ def _is_only_a_test(piece: Piece) -> bool:
 
 
 def _is_an_instruction(piece: Piece, coursework: Coursework) -> bool:
-    """A cell that only fetches the course's files, copied from the notes that came with them."""
+    """Whether it only fetches the course's files, as the notes that came with them say to."""
     if piece.cell_type != "code" or "zip" not in piece.source:
         return False
     notes = [

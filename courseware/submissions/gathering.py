@@ -43,7 +43,7 @@ class Gathered:
 def gather(
     files: dict[str, bytes], coursework: Coursework, courseworks: Sequence[Coursework]
 ) -> Gathered:
-    """The course's files take the place of a student's copies, except the editable ones."""
+    """Choose the work. The course's files replace a student's copies, except editable ones."""
     if coursework.is_conventional:
         rivals = [other for other in courseworks if other.name != coursework.name]
         found, depths = find_among(files, coursework, rivals)
@@ -80,7 +80,7 @@ def gather(
 
 
 def _attach_pictures(found: Found, files: dict[str, bytes]) -> None:
-    """Those that its text names as files, such as `![](images/sketch.png)`."""
+    """Attach the pictures that its text names as files, such as `![](images/sketch.png)`."""
     room = MAX_PICTURE_BYTES
     for piece in found.pieces:
         named = NAMED_PICTURE.findall(piece.source) if piece.cell_type != "code" else []
@@ -143,7 +143,7 @@ def _choose(
 def _recognise(
     path: str, pieces: list[Piece], coursework: Coursework, courseworks: Sequence[Coursework]
 ) -> tuple[Coursework, str | None]:
-    """Go by its cells. Its name settles a tie, and is enough where no cell is the course's."""
+    """Which notebook it is, by its cells. Its name settles a tie, or does if no cell is ours."""
     ids = {name for piece in pieces for name in piece.ids}
     texts = {words_of(piece.source) for piece in pieces}
 
@@ -165,7 +165,7 @@ def _recognise(
 
 
 def _best(versions: list[Found], name: str, coursework: Coursework) -> Found:
-    """The one that nbgrader would mark, unless it is untouched and another is not."""
+    """The version that nbgrader would mark, unless it is untouched and another is not."""
     worked = [found for found in versions if own_work(found.pieces, coursework)] or versions
     named = [found for found in worked if _stem(found.path) == name] or worked
     if named[0].path != f"{name}.ipynb":

@@ -46,7 +46,7 @@ def find_notebook(
 def find_among(
     files: dict[str, bytes], coursework: Coursework, all_courseworks: Sequence[Coursework]
 ) -> tuple[Found, list[dict[str, bytes]]]:
-    """Also return the files as they were after each opening of archives."""
+    """Find the notebook, and return the files as they were after each opening of archives."""
     return search(
         files,
         lambda opened: _choose(opened, coursework, all_courseworks),
@@ -94,7 +94,7 @@ def _choose(
 
 
 def is_passed_over(path: str, coursework: Coursework) -> bool:
-    """Jupyter's backups, and notebooks that the release has only to be read."""
+    """Whether it is a backup of Jupyter's, or a notebook that the release has only to be read."""
     given = (f"/{name}" for name in coursework.files if name.endswith(".ipynb"))
     return ".ipynb_checkpoints/" in path or f"/{path}".endswith(tuple(given))
 
@@ -168,14 +168,14 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _in_base64(picture: str) -> str:
-    """A notebook may hold an SVG picture as text."""
+    """A picture in base64, since a notebook may hold an SVG picture as text."""
     return (
         base64.b64encode(picture.encode(errors="replace")).decode() if "<" in picture else picture
     )
 
 
 def _is_unedited(cell: dict[str, Any], source: str) -> bool:
-    """A student who forges this can only hide a cell of their own."""
+    """Whether its checksum holds. A student who forges that can only hide a cell of their own."""
     tags = _within(cell, "metadata", "nbgrader")
     node = nbformat.NotebookNode(source=source, cell_type=cell.get("cell_type"))
     node.metadata = nbformat.NotebookNode(nbgrader=nbformat.NotebookNode(tags))

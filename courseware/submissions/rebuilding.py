@@ -227,7 +227,7 @@ class _Rebuilding:
 
 
 def _labels(coursework: Coursework) -> dict[str, Cell]:
-    """An answer's opening line identifies it, if no other cell has that line."""
+    """The answers' opening lines that identify them, because no other cell has that line."""
     lines = {e.answer.released.split("\n")[0]: e.answer for e in coursework.exercises}
     return {
         line: cell

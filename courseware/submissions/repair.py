@@ -65,7 +65,7 @@ def _rebuilt_work(cell: Cell, pieces: list[Piece]) -> Work:
 
 
 def _may_hold(piece: Piece, cell_type: str) -> bool:
-    """Words may be typed into a code cell: bare, as a comment or as a string."""
+    """Whether it may be a stray answer. Words in a code cell may be bare, a comment or a string."""
     if piece.cell_type == cell_type or piece.cell_type != "code":
         return piece.cell_type == cell_type
     remarks = " ".join(
@@ -100,7 +100,7 @@ def _near(index: int, restored: Restored) -> list[Piece]:
 
 
 def _may_answer(typed: Piece, exercise: Exercise, answer: Piece) -> bool:
-    """A `print` added to a test, below a real attempt, is no answer."""
+    """Whether typing in a read-only cell may be the answer, as a `print` below one is not."""
     assert typed.hint
     if (binds(typed.source) - binds(typed.hint.released)) & binds(exercise.answer.source):
         return True

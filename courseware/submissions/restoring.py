@@ -66,13 +66,13 @@ def _with_hints(cells: list[Cell], submitted: list[Piece]) -> list[Piece]:
 
 
 def _choose(cell: Cell, copies: list[Piece]) -> Piece | None:
-    """Among copies nbgrader takes the last. So do we, but a written answer beats a blank one."""
+    """The copy that counts: the last, as in nbgrader, but a written answer beats a blank one."""
     wanted = [p for p in copies if _is_as_released(p) != (cell.role is Role.ANSWER)] or copies
     return wanted[-1] if wanted else None
 
 
 def _fills_in(piece: Piece, cell: Cell, chosen: Piece | None) -> bool:
-    """A header's `NAME = ""` is no cell of the student's own, and markers should not see it."""
+    """Whether it only fills in a header's `NAME = ""`, which markers should not see."""
     blanked = {QUOTED.sub("", text).strip() for text in (piece.source, cell.released)}
     is_free = chosen is piece or not (chosen or piece.hint)
     return is_free and piece.cell_type == cell.cell_type == "code" and len(blanked) == 1

@@ -46,7 +46,7 @@ class Receipt:
 
 
 def read_receipt(folder: Path) -> Receipt | None:
-    """None where there is none, or it is damaged."""
+    """A folder's receipt, or None where there is none, or it is damaged."""
     try:
         found = Receipt(**json.loads((folder / RECEIPT).read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -143,7 +143,7 @@ class Submission:
 
 
 def copy_stamps(submission: Submission, folder: Path) -> None:
-    """nbgrader carries these two files through autograded/ to feedback/."""
+    """Copy the two files that nbgrader carries through autograded/ to feedback/."""
     for name in (TIMESTAMP, SECRET):
         stamp = submission.folder / name
         if stamp.is_file() and not stamp.is_symlink():

@@ -55,7 +55,7 @@ def lift(text: str) -> tuple[str, dict[str, str]]:
 
 
 def typeset(source: str) -> str:
-    """`source` has its delimiters. The result keeps it too, as text for those who cannot see it."""
+    """Typeset a formula, given with its delimiters, and keep that as its alternative text."""
     if PLACE.fullmatch(source):  # typed by chance
         return source
     is_block = not re.match(r"\$[^$]|\\\\\(", source)

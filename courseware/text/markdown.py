@@ -79,7 +79,7 @@ def to_html(markdown: str, attachments: Mapping[str, str] | None = None) -> str:
 
 
 def comment_to_html(comment: str) -> str:
-    """A marker types plain text, in which only formulas are typeset."""
+    """Render a marker's plain text, in which only formulas are typeset."""
     text, lifted = formulas.lift(_well_formed(comment))
     text = re.sub(r"(?m)^ +| (?= )", lambda spaces: "&nbsp;" * len(spaces[0]), html.escape(text))
     text = formulas.PLACE.sub(lambda m: formulas.typeset(lifted[m[0]]), text.replace("\n", "<br>"))
@@ -87,7 +87,7 @@ def comment_to_html(comment: str) -> str:
 
 
 def on_one_line(page: str) -> str:
-    """Also hide what Jupyter would take for the start of a formula."""
+    """Put HTML on one line, and hide what Jupyter would take for the start of a formula."""
     return page.strip().translate({ord(sign): f"&#{ord(sign)};" for sign in "\n$\\"})
 
 

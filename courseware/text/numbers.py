@@ -10,7 +10,7 @@ def rounded(value: float, places: int = 2) -> float:
 
 
 def number(value: float, places: int = 2) -> str:
-    """Rounded, and without the zeros at its end."""
+    """A number as text: rounded, and without the zeros at its end."""
     return f"{rounded(value, places):.15g}"
 
 
@@ -28,5 +28,5 @@ def rounded_parts(parts: Sequence[float], total: float | None = None) -> list[fl
 
 
 def _exact(value: float) -> Decimal:
-    """Without the noise of binary arithmetic, in which 1.005 is a little less than that."""
+    """The value without the noise of binary arithmetic, in which 1.005 is a little less."""
     return Decimal(f"{value:.9f}")

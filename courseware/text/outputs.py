@@ -10,7 +10,7 @@ MAX_TAGS = 20_000
 
 
 def output_html(kind: str, text: str) -> str:
-    """`kind` is its MIME type: HTML, or else Markdown or LaTeX."""
+    """Render an output. `kind` is its MIME type: HTML, or else Markdown or LaTeX."""
     if kind != "text/html":
         return markdown.to_html(text)
     if text.count("<") > MAX_TAGS:
@@ -19,7 +19,7 @@ def output_html(kind: str, text: str) -> str:
 
 
 def _with_styles_inline(page: str) -> str:
-    """`df.style` colours its cells by their ids, from a style sheet, which cleaning removes."""
+    """Move the colours of `df.style` into its cells, since cleaning removes a style sheet."""
     styles: dict[str, str] = defaultdict(str)
     for rule in "".join(STYLE_SHEET.findall(page)).split("}"):
         selectors, _, style = rule.partition("{")

@@ -26,7 +26,7 @@ class Spreadsheet:
         return found[0] if found else None
 
     def cell(self, row: int, heading: str) -> str:
-        """Empty where there is no such column."""
+        """A cell's text, which is empty where there is no such column."""
         column = self.column(heading)
         return "" if column is None else self.rows[row][column].strip()
 
@@ -81,7 +81,7 @@ def _sheet(
 
 
 def encode(rows: Iterable[Sequence[str]], for_excel: bool = True) -> bytes:
-    """Excel needs a byte-order mark to read names properly."""
+    """Make a CSV file. Excel needs a byte-order mark to read names properly."""
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode("utf-8-sig" if for_excel else "utf-8")

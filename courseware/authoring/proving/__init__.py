@@ -42,7 +42,7 @@ def changed_line(edit: Mutant) -> str:
 
 
 def provable(coursework: Coursework) -> list[Exercise]:
-    """In an ordinary assignment, an answer with no tests of its own may be seen by later ones."""
+    """The exercises that tests can see. In an ordinary assignment, later tests may see any."""
     return [
         exercise
         for exercise in coursework.exercises

@@ -23,7 +23,7 @@ class Marked:
 
 
 class Judge:
-    """For an examined coursework, where an answer meets only its own exercise's tests."""
+    """Marks answers to an examined coursework, each by only its own exercise's tests."""
 
     def __init__(self, course: Course, coursework: Coursework, exercise: Exercise) -> None:
         self.course, self.coursework, self.exercise = course, coursework, exercise
@@ -45,7 +45,7 @@ class Judge:
             )
 
     def _not_caught_early(self, sources: list[str]) -> list[str]:
-        """A result may be slow to make, so first try its quick steps alone, on their own tests."""
+        """The answers that pass the tests of a result's quick steps, before the slow ones run."""
         model = self.exercise.answer.source
         steps = list(enumerate(statements(model), start=1))
         needs = {
@@ -64,7 +64,7 @@ class Judge:
         return [source for source in sources if source not in caught]
 
     def mark(self, sources: list[str]) -> list[tuple[Marked, bool]]:
-        """Also say of each answer whether it fails tests, but none that students can see."""
+        """Mark each answer, and say whether it fails tests, but none that students can see."""
         cells, tests = self.coursework.cells, self.exercise.tests
         if self.coursework.is_conventional and not self.exercise.is_function:
             # The visible tests follow in the same run, so that each result is made only once.
@@ -93,7 +93,7 @@ class Judge:
 
 
 class OrdinaryJudge(Judge):
-    """Any later test may read an answer, so each one gets a run of the whole assignment."""
+    """Marks each answer by a run of the whole assignment, since any later test may read it."""
 
     def survivors(self, sources: list[str]) -> list[str]:
         model, usual = self.exercise.answer.source, self.limits
@@ -106,7 +106,7 @@ class OrdinaryJudge(Judge):
         return [source for source, one in zip(sources, marked) if not one.failed]
 
     def _mark(self, coursework: Coursework, sources: list[str], quick: bool) -> list[Marked]:
-        """A test that gives the model answers only part of its marks fails those that get less."""
+        """Mark each answer. To fail a test of partial credit is to get less than the model."""
         full = self._model.scores
         return [
             Marked({t for t in one.failed if not 0 < full[t] <= one.scores[t]}, one.scores)

@@ -74,7 +74,7 @@ def _key(criterion: str) -> str:
 
 
 def require_known_files(course: Course, coursework: Coursework, ids: list[str]) -> None:
-    """A misnamed file would silently go untried."""
+    """Stop at a misnamed file in proof/, which would silently go untried."""
     folders = [course.root / "proof" / batch / coursework.name for batch in (BANK, UNSEEN)]
     for folder, path in [(f, path) for f in folders for path in sorted(f.rglob("[!.]*.*"))]:
         name = path.relative_to(folder).as_posix()

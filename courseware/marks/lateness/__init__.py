@@ -55,8 +55,11 @@ def settle(submission: Submission, gradebook: Gradebook) -> None:
 
 
 class _Case:
-    """The gradebook has one box a notebook for a penalty, whoever fills it in. Beside it we record
-    what we last put there, and so can tell our own from nbgrader's or a person's."""
+    """Works out one submission's penalty.
+
+    The gradebook has one box a notebook for a penalty, whoever fills it in. Beside it we record
+    what we last put there, and so can tell our own from nbgrader's or a person's.
+    """
 
     def __init__(self, submission: Submission, gradebook: Gradebook) -> None:
         self.submission, self.gradebook = submission, gradebook
@@ -102,7 +105,7 @@ class _Case:
         return False
 
     def _arrival(self) -> datetime | None:
-        """The gradebook's time stands in, unless it came from a file that has since gone."""
+        """When it arrived: by its file, or by the gradebook unless that came from a file."""
         if (arrived := delays.timestamp(self.submission)) or not self.submitted.timestamp:
             return arrived
         from_file = self.records[0].get("from_file", False)
@@ -180,7 +183,7 @@ class _Case:
         return kept is not None and grounds <= set(kept["earlier"][-1]["grounds"])
 
     def _without_delay(self, standing: Standing, row: str) -> Standing:
-        """A platform counts a resit's lateness from the first deadline, which means nothing."""
+        """Set aside a resit's delay, which a platform counts from the first deadline."""
         if self.entry.late_by or self.entry.submitted:
             problem = FROM_EARLIER_SITTING.format("the time in Submitted or Late by")
         else:

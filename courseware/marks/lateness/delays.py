@@ -39,7 +39,7 @@ def course_zone(course: Course) -> str:
 
 
 def timestamp(submission: Submission) -> datetime | None:
-    """With no zone it is in UTC, which is nbgrader's rule."""
+    """The time in timestamp.txt. With no zone it is in UTC, which is nbgrader's rule."""
     path = submission.folder / "timestamp.txt"
     if not path.is_file():
         return None
@@ -52,7 +52,7 @@ def timestamp(submission: Submission) -> datetime | None:
 def extension(
     entry: Entry, due: datetime | None, granted: timedelta | None = None, local: str = "UTC"
 ) -> Extension:
-    """The longer of the table's and one `granted` in nbgrader, on top of Moodle's.
+    """The extension: the longer of the table's and one `granted` in nbgrader, on top of Moodle's.
 
     None of them can bring the deadline forward.
     """
@@ -80,7 +80,7 @@ def extension(
 def delay(
     entry: Entry, arrived: datetime | None, due: datetime | None, allowed: Extension
 ) -> timedelta | None:
-    """None where nothing says. The lecturer's word comes first, and then the platform's."""
+    """How late it was, or None. The lecturer's word comes first, and then the platform's."""
     deadline = allowed.until or due
     if entry.late_by and entry.submitted:
         raise ValueError("Fill in Submitted or Late by, and not both.")

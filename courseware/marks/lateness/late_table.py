@@ -40,7 +40,7 @@ class Status:
 
     @classmethod
     def parse(cls, text: str) -> "Status":
-        """From Moodle's Status column, or our own."""
+        """Read a status from Moodle's Status column, or from our own."""
         text = " ".join(text.split())
         late = re.search(r"(?:^| - )(on time|(?:[^-]* )?late)(?= - |$)", text.lower())
         until = re.search(r"(?i)extension granted until:? (.+?)(?= - |$)", text)
@@ -99,7 +99,7 @@ class Entry:
         return re.findall(r"\d+", typed) == number and (is_like or is_bare)
 
     def penalty_and_cap(self, points: float) -> tuple[float | None, float | None]:
-        """In marks, of the `points` available. Either may be None."""
+        """The fixed penalty and the cap, in marks of the `points` available. Either may be None."""
         typed = PENALTY.fullmatch(" ".join(self.penalty.lower().split()))
         if not typed or "%" in (typed["cap"] or "") and _marks(typed["cap"], 100) > 100:
             raise ValueError(
@@ -127,7 +127,7 @@ def path_of(course: Course, name: str) -> Path:
 
 
 def require_csv(course: Course) -> None:
-    """A table that was saved in another form would be ignored, with its extensions and caps."""
+    """Stop at a table saved in another form, whose extensions and caps would be ignored."""
     for file in sorted(os.listdir(course.root)):
         if (found := SAVED_AS.fullmatch(file)) and not file.endswith("-lateness.csv"):
             raise CourseError(
@@ -137,7 +137,7 @@ def require_csv(course: Course) -> None:
 
 
 def read(course: Course, name: str) -> dict[str, Entry]:
-    """By student, in lower case. The file is parsed again only when it has changed."""
+    """The rows, by student in lower case. The file is parsed again only when it has changed."""
     require_csv(course)
     path = path_of(course, name)
     if not path.exists():

@@ -30,7 +30,7 @@ class Policy:
     def penalty(
         self, submission: Submission, scores: list[float], delay: timedelta
     ) -> tuple[float, str]:
-        """Given the score of each notebook. Return the rule too, where it is ours."""
+        """The penalty, given each notebook's score, and the rule in words where that is ours."""
         days, last = math.ceil(delay / timedelta(days=1)), self.ours.zero_after_days
         if last is not None and days > last:
             limit = f"more than {times.in_words(timedelta(days=last))} " if last else ""

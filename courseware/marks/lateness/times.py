@@ -32,7 +32,7 @@ AMOUNT = re.compile(r"(\d{1,4}(?:[.,]\d\d?)?) ?([a-z]+)(?:,? and |,? |$|(?=\d))"
 
 
 def moment(text: str, unnamed: tzinfo | None = None, local: str = "UTC") -> datetime:
-    """In UTC without a zone, as nbgrader keeps times. `unnamed` is the zone if none is given."""
+    """Read a time, as UTC without a zone, like nbgrader. `unnamed` is the zone if none is given."""
     text = plain = " ".join(text.split())
     for spelling, usual in SPELLINGS.items():
         plain = re.sub(spelling, usual, plain, flags=re.IGNORECASE).strip()
@@ -81,7 +81,7 @@ def _zone(name: str, when: datetime, local: str) -> tzinfo | None:
 
 
 def length(text: str) -> timedelta:
-    """Such as 2 days 3 hours, or Moodle's 1 min 15 secs."""
+    """Read a length of time, such as 2 days 3 hours, or Moodle's 1 min 15 secs."""
     words = " ".join(text.lower().split()).removesuffix(" late")
     amounts = [
         (float(number.replace(",", ".")), _unit(unit)) for number, unit in AMOUNT.findall(words)
@@ -97,7 +97,7 @@ def _unit(word: str) -> int:
 
 
 def clocks_go_back(start: datetime, span: timedelta, local: str) -> timedelta:
-    """By how much, in the course's own place or, if it names none, wherever clocks change."""
+    """How far the clocks go back: in the course's place or, with none, wherever they change."""
     places = [local] if "/" in local else ["Europe/London", "America/New_York", "Australia/Sydney"]
     zones = filter(None, (_zone(place, start, "") for place in places))
     start = start.replace(tzinfo=UTC)

@@ -57,7 +57,7 @@ class Moderation:
 def read(
     gradebook: Gradebook, coursework: Coursework, sheets: dict[str, MarkSheet] | None = None
 ) -> Moderation | None:
-    """None until a sample has been drawn. Give the sheets, by student, if they are at hand."""
+    """The record, once a sample is drawn. Give the sheets, by student, if they are at hand."""
     if not (sample := samples.stored(gradebook, coursework)):
         return None
     members, considered = sample["members"], set(sample["considered"])

@@ -58,7 +58,7 @@ class Comparison:
 
     @property
     def is_unsettled(self) -> bool:
-        """A difference outlasts a change to the answer or scheme, until a person has looked."""
+        """Whether a difference is open. It outlasts any change, until a person has looked."""
         last, settlement = self.marks[-1], self.settlement
         if self.now is None or (self.lapse and (settlement or not self.differed(last))):
             return False

@@ -103,7 +103,7 @@ def extend(sample: Sample, candidates: list[Candidate], settings: Review) -> Non
 
 
 def _spread(candidates: list[Candidate], size: int) -> set[Candidate]:
-    """One from each equal band of the ranking, by the markers who have been seen least.
+    """Choose one from each equal band of the ranking, by the markers who have been seen least.
 
     The keys are random, so they break ties without favour.
     """

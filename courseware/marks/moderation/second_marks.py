@@ -53,7 +53,7 @@ class SecondMarks:
 
     @property
     def exercises(self) -> list[str]:
-        """Those that have ever had a second mark."""
+        """The exercises that have ever had a second mark."""
         return list(self._stored["marks"])
 
     def subject(self, basis: str, items: list[rubric.Item]) -> Subject:
@@ -73,7 +73,7 @@ class SecondMarks:
         return None
 
     def is_done(self, exercise: str, subject: Subject) -> bool:
-        """As with a first mark, a new item sends it back to the queue."""
+        """Whether it is marked. As with a first mark, a new item sends it back to the queue."""
         history = self.history(exercise)
         if not history or self.entered(exercise, subject) is not history[-1]:
             return False

@@ -66,7 +66,7 @@ def send_back(
     who: str,
     reason: str,
 ) -> None:
-    """All of this marker's answers, sampled or not. Each keeps its mark until it has another."""
+    """Requeue all of a marker's answers, sampled or not. Each keeps its mark meanwhile."""
     reason = entering.require_reason(reason)
     gradebook.lock(coursework)
     sample, present = samples.stored(gradebook, coursework), gradebook.course.students(coursework)

@@ -125,7 +125,7 @@ class Run:
     """One version on one probe."""
 
     def __init__(self, most_lines: int, inside: bool) -> None:
-        """With `most_lines` of 0, lines are not counted."""
+        """Limit the lines that it may run. With `most_lines` of 0, they are not counted."""
         self._most_lines, self._inside = most_lines, inside
         self._lines = self._library_calls = 0
         self._reached: set[int] = set()
@@ -232,7 +232,7 @@ class Run:
 
 
 def _compiled(source: str) -> list[CodeType]:
-    """Function by function, since an edit leaves most of them as they were."""
+    """Compile function by function, since an edit leaves most of them as they were."""
     found, above = [], 0
     for part in FUNCTION_START.split(source):
         found.append(_compile("\n" * above + part))

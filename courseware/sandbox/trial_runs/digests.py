@@ -25,7 +25,7 @@ class Result(NamedTuple):
 
 
 def digest(value: Any, depth: int = 0) -> int:
-    """Of its numbers, to about four figures. One that could match by chance is negative."""
+    """A digest of its numbers, to about four figures, and negative if it could match by chance."""
     if value is None or isinstance(value, str):
         return -1 - _crc(repr(value)[:200])
     if (
@@ -69,7 +69,7 @@ def _shape(value: Any) -> object:
 
 @lru_cache(1024)
 def _digest_of_floats(data: bytes) -> int:
-    """Most of a version's values are those of the version before."""
+    """The digest of an array's bytes, remembered, as most are those of the version before."""
     return _digest_of(np.frombuffer(data).tolist())
 
 
@@ -102,7 +102,7 @@ def _folded(array: Any) -> Any:
 
 
 def _table_as_array(table: Any) -> Any:
-    """A named index counts as a column, and text as a number that stands for it."""
+    """A table as numbers. A named index counts as a column, and text gets a number."""
     columns = [table] if table.ndim == 1 else [column for _, column in table.items()]
     keys = [table.index] if any(table.index.names) else []
     arrays = (column.to_numpy() for column in [*keys, *columns])

@@ -11,7 +11,7 @@ from courseware.sandbox.trial_runs.probes import Probe, Step
 
 
 def like(probes: list[Probe]) -> Iterator[Probe]:
-    """Each keeps what the tests' inputs have in common, such as being sorted or not empty."""
+    """Yield new probes that keep what the tests' have in common, such as being sorted."""
     by_turns = zip_longest(*(_varied(probe, probes) for probe in probes))
     return filter(None, chain.from_iterable(by_turns))
 
@@ -35,7 +35,7 @@ def _other_arguments(step: Step, probes: list[Probe]) -> Iterator[list[Any]]:
 
 
 def _with_other_rows(values: list[Any], may_repeat: bool) -> Iterator[list[Any]]:
-    """The same rows are taken from each of the longest values, which may belong together."""
+    """Take the same other rows from each of the longest values, which may belong together."""
     lengths = [_length(value) for value in values]
     if (count := max(lengths, default=0)) < 3:
         return
