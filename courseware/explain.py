@@ -12,7 +12,7 @@ from courseware.marks.gradebook import open_gradebook
 from courseware.marks.results import State, result_of
 from courseware.pages.explanation import Explainer
 from courseware.submissions.submission import Submission, read_receipt
-from courseware.text.personal_names import words_of
+from courseware.text.personal_names import name_words
 
 HEADING = re.compile(r"(?m)^== (.*) \[(.*?)\]: ")  # of an exercise, with its title and id
 
@@ -77,8 +77,8 @@ def _student(course: Course, name: str, asked: str) -> str:
     receipts = {s: read_receipt(course.submitted / s / name) for s in students}
     names = {s: receipt.name if receipt else "" for s, receipt in receipts.items()}
     labels = {s: f"{called} ({s})" if called else s for s, called in names.items()}
-    words = words_of(asked)
-    found = [s for s in students if words and words <= words_of(labels[s])]
+    words = name_words(asked)
+    found = [s for s in students if words and words <= name_words(labels[s])]
     if len(found) == 1:
         return found[0]
     if found:

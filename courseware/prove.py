@@ -92,12 +92,12 @@ def _compare(place: str, markings: list[Marking]) -> None:
     pairs = [(one.share, one.answer.share) for one in wrong if one.answer.share is not None]
     if pairs:
         difference = mean(abs(ours - theirs) for ours, theirs in pairs)
-        deserving = [ours for ours, theirs in pairs if theirs >= SOME_CREDIT]
+        worth_credit = [ours for ours, theirs in pairs if theirs >= SOME_CREDIT]
         generous = sum(round(ours - theirs, 6) >= SOME_CREDIT for ours, theirs in pairs)
         lines += [
             f"Mean difference from a reader's share: {difference:.2f}, over {len(pairs)}.",
             f"Nothing, where a reader gives {SOME_CREDIT} or more: "
-            f"{deserving.count(0)} of {len(deserving)}.",
+            f"{worth_credit.count(0)} of {len(worth_credit)}.",
             f"At least {SOME_CREDIT} more than a reader gives: {generous} of {len(pairs)}.",
         ]
     say(f"In {place}, of {plural(len(markings), 'answer')}:", lines)

@@ -17,10 +17,10 @@ from courseware.model.coursework import Coursework
 from courseware.similarity import shortlist_table, works
 from courseware.similarity.passages import Handout
 from courseware.similarity.side_by_side import Viewer, groups
-from courseware.similarity.weighing import Pair, Scales, traces_of
+from courseware.similarity.weighing import Pair, PairWeigher, traces_of
 from courseware.similarity.works import SOLUTIONS, People, Work
 
-Item = TypeVar("Item")
+Counted = TypeVar("Counted")
 
 
 def similar(
@@ -51,8 +51,10 @@ def _make_shortlist(
     compared = list(dict.fromkeys(work for work, _ in waiting if work not in unread))
     compared.append(Work(SOLUTIONS, passages=given.model_answers()))
     traces = [traces_of(work, given) for work in _counted(compared, "Comparing")]
-    scales = Scales(compared, traces, [e.answer.cell_type != "code" for e in coursework.exercises])
-    pairs, own = _without_own_work(scales.pairs())
+    weigher = PairWeigher(
+        compared, traces, [e.answer.cell_type != "code" for e in coursework.exercises]
+    )
+    pairs, own = _without_own_work(weigher.pairs())
 
     students = sum(work.is_in_class for work in compared)
     others = len(compared) - students - 1
@@ -66,7 +68,7 @@ def _make_shortlist(
         compared=summary,
         unread=unread.items(),
         groups=(found := groups(pairs)),
-        viewer=Viewer(given, scales, hide_names),
+        viewer=Viewer(given, weigher, hide_names),
     )
     files.private_folder(course.reports)
     shortlist_table.write(course, coursework, pairs)
@@ -105,6 +107,6 @@ def _years(course: Course, name: str) -> dict[Path, People]:
     return years
 
 
-def _counted(items: Sequence[Item], doing: str) -> Iterable[Item]:
+def _counted(items: Sequence[Counted], doing: str) -> Iterable[Counted]:
     shape = "{desc} {bar:20} {n}/{total}, {elapsed} so far, {remaining} left"
     return tqdm(items, doing, bar_format=shape, leave=False, disable=None)

@@ -10,7 +10,7 @@ from itertools import islice
 
 from checks.edits import names, repertoire, syntax
 from checks.edits.code import Change, Code, spliced, syntax_error
-from checks.edits.repertoire import Doubt
+from checks.edits.repertoire import EditDoubt
 
 MAX_CHARACTERS, MAX_EDITS = 20_000, 5_000
 
@@ -20,7 +20,7 @@ class Edit:
     kind: str  # in plain words, free of the student's code
     source: str  # all of the edited code
     line: int  # the first that it changes, or that it adds a line below, counted from 1
-    doubt: Doubt = Doubt.SELDOM
+    doubt: EditDoubt = EditDoubt.SELDOM
 
 
 def edits_of(source: str, name: str, known: Collection[str] = ()) -> Iterator[Edit]:
@@ -41,7 +41,9 @@ def edits_of(source: str, name: str, known: Collection[str] = ()) -> Iterator[Ed
             yield Edit(kind, edited, line, doubt)
 
 
-def _changes(source: str, name: str, known: Collection[str]) -> Iterator[tuple[str, Doubt, Change]]:
+def _changes(
+    source: str, name: str, known: Collection[str]
+) -> Iterator[tuple[str, EditDoubt, Change]]:
     if error := syntax_error(source):
         fixes = [(kind, [splice]) for kind, splice in syntax.repairs(source, error)]
     elif (code := Code(source, known)).shows_method(name):
@@ -54,4 +56,4 @@ def _changes(source: str, name: str, known: Collection[str]) -> Iterator[tuple[s
     for words, change in fixes:
         mended = spliced(source, change)
         if not syntax_error(mended) and Code(mended, known).shows_method(name):
-            yield words, Doubt.SELDOM, change
+            yield words, EditDoubt.SELDOM, change

@@ -22,7 +22,7 @@ HOLDS_ITSELF = re.compile(
 )
 
 
-class Doubt(IntEnum):
+class EditDoubt(IntEnum):
     """How often an edit of some kind passes by making up for a slip elsewhere."""
 
     SELDOM = 0
@@ -33,7 +33,7 @@ class Doubt(IntEnum):
 class Kind(NamedTuple):
     name: str  # in plain words, free of the student's code
     rule: Callable[[Code, Node], Iterator[Splice] | Iterator[Change]]
-    doubt: Doubt = Doubt.SELDOM
+    doubt: EditDoubt = EditDoubt.SELDOM
     repeats: bool = True  # whether the same edit in several places is also tried, as one
 
 
@@ -46,18 +46,18 @@ KINDS = [
     Kind("an axis", expressions.axis),
     Kind("`keepdims`", expressions.keepdims),
     Kind("the choice of a function", names.sibling),
-    Kind("an update of a variable", lines.update, Doubt.SOMETIMES),
-    Kind("a line too many", lines.dropped, Doubt.SOMETIMES),
+    Kind("an update of a variable", lines.update, EditDoubt.SOMETIMES),
+    Kind("a line too many", lines.dropped, EditDoubt.SOMETIMES),
     Kind("an argument too many", expressions.keyword_dropped),
     Kind("a call too many", expressions.call_dropped),
-    Kind("a term or an index too many", expressions.part_dropped, Doubt.SOMETIMES),
+    Kind("a term or an index too many", expressions.part_dropped, EditDoubt.SOMETIMES),
     Kind("a comparison", expressions.comparison),
     Kind("an operator", expressions.operator),
     Kind("an indent", lines.indent),
     Kind("the order of two things", expressions.order),
     Kind("the order of two lines", lines.swapped),
     Kind("a size", names.size),
-    Kind(CONSTANT, expressions.constant, Doubt.SOMETIMES),
+    Kind(CONSTANT, expressions.constant, EditDoubt.SOMETIMES),
     Kind("a bracket", expressions.brackets),
     Kind(OUT_BY_ONE, expressions.out_by_one),
     Kind(MISSPELT, names.twin),
@@ -86,24 +86,24 @@ KINDS = [
     Kind(STALE, moves.best_not_kept),
     Kind(STALE, moves.stale_after_loop),
     Kind("the case of an empty sequence", moves.empty_case_missing),
-    Kind("a starting value", rewrites.starts, Doubt.SOMETIMES),
-    Kind("a missing line", moves.loop_runs_on, Doubt.SOMETIMES),
-    Kind("a missing line", moves.first_not_kept, Doubt.SOMETIMES),
-    Kind("a variable", names.confused, Doubt.SOMETIMES),
-    Kind("a sign", expressions.sign, Doubt.OFTEN),
-    Kind(FACTOR, expressions.factor, Doubt.OFTEN, repeats=False),
-    Kind("a transpose", expressions.transpose, Doubt.OFTEN),
-    Kind("a size", names.wrong_size, Doubt.OFTEN),
-    Kind(STEP, expressions.last_step, Doubt.OFTEN, repeats=False),
-    Kind("a variable", names.variable, Doubt.OFTEN, repeats=False),
-    Kind(STEP, expressions.inner_step, Doubt.OFTEN, repeats=False),
-    Kind(STEP, rewrites.tables, Doubt.OFTEN, repeats=False),
-    Kind(CALL, names.call_added, Doubt.OFTEN, repeats=False),
-    Kind("what is returned", rewrites.returned, Doubt.OFTEN),
-    Kind("what is looked up", rewrites.looked_up, Doubt.OFTEN, repeats=False),
-    Kind(TERM, rewrites.terms, Doubt.OFTEN, repeats=False),
-    Kind("a variable", rewrites.simpler, Doubt.OFTEN, repeats=False),
-    Kind("what is looked up", rewrites.indexed, Doubt.OFTEN, repeats=False),
+    Kind("a starting value", rewrites.starts, EditDoubt.SOMETIMES),
+    Kind("a missing line", moves.loop_runs_on, EditDoubt.SOMETIMES),
+    Kind("a missing line", moves.first_not_kept, EditDoubt.SOMETIMES),
+    Kind("a variable", names.confused, EditDoubt.SOMETIMES),
+    Kind("a sign", expressions.sign, EditDoubt.OFTEN),
+    Kind(FACTOR, expressions.factor, EditDoubt.OFTEN, repeats=False),
+    Kind("a transpose", expressions.transpose, EditDoubt.OFTEN),
+    Kind("a size", names.wrong_size, EditDoubt.OFTEN),
+    Kind(STEP, expressions.last_step, EditDoubt.OFTEN, repeats=False),
+    Kind("a variable", names.variable, EditDoubt.OFTEN, repeats=False),
+    Kind(STEP, expressions.inner_step, EditDoubt.OFTEN, repeats=False),
+    Kind(STEP, rewrites.tables, EditDoubt.OFTEN, repeats=False),
+    Kind(CALL, names.call_added, EditDoubt.OFTEN, repeats=False),
+    Kind("what is returned", rewrites.returned, EditDoubt.OFTEN),
+    Kind("what is looked up", rewrites.looked_up, EditDoubt.OFTEN, repeats=False),
+    Kind(TERM, rewrites.terms, EditDoubt.OFTEN, repeats=False),
+    Kind("a variable", rewrites.simpler, EditDoubt.OFTEN, repeats=False),
+    Kind("what is looked up", rewrites.indexed, EditDoubt.OFTEN, repeats=False),
 ]
 
 

@@ -194,11 +194,11 @@ def _read_only_by_hidden_tests(
     hidden, opened = _named_by(tests, beside)[0], set[str]()  # some libraries open files unseen
     for name in coursework.notebooks:
         code = [
-            model_run.Code(c.source, delimiters.hidden_lines(c.source), c.role is Role.ANSWER)
+            model_run.ModelCell(c.source, delimiters.hidden_lines(c.source), c.role is Role.ANSWER)
             for c in cells
             if coursework.notebook_of(c) == name
         ]
-        task = model_run.Task(code, course.limits(coursework).cell_seconds)
+        task = model_run.ModelJob(code, course.limits(coursework).cell_seconds)
         found = model_run.run(task, beside | notebooks)
         hidden |= found.opened_by_hidden_tests
         opened |= found.opened

@@ -20,7 +20,7 @@ from courseware import model_run
 from courseware.course.delimiters import Delimiters
 from courseware.errors import CourseError
 from courseware.model.coursework import digest, digest_data
-from courseware.model_run import Code, Example, Task
+from courseware.model_run import Example, ModelCell, ModelJob
 from courseware.settings import Examiner
 
 USE = re.compile(r"(?m)^[^#\n]*\blike_model\(")
@@ -81,8 +81,8 @@ class Writer:
     def write(self, data: dict[str, bytes]) -> list[str]:
         cells = [self._recording(cell) for cell in self._code]
         with ThreadPoolExecutor() as pool:  # the second run shows what is random
-            second = pool.submit(model_run.run, Task(cells, self._seconds), data, hash_seed=1)
-            found = model_run.run(Task(cells, self._seconds, varies=True), data)
+            second = pool.submit(model_run.run, ModelJob(cells, self._seconds), data, hash_seed=1)
+            found = model_run.run(ModelJob(cells, self._seconds, varies=True), data)
         if problems := self._problems(found, second.result().examples):
             raise CourseError("\n".join(dict.fromkeys(problems)))
         reads_files = bool(found.opened_by_hidden_tests)
@@ -108,16 +108,16 @@ class Writer:
         calls.sort(key=lambda call: (call.lineno, call.col_offset))
         return [Site(cell, call, call.lineno in hidden) for call in calls]
 
-    def _recording(self, cell: NotebookNode) -> Code:
+    def _recording(self, cell: NotebookNode) -> ModelCell:
         changes = {}
         for number, site in enumerate(self._sites):
             if site.cell is cell:
                 given = map(ast.unparse, [*site.call.args, *site.call.keywords])
                 changes[site.call] = f"{model_run.RECORD}({number}, {', '.join(given)})"
         source = _replaced(cell.source, changes)
-        return Code(source, self._delimiters.hidden_lines(source))
+        return ModelCell(source, self._delimiters.hidden_lines(source))
 
-    def _problems(self, found: model_run.Findings, repeated: list[Example]) -> list[str]:
+    def _problems(self, found: model_run.ModelResults, repeated: list[Example]) -> list[str]:
         if len(found.examples) != len(repeated):
             return [self._at(self._tests[0], from_model.RANDOM)]
         problems = []

@@ -15,7 +15,7 @@ from courseware.model.pieces import Piece, words_of
 from courseware.model.record import Outcome
 from courseware.model.statements import binds, reads, statements
 from courseware.sandbox.connection import Connection
-from courseware.submissions.repair import Doubt, Repaired, Work, repair
+from courseware.submissions.repair import Astray, ExerciseWork, Repaired, repair
 
 
 def mark(job: Job, connection: Connection) -> Json:
@@ -85,7 +85,9 @@ def _passed_when_saved(repaired: Repaired, submitted: list[Piece]) -> set[str]:
     return {t.name for t in tests if words_of(t.released) in clean and statements(t.released)}
 
 
-def _outcome(exercise: Exercise, work: Work, findings: Findings, is_handed_in: bool) -> Outcome:
+def _outcome(
+    exercise: Exercise, work: ExerciseWork, findings: Findings, is_handed_in: bool
+) -> Outcome:
     answer = digest([(piece.source, piece.attachments) for piece in work.pieces])
     outcome = outcome_of(exercise, findings, answer, work.is_blank or not is_handed_in)
     kept = findings.kept.get(exercise.id)
@@ -93,8 +95,8 @@ def _outcome(exercise: Exercise, work: Work, findings: Findings, is_handed_in: b
         outcome["scores"][exercise.id] = None if is_handed_in and not work.is_surely_blank else 0
     elif kept and kept.code and kept.code != work.answer.source:
         outcome["code"] = kept.code
-    if work.doubt is Doubt.ELSEWHERE:
+    if work.doubt is Astray.ELSEWHERE:
         outcome["referral"] = wording.ELSEWHERE
-    elif work.doubt is Doubt.TYPED and kept and not kept.passed:
+    elif work.doubt is Astray.TYPED and kept and not kept.passed:
         outcome["referral"], outcome["notes"] = wording.TYPED, [wording.NOTE_OF_TYPING]
     return outcome

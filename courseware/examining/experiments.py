@@ -16,7 +16,7 @@ from courseware.sandbox.watchdog import Stopped
 
 
 @dataclass(frozen=True)
-class Call:
+class VisibleCall:
     name: str
     pickled: bytes  # its arguments, which only the kernel opens
     texts: list[str]  # of the arguments
@@ -57,18 +57,19 @@ def _alters(statement: Statement, needed: set[Statement]) -> bool:
     return any(s.binds & statement.alters for s in needed if not s.only_declares)
 
 
-def visible_calls(exercise: Exercise, session: Session) -> list[Call]:
+def visible_calls(exercise: Exercise, session: Session) -> list[VisibleCall]:
     """The calls that its first test makes in the release, up to the first that fails."""
     test = as_python((exercise.main_test or exercise.tests[0]).released)
     with suppress(Stopped, TypeError), session.connection.copy():
         session.ask("assign", {"__quick__": True, "In": []})
         return [
-            Call(**call) for call in session.ask("probing", "calls_made", [*exercise.names], test)
+            VisibleCall(**call)
+            for call in session.ask("probing", "calls_made", [*exercise.names], test)
         ]
     return []
 
 
-def observe(source: str, call: Call, session: Session, times: int = 1) -> Observation | None:
+def observe(source: str, call: VisibleCall, session: Session, times: int = 1) -> Observation | None:
     """The last of so many calls, in a copy of the kernel. None if it had to be stopped."""
     with suppress(Stopped, TypeError, ValueError), session.connection.copy():
         session.ask("redefine", f"{source}\n{probing.IMPORT}")

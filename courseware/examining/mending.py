@@ -10,7 +10,7 @@ from courseware.examining.findings import Attempt, Carried, Findings, Mend
 from courseware.examining.tester import Tester
 from courseware.mends import program
 from courseware.mends.excerpts import as_shown
-from courseware.mends.finding import Found, Task, find
+from courseware.mends.finding import FoundMend, SearchTask, find
 from courseware.mends.program import Asked, Start
 from courseware.model.coursework import Cell, Coursework, Exercise, Role
 from courseware.model.record import NEAR, SEVERAL
@@ -68,8 +68,8 @@ class Mender:
             self._carry_forward(exercise, found, shown.version.start, shown.version.source)
 
     def _pay(
-        self, kept: Attempt, mends: Sequence[Found], asked: Asked, session: Session
-    ) -> tuple[Found | None, int]:
+        self, kept: Attempt, mends: Sequence[FoundMend], asked: Asked, session: Session
+    ) -> tuple[FoundMend | None, int]:
         """Pay for the mend that earns most. Return the likeliest true one, and the edits paid."""
         shares, target = session.connection.limits.slip_share, kept.test_to_mend
         assert target
@@ -111,7 +111,7 @@ class Mender:
         finally:
             session.inputs, session.errors = inputs, errors
 
-    def _task(self, kept: Attempt, cells: Cells, session: Session) -> Task | None:
+    def _task(self, kept: Attempt, cells: Cells, session: Session) -> SearchTask | None:
         """All that a search needs but its starts, unless the model answer cannot serve."""
         exercise, target = kept.exercise, kept.test_to_mend
         assert target
@@ -135,7 +135,9 @@ class Mender:
             *map(binds, [*given, *cells.above, *cells.own, *cells.below])
         )
         others = [partial(passes, test) for test in exercise.tests if test is not target]
-        return Task(asked, [], programs, sorted(known), partial(passes, target), others, kept.hung)
+        return SearchTask(
+            asked, [], programs, sorted(known), partial(passes, target), others, kept.hung
+        )
 
     def _above(self, exercise: Exercise) -> list[Cell]:
         cells = self._coursework.cells_of(self._coursework.notebook_of(exercise.answer))
@@ -164,7 +166,7 @@ def _read_by(test: Cell, exercise: Exercise) -> frozenset[str]:
     return exercise.names & mentions(test.source) or exercise.names
 
 
-def _worked_out(task: Task, kept: Attempt) -> set[str]:
+def _worked_out(task: SearchTask, kept: Attempt) -> set[str]:
     """The names that the test reads, and for which the model answer has a method."""
     assert kept.test_to_mend
     model = Code(task.rights[0], (), task.asked.inputs)

@@ -18,7 +18,7 @@ from courseware.sandbox.handles import Copying
 from courseware.sandbox.kernel import TRANSFORMERS
 from courseware.sandbox.outside_tests import Request
 from courseware.sandbox.reliances import OBJECT
-from courseware.sandbox.running_tests import Code, Ending
+from courseware.sandbox.running_tests import Ending, Snippet
 from courseware.sandbox.session import Session
 from courseware.sandbox.watchdog import Stopped
 
@@ -121,7 +121,7 @@ class Testing:
         # `checks` follows an exercise's names through the code that has run.
         names = attempt.exercise.names if uses_checks(test) else frozenset()
         return Request(
-            Code(as_python(test.source), test.name),
+            Snippet(as_python(test.source), test.name),
             [placed.code for placed in self._repeats(test)],
             sorted(reach.live | names),
             reach.rebound,
@@ -146,7 +146,7 @@ class Testing:
             or not is_rehearsed(self.coursework, placed.cell)
         ]
         code, seconds = (
-            Code(as_python(test.source), test.name),
+            Snippet(as_python(test.source), test.name),
             session.connection.limits.cell_seconds,
         )
         ending = session.test_inside(code, repeats, seconds)
@@ -175,7 +175,7 @@ class Testing:
         reach = self.reach(test)
         given = [placed.code for placed in reach.in_order if placed.cell.role is not Role.TEST]
         imports, names = reliances(test, reach)
-        ours = session.converse(Request(Code(""), given, describing=(imports, names)))[0] or {}
+        ours = session.converse(Request(Snippet(""), given, describing=(imports, names)))[0] or {}
         theirs = None
         with suppress(Stopped):
             theirs = session.ask("reliances", imports, names)
@@ -199,7 +199,7 @@ class Testing:
 
 def rehearse(test: Cell, session: Session) -> Ending:
     """Run its visible part in the kernel, as the student's own Jupyter did."""
-    code = Code(as_python(test.released), test.name)
+    code = Snippet(as_python(test.released), test.name)
     return (
         session.test_inside(code, [], session.call_seconds, remember=True)
         if code.text

@@ -8,13 +8,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from courseware.examining.experiments import (
-    Call,
     Observation,
+    VisibleCall,
     observe,
 )
 from courseware.mends.mutants import mutants
 from courseware.model.coursework import Exercise
-from courseware.model.questions import Question
+from courseware.model.questions import CodeQuestion
 from courseware.sandbox.probing import MOST_NOTED
 from courseware.sandbox.session import Session
 
@@ -34,16 +34,21 @@ class Watched(NamedTuple):
     noted: tuple[tuple[str, str], ...]  # the shape and the text of each value that it took
 
 
-class Subject:
+class Asker:
     """One function, and one call on which it returns something."""
 
     def __init__(
-        self, exercise: Exercise, source: str, call: Call, usual: Observation, session: Session
+        self,
+        exercise: Exercise,
+        source: str,
+        call: VisibleCall,
+        usual: Observation,
+        session: Session,
     ) -> None:
         self.exercise, self.source, self.call, self.usual = exercise, source, call, usual
         self.session, self.taken = session, set[int]()
 
-    def shape(self) -> Question | None:
+    def shape(self) -> CodeQuestion | None:
         """Ask for a shape: best of all one that no input has, with many dimensions."""
         inputs, found = self.call.shapes, []
         for node, name, noted in self._watched():
@@ -57,7 +62,7 @@ class Subject:
                 return self._question("shape", node.lineno, text, shape)
         return None
 
-    def value(self) -> Question | None:
+    def value(self) -> CodeQuestion | None:
         """Ask for a value: best of all one that changes. A lone True or False could be guessed."""
         watched = self._watched() if self.call.is_whole else []
         for node, name, noted in sorted(watched, key=lambda one: len(set(one.noted)) == 1):
@@ -70,7 +75,7 @@ class Subject:
                 return self._question("value", node.lineno, text, answer)
         return None
 
-    def change(self) -> Question | None:
+    def change(self) -> CodeQuestion | None:
         """Ask what an edit would give: best another shape, then a simple value, then an error."""
         lines, found = self.source.split("\n"), []
         inside = {
@@ -126,8 +131,8 @@ class Subject:
         seen = observe(_wrapped(self.source, node, "(({}), None)[1]"), self.call, self.session)
         return not seen or seen.ending != self.usual.ending or isinstance(node, ast.Compare)
 
-    def _question(self, kind: str, line: int, text: str, answer: str) -> Question:
-        return Question(
+    def _question(self, kind: str, line: int, text: str, answer: str) -> CodeQuestion:
+        return CodeQuestion(
             kind=kind,
             exercise=self.exercise.id,
             source=self.source,

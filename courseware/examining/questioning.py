@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from courseware.errors import Unmarkable
 from courseware.examining.experiments import observe, set_the_scene, visible_calls
-from courseware.examining.question_kinds import Subject, functions_in
+from courseware.examining.question_kinds import Asker, functions_in
 from courseware.model.coursework import Coursework, Exercise
 from courseware.model.job import AskQuestions
 from courseware.model.pieces import Piece
-from courseware.model.questions import Question
+from courseware.model.questions import CodeQuestion
 from courseware.model.statements import UNPARSABLE, statements
 from courseware.sandbox.connection import Connection
 from courseware.sandbox.session import Session
@@ -21,21 +21,21 @@ LONGEST_CELL = 10_000  # characters
 
 def questions(
     coursework: Coursework, pieces: list[Piece], task: AskQuestions, connection: Connection
-) -> list[Question]:
+) -> list[CodeQuestion]:
     """Choose questions from the preferred exercises, and from others for what those lack."""
     exercises = [e for e in coursework.exercises if e.is_function and e.tests]
     sources = {e: _source(e.subject, pieces) for e in exercises if task.only in (None, e.id)}
     ranked = sorted(filter(sources.get, sources), key=lambda e: -_size(sources[e]))
     preferred = [e for e in ranked if e.id in task.preferred]
-    session, found = Session(connection), list[Question]()
+    session, found = Session(connection), list[CodeQuestion]()
     with suppress(Unmarkable):  # the time is up
         set_the_scene(coursework, pieces, {name for e in ranked for name in e.names}, session)
         for some in (preferred, [e for e in ranked if e not in preferred]):
             waiting = [_ask(e, sources[e], session, found) for e in some]
             while waiting and len(found) < WANTED:
-                if question := next(asker := waiting.pop(0), None):
+                if question := next(rest := waiting.pop(0), None):
                     found.append(question)
-                    waiting.append(asker)
+                    waiting.append(rest)
     return found
 
 
@@ -57,8 +57,8 @@ def _size(source: str) -> int:
 
 
 def _ask(
-    exercise: Exercise, source: str, session: Session, asked: list[Question]
-) -> Iterator[Question]:
+    exercise: Exercise, source: str, session: Session, asked: list[CodeQuestion]
+) -> Iterator[CodeQuestion]:
     """Yield questions, each of the kind asked least, on a line not yet asked about."""
     defined = {function.name for function in functions_in(source)}
     calls = [c for c in visible_calls(exercise, session) if c.name in defined]
@@ -69,11 +69,11 @@ def _ask(
             continue
         if observe(source, call, session, times=2) != usual:  # random, or it keeps a state
             return
-        subject = Subject(exercise, source, call, usual, session)
-        kinds: dict[str, Callable[[], Question | None]]
-        kinds = {"shape": subject.shape, "change": subject.change, "value": subject.value}
+        asker = Asker(exercise, source, call, usual, session)
+        kinds: dict[str, Callable[[], CodeQuestion | None]]
+        kinds = {"shape": asker.shape, "change": asker.change, "value": asker.value}
         while kinds:
             kind = min(kinds, key=lambda kind: sum(question["kind"] == kind for question in asked))
-            subject.taken = {q["line"] for q in asked if q["exercise"] == exercise.id}
+            asker.taken = {q["line"] for q in asked if q["exercise"] == exercise.id}
             if question := kinds.pop(kind)():
                 yield question

@@ -21,7 +21,7 @@ from courseware.model.statements import (
     free_names,
     statements,
 )
-from courseware.sandbox.running_tests import Code
+from courseware.sandbox.running_tests import Snippet
 
 SEEDING = re.compile(r"\b(seed|manual_seed|set_state|setstate)\(")
 DRAWING = re.compile(r"\brandom\.(?!default_rng|RandomState|Random)\w+\(")
@@ -39,10 +39,10 @@ class Placed:
     is_hidden: bool
 
     @property
-    def code(self) -> Code:
+    def code(self) -> Snippet:
         one, is_test = self.statement, self.cell.role is Role.TEST
         only_assigns = not (is_test or one.only_declares or one.alters or one.binds & one.reads)
-        return Code("\n" * self.line + one.text, self.cell.name if is_test else "", only_assigns)
+        return Snippet("\n" * self.line + one.text, self.cell.name if is_test else "", only_assigns)
 
 
 @dataclass

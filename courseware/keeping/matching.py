@@ -5,7 +5,7 @@ from collections import Counter
 from courseware.errors import CourseError
 from courseware.keeping.student_data import StudentData
 from courseware.marks.identity import NOBODY, Likeness, called, compare, plain_name, plain_number
-from courseware.text.personal_names import words_of
+from courseware.text.personal_names import name_words
 
 
 def person(asked: str, everyone: list[StudentData]) -> list[StudentData]:
@@ -17,8 +17,8 @@ def person(asked: str, everyone: list[StudentData]) -> list[StudentData]:
             raise CourseError(
                 f"{asked} is a team's shared work. Give one member's name or address."
             )
-        words = words_of(asked)
-        near = dict.fromkeys(d.label for d in everyone if words and words <= words_of(d.label))
+        words = name_words(asked)
+        near = dict.fromkeys(d.label for d in everyone if words and words <= name_words(d.label))
         raise CourseError(
             f"Nothing is held under {asked!r}. Give an id, a full name, an address or an ID number."
             + "".join(f"\n  Perhaps {label}" for label in list(near)[:10])
@@ -53,7 +53,7 @@ def nameless(sure: list[StudentData], everyone: list[StudentData]) -> list[str]:
 
 def teams_of(sure: list[StudentData], everyone: list[StudentData]) -> list[StudentData]:
     def team(data: StudentData) -> tuple[str, str, set[str]]:
-        return data.place, data.coursework, words_of(data.identity["team"])
+        return data.place, data.coursework, name_words(data.identity["team"])
 
     teams = [team(data) for data in sure if data.identity["team"]]
     return [data for data in everyone if data.is_shared and team(data) in teams]
@@ -87,7 +87,7 @@ def _is_alike(one: StudentData, other: StudentData) -> bool:
     """Whether they may be one person's, as where a folder is called after a name or number."""
     known, folder = one.identity, other.student.casefold()
     is_called = (
-        words_of(folder) == words_of(plain_name(known["name"]))
+        name_words(folder) == name_words(plain_name(known["name"]))
         or folder == known["address"].casefold().partition("@")[0]
         or plain_number(folder) == plain_number(known["number"])
     )

@@ -17,7 +17,7 @@ from courseware.marks.identity import NOBODY, UNNAMED, plain_name
 from courseware.marks.lateness import late_table
 from courseware.model.stored import Identity
 from courseware.submissions.submission import read_receipt
-from courseware.text.personal_names import words_of
+from courseware.text.personal_names import name_words
 
 NUMBERED = re.compile(r"(moodle|member|canvas(?:-anon)?)-(\w+)")
 SET_ASIDE = re.compile(r"(-sitting)?-\d+$|\.downloaded$")
@@ -90,7 +90,7 @@ def student_data_in(gradebook: Gradebook, place: str) -> list[StudentData]:
             member = known.get((name, f"member-{receipt.key}"), NOBODY)
             # An older Moodle gives each member a copy of their own, called TEAM-NAME.
             texts = f"{member['team']}-{member['name']}", member["team"], receipt.name
-            copy, team, called = (words_of(plain_name(text)) for text in texts)
+            copy, team, called = (name_words(plain_name(text)) for text in texts)
             is_shared = called != copy or called == team
             identity = NOBODY | {"team": receipt.name} if is_shared else member
         elif receipt and not (identity["address"] or identity["number"]):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from enum import Enum
 
 from courseware.model.stored import Identity
-from courseware.text.personal_names import words_of
+from courseware.text.personal_names import name_words
 
 NOBODY = Identity(name="", address="", number="", team="")
 UNNAMED = re.compile(r"(?i)participant( \d+)?|anon")  # as blind marking calls everyone
@@ -102,7 +102,7 @@ def _compare_names(one: str, other: str) -> Likeness:
         return Likeness.UNKNOWN
     if one == other:
         return Likeness.SAME_NAME
-    if words_of(one) == words_of(other):
+    if name_words(one) == name_words(other):
         return Likeness.LIKE_NAME
     # A worksheet and a download order, join and prefix the words in different ways.
     for part, whole in [(one, other), (other, one)]:

@@ -18,7 +18,16 @@ from courseware.marks import decisions, lateness
 from courseware.marks.gradebook import Gradebook, score_of
 from courseware.model.coursework import Cell, Coursework, Exercise, Json, digest
 from courseware.model.record import Record
-from courseware.model.stored import EARLIER, LEDGER, MARKED, Change, Doubt, Key, Ledger, Scoring
+from courseware.model.stored import (
+    EARLIER,
+    LEDGER,
+    MARKED,
+    Doubt,
+    Key,
+    Ledger,
+    LoggedChange,
+    Scoring,
+)
 from courseware.submissions.submission import Submission
 
 GAVE = "gave "
@@ -65,7 +74,7 @@ class MarkSheet:
         self.key, self.grades, self.comments = key, grades, comments
         self.record, ledger = cast(Record, record or {}), ledger or {}
         self.entries: dict[str, Scoring] = ledger.get("entries", {})
-        self.changes: list[Change] = ledger.get("changes", [])
+        self.changes: list[LoggedChange] = ledger.get("changes", [])
         self.given: dict[str, float | None] = ledger.get("given", {})  # by cell, as we last set it
         self.decided: dict[str, str] = ledger.get("decided", {})  # by test, the class's reason
         self.doubts: dict[str, Doubt] = {
@@ -100,14 +109,14 @@ class MarkSheet:
             return entry["who"]
         return self.last_given(exercise)["who"]
 
-    def last_given(self, exercise: Exercise) -> Change:
+    def last_given(self, exercise: Exercise) -> LoggedChange:
         """The change that gave today's mark."""
         grades = [(self.grades[c.name], self.given.get(c.name)) for c in exercise.graded_cells]
         if all(grade.manual_score == given and not grade.extra_credit for grade, given in grades):
             for change in reversed(self.changes):
                 if change["cell"] == exercise.id and change["what"].startswith(GAVE):
                     return change
-        return Change(who=FORMGRADER, when="", cell=exercise.id, what="")
+        return LoggedChange(who=FORMGRADER, when="", cell=exercise.id, what="")
 
     def comment(self, cell: Cell | None) -> str:
         row = self.comments.get(cell.name) if cell else None

@@ -13,7 +13,7 @@ from typing import Any
 
 from courseware.sandbox.session import Session
 from courseware.sandbox.trial_runs import REPLY_SECONDS, TOO_MUCH_WORK, TOO_SLOW
-from courseware.sandbox.trial_runs.digests import Result
+from courseware.sandbox.trial_runs.digests import Digests
 from courseware.sandbox.watchdog import Stopped
 
 BATCH = 100
@@ -45,7 +45,7 @@ class Seen:
     """What one version did on one probe, as digests."""
 
     error: str = ""
-    result: Result | None = None
+    result: Digests | None = None
     sample: tuple[int, ...] = ()  # the first numbers of its result, scaled and rounded
     values: dict[str, list[int]] = field(default_factory=dict)  # of its variables and noted parts
     progress: int = 0  # how many of its lines it reached
@@ -168,7 +168,7 @@ def _seen(sent: dict[str, Any]) -> Seen:
     """Read one try from the kernel, from which nothing is trusted to be of its type."""
     return Seen(
         str(sent.get("error", "")),
-        Result(*map(int, sent["result"])) if "result" in sent else None,
+        Digests(*map(int, sent["result"])) if "result" in sent else None,
         tuple((int(number) + 2**29) % 2**30 for number in sent.get("sample", ())),
         {name: list(map(int, values)) for name, values in sent.get("values", {}).items()},
         seconds=min(abs(float(sent["seconds"])), SEARCH_SECONDS),

@@ -23,7 +23,7 @@ NOTHING = digest(None)
 
 
 @dataclass(frozen=True)
-class Task:
+class SearchTask:
     asked: Asked
     starts: list[Start]
     rights: list[str]  # programs, the model answer's first
@@ -34,7 +34,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundMend:
     """A mend that earns marks."""
 
     version: Version
@@ -43,9 +43,9 @@ class Found:
     misses: int  # probes of the other tests on which it is wrong, or prints wrongly
 
 
-def find(task: Task, session: Session, most_edits: int) -> tuple[list[Found], bool]:
+def find(task: SearchTask, session: Session, most_edits: int) -> tuple[list[FoundMend], bool]:
     """Return the mends, the likeliest first, and whether a clock or a crash cut the search."""
-    bench, found = Bench(session), list[Found]()
+    bench, found = Bench(session), list[FoundMend]()
     guide = Guide(bench, task.asked, task.rights)
     roots = [Version(s.source, s) for s in task.starts if len(s.repairs) <= most_edits]
     with bench.opened():
@@ -57,9 +57,9 @@ def find(task: Task, session: Session, most_edits: int) -> tuple[list[Found], bo
         home = guide.wrong_on(bench.run([roots[0].source], few)[0])
         if bench.is_hurried:
             guide.make_do_with_few_probes(home)
-        scales, search = Scales(guide), Search(guide, task.test, task.known, most_edits)
+        weigher, search = MendWeigher(guide), Search(guide, task.test, task.known, most_edits)
         for passing in search.mends(roots, home):
-            for one in scales.weigh(passing):
+            for one in weigher.weigh(passing):
                 found.append(one)
                 # Otherwise another of as many edits may be true, or pass the other tests too.
                 is_best = one.is_true and not one.misses
@@ -74,18 +74,18 @@ class _Candidate:
     """A version that passes, with what is quick to find out about it."""
 
     version: Version
-    comparison: truth.Comparison
+    comparison: truth.StepComparison
     misses: int
     seems_true: bool
     unlikeliness: float
 
 
-class Scales:
+class MendWeigher:
     def __init__(self, guide: Guide) -> None:
         self._guide = guide
         self._before, self._idle_before = cache(self._row), cache(self._idle)
 
-    def weigh(self, versions: Sequence[Version]) -> Iterator[Found]:
+    def weigh(self, versions: Sequence[Version]) -> Iterator[FoundMend]:
         """Yield the likeliest that is true and, if it is another, the one that may earn most."""
         versions = sorted(versions, key=lambda v: (v.edits, self._unlikeliness(v)))
         ranked = [one for one in map(self._candidate, versions[:MAX_RANKED]) if one]
@@ -114,7 +114,7 @@ class Scales:
             return None
         probe = guide.wrong_on(before)
         old, new = guide.trace([written, mended], probe)
-        comparison = truth.Comparison(version, old, new, guide, probe)
+        comparison = truth.StepComparison(version, old, new, guide, probe)
         seems_true = (
             comparison.leaves_earlier_steps()
             and comparison.corrects_the_step()
@@ -136,7 +136,7 @@ class Scales:
             unlikeliness += UNPROVEN * version.doubts
         return _Candidate(version, comparison, misses, seems_true, unlikeliness)
 
-    def _weighed(self, candidate: _Candidate) -> Found | None:
+    def _weighed(self, candidate: _Candidate) -> FoundMend | None:
         version, comparison = candidate.version, candidate.comparison
         before, idle = (
             self._idle_before(version.start),
@@ -145,7 +145,7 @@ class Scales:
         if not credit.is_own_work(version, before, idle, self._guide):
             return None
         is_true = candidate.seems_true and comparison.keeps_later_steps(before, idle)
-        return Found(version, version.edits, is_true, candidate.misses)
+        return FoundMend(version, version.edits, is_true, candidate.misses)
 
     def _row(self, start: Start) -> list[Seen]:
         return self._guide.bench.run([start.source], self._guide.probes)[0]

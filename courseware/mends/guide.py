@@ -11,7 +11,7 @@ from courseware.mends.bench import LINE_WORK, MOST_LINES, RUN_WORK, Bench, Probe
 from courseware.mends.program import Asked
 from courseware.mends.tracing import Traced, with_notes
 from courseware.sandbox.trial_runs import RECORD, TOO_SLOW
-from courseware.sandbox.trial_runs.digests import Result
+from courseware.sandbox.trial_runs.digests import Digests
 
 MAX_TYPICAL, MAX_SPECIAL, MAX_FRESH = 20, 30, 40  # probes
 SMALL = 400  # numbers in a probe. Larger ones are used only for want of others
@@ -90,7 +90,7 @@ class Guide:
     def is_right(self, seen: Seen, probe: Probe) -> bool:
         return seen.agrees_with(self.expected[probe])
 
-    def result(self, probe: Probe) -> Result:
+    def result(self, probe: Probe) -> Digests:
         result = self.expected[probe].result
         assert result
         return result

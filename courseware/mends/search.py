@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from checks.edits import repertoire
 from checks.edits.code import Node, called, spliced, syntax_error
-from checks.edits.repertoire import Doubt
+from checks.edits.repertoire import EditDoubt
 from courseware.mends import borrowing
 from courseware.mends.bench import Probe, Seen
 from courseware.mends.guide import LANDMARK, Guide, Test
@@ -111,7 +111,7 @@ class Search:
         edits = [(k.name, k.doubt, 1, c) for k, c in islice(general, EDITS[parent.edits])]
         if parent.edits < self._most:
             for size, lent in borrowing.borrowed(own, suspects, guide.traced(probe)):
-                edits.append((BORROWED, Doubt.OFTEN, size, lent))
+                edits.append((BORROWED, EditDoubt.OFTEN, size, lent))
         functions = own.code.functions.values()
         helpers = [range(*own.code.span(f)) for f in functions if guide.asked.is_helper(f)]
         children = []
@@ -142,7 +142,7 @@ class Search:
         new = {c.source: c for c in reversed(children)}
         children = [c for c in children if new.get(c.source) is c and c.source not in self._tried]
         self._tried.update(new)
-        children.sort(key=lambda child: child.doubt is Doubt.OFTEN and child.kind != BORROWED)
+        children.sort(key=lambda child: child.doubt is EditDoubt.OFTEN and child.kind != BORROWED)
         inside = int(parent.edits < self._most)
         [[before]] = self._bench.run([parent.source], [probe], inside)
 
@@ -177,7 +177,9 @@ class Search:
         nearest = islice(_likeliest(sorted(effects, key=nearness, reverse=True)), PROMISING)
         right = self._guide.sound_values(probe).intersection(before.values.get("result", ()))
         harmless = (same for same in effects if same.seen.result and right <= same.seen.held)
-        likely = _likeliest(same for same in harmless if same.versions[0].doubt is not Doubt.OFTEN)
+        likely = _likeliest(
+            same for same in harmless if same.versions[0].doubt is not EditDoubt.OFTEN
+        )
         plainest = sorted(likely, key=_words_changed)[:PROMISING]
         return list(dict.fromkeys([*nearest, *plainest]))
 

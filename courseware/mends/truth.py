@@ -11,7 +11,7 @@ import re
 from checks.edits.code import Code, Node, names_in
 from checks.edits.expressions import SIZE
 from checks.edits.moves import LOOPS
-from checks.edits.repertoire import FACTOR, OUT_BY_ONE, Doubt
+from checks.edits.repertoire import FACTOR, OUT_BY_ONE, EditDoubt
 from courseware.mends import words
 from courseware.mends.bench import Probe, Seen
 from courseware.mends.guide import Guide
@@ -25,7 +25,7 @@ INFINITY = re.compile(r"""-?(np\.inf|float\("inf"\))""")  # a sound start for th
 MOST_TAKEN, MOST_REPLACED = 12, 2  # of the student's words, by one edit and by a borrowed one
 
 
-class Comparison:
+class StepComparison:
     """The steps of a mended answer, beside those of the student's and of the right answers."""
 
     def __init__(self, version: Version, old: Traced, new: Traced, guide: Guide, probe: Probe):
@@ -96,14 +96,14 @@ class Comparison:
             or all(
                 self._guide.distance(step.words) < self._guide.distance(step.parent.words)
                 for step in version.way
-                if step.parent and step.doubt is not Doubt.SELDOM
+                if step.parent and step.doubt is not EditDoubt.SELDOM
             )
         )
 
     def changes_nothing_else(self) -> bool:
         """Whether it keeps the student's way of working, and rests on one long shot at most."""
         way, old, new = self._version.way, self._old.code, self.new.code
-        long_shots = [step for step in way if step.doubt is Doubt.OFTEN]
+        long_shots = [step for step in way if step.doubt is EditDoubt.OFTEN]
         if len(long_shots) > 1 and any(step.kind != FACTOR for step in long_shots):
             return False
         for step in way:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from checks.edits.code import Change
-from checks.edits.repertoire import MOVED, STALE, Doubt
+from checks.edits.repertoire import MOVED, STALE, EditDoubt
 from courseware.mends import words
 from courseware.mends.bench import Seen
 from courseware.mends.program import Start
 
 BORROWED = "a step that is wrong or missing"
 # How unlikely an edit is, in words changed, for its doubt or else for its kind.
-ODDS = {Doubt.SELDOM: 0, Doubt.SOMETIMES: 3, Doubt.OFTEN: 4}
+ODDS = {EditDoubt.SELDOM: 0, EditDoubt.SOMETIMES: 3, EditDoubt.OFTEN: 4}
 ODDS_BY_KIND = {BORROWED: 6, MOVED: 5, STALE: 0}
 ODDS_OF_INFINITY = -2
 
@@ -24,7 +24,7 @@ class Version:
     parent: "Version | None" = None
     # Of the edit that made it from its parent.
     kind: str = ""
-    doubt: Doubt = Doubt.SELDOM
+    doubt: EditDoubt = EditDoubt.SELDOM
     size: int = 1  # a borrowed change may count as several edits
     change: Change = field(default_factory=list)
     is_in_a_helper: bool = False
@@ -59,7 +59,7 @@ class Version:
 
     @property
     def doubts(self) -> int:
-        return sum(step.doubt is not Doubt.SELDOM for step in self.way)
+        return sum(step.doubt is not EditDoubt.SELDOM for step in self.way)
 
     @property
     def outside_helpers(self) -> int:

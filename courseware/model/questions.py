@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 
-class Question(TypedDict):
+class CodeQuestion(TypedDict):
     kind: str  # on a shape, a value or a change
     exercise: str
     source: str  # the student's cell

@@ -43,7 +43,7 @@ class FirstMark(TypedDict):
     entry: Scoring
 
 
-class Draft(TypedDict):
+class DraftMark(TypedDict):
     """What a moderator has entered for one answer."""
 
     subject: Subject
@@ -59,7 +59,7 @@ class Settlement(TypedDict):
     when: str
 
 
-class SecondMark(Draft):
+class SecondMark(DraftMark):
     """A finished draft. It is complete in itself, and only ever gains settlements."""
 
     when: str
@@ -74,7 +74,7 @@ class SecondRecord(TypedDict):
     """One student's part of the second marking, by exercise."""
 
     first_marks: dict[str, FirstMark]
-    drafts: dict[str, Draft]
+    drafts: dict[str, DraftMark]
     marks: dict[str, list[SecondMark]]  # oldest first; only ever added to
 
 

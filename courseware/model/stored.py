@@ -35,7 +35,7 @@ class Scoring(TypedDict):
     who: str
 
 
-class Change(TypedDict):
+class LoggedChange(TypedDict):
     when: str
     who: str
     cell: str
@@ -52,7 +52,7 @@ class Ledger(TypedDict, total=False):
     """What people did to one submission's marks."""
 
     entries: dict[str, Scoring]
-    changes: list[Change]
+    changes: list[LoggedChange]
     given: dict[str, float | None]
     doubts: dict[str, Doubt]
     decided: dict[str, str]
@@ -132,7 +132,7 @@ class Decision(TypedDict):
     when: str
 
 
-class Hold(TypedDict):
+class Claim(TypedDict):
     who: str
     queue: str
     key: str
@@ -166,7 +166,7 @@ RUBRIC = Keys[dict[str, list[Json]]]("rubric")  # the fields of each `Item`, by 
 LINKS = Keys[dict[str, str]]("links")  # secrets, by name
 MODERATORS = Keys[dict[str, str]]("moderators")
 PORT = Keys[dict[str, int]]("port")
-OPEN = Keys[dict[str, list[Hold]]]("open")
+OPEN = Keys[dict[str, list[Claim]]]("open")
 METHOD = Keys[dict[str, Grant]]("method")
 DECIDED = Keys[dict[str, Decision]]("decided")  # by test
 PEOPLE = Keys[dict[str, Identity]]("people")  # by student

@@ -20,7 +20,7 @@ RECORD = "__like_model__"  # a cell calls RECORD(site, ...) to have an example r
 
 
 @dataclass(frozen=True)
-class Code:
+class ModelCell:
     source: str
     hidden_lines: Collection[int] = ()  # counted from 1
     is_answer: bool = False
@@ -53,7 +53,7 @@ class Example:
 
 
 @dataclass
-class Findings:
+class ModelResults:
     examples: list[Example] = field(default_factory=list)
     errors: dict[int, str] = field(default_factory=dict)  # by the cell's index
     opened: set[str] = field(default_factory=set)  # by an answer, or with no hidden test running
@@ -61,13 +61,13 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Task:
-    cells: list[Code]
+class ModelJob:
+    cells: list[ModelCell]
     cell_seconds: float
     varies: bool = False  # whether examples get their variations
 
 
-def run(task: Task, beside: Mapping[str, bytes], hash_seed: int = 0) -> Findings:
+def run(task: ModelJob, beside: Mapping[str, bytes], hash_seed: int = 0) -> ModelResults:
     with tempfile.TemporaryDirectory() as scratch:
         folder, exchange = Path(scratch, "work"), Path(scratch, "exchange")
         folder.mkdir()
@@ -81,7 +81,7 @@ def run(task: Task, beside: Mapping[str, bytes], hash_seed: int = 0) -> Findings
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
         )
-        if not isinstance(findings := pickle.loads(exchange.read_bytes()), Findings):
+        if not isinstance(findings := pickle.loads(exchange.read_bytes()), ModelResults):
             cause = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise CourseError(f"The model answers ended Python itself. {cause}".strip())
         return findings

@@ -11,8 +11,8 @@ from typing import Any
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from courseware.model_run import RECORD, Code, Findings, Task
-from courseware.model_run.examples import Recorder, time_limit
+from courseware.model_run import RECORD, ModelCell, ModelJob, ModelResults
+from courseware.model_run.examples import ExampleRecorder, time_limit
 
 
 class Shell(InteractiveShell):
@@ -23,9 +23,9 @@ class Shell(InteractiveShell):
 class OpenedFiles:
     """Notes each file of the working folder that is opened, and whose code opened it."""
 
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: ModelResults) -> None:
         self._findings, self._folder = findings, Path.cwd().resolve()
-        self.cells: dict[str, Code] = {}  # by the file name that IPython gives each
+        self.cells: dict[str, ModelCell] = {}  # by the file name that IPython gives each
 
     def note(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in ("open", "sqlite3.connect") or isinstance(arguments[0], int):
@@ -45,11 +45,11 @@ class OpenedFiles:
                 self._findings.opened.add(name)
 
 
-def run(task: Task, home: Path) -> Findings:
-    findings = Findings()
+def run(task: ModelJob, home: Path) -> ModelResults:
+    findings = ModelResults()
     config = Config({"HistoryManager": {"enabled": False}})
     shell = Shell.instance(config=config, ipython_dir=str(home))
-    recorder, opened = Recorder(shell.user_ns), OpenedFiles(findings)
+    recorder, opened = ExampleRecorder(shell.user_ns), OpenedFiles(findings)
     shell.user_ns[RECORD] = recorder.record
     sys.path.insert(0, os.getcwd())
     sys.addaudithook(opened.note)

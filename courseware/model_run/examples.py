@@ -46,7 +46,7 @@ def time_limit(seconds: float, timer: int, alarm: int) -> Iterator[None]:
         signal.setitimer(timer, 0)
 
 
-class Recorder:
+class ExampleRecorder:
     def __init__(self, notebook: dict[str, Any]) -> None:
         self.examples: list[Example] = []
         self._notebook = notebook
@@ -162,15 +162,15 @@ class ModelCall:
         for arguments, result, case in islice(self._candidates(others), 4 * WANTED):
             by_result.setdefault(case.result, []).append((arguments, result, case))
         in_turn = (one for turn in zip_longest(*by_result.values()) for one in turn if one)
-        probes = [
-            probe
-            for probe in ties.probes(self.arguments)
-            if self._stands(probe, self.arguments, self._result)
+        tie_breaks = [
+            tie_break
+            for tie_break in ties.tie_breaks(self.arguments)
+            if self._stands(tie_break, self.arguments, self._result)
         ]
         steady = (
             case
             for arguments, result, case in in_turn
-            if all(self._stands(probe, arguments, result) for probe in probes)
+            if all(self._stands(tie_break, arguments, result) for tie_break in tie_breaks)
         )
         self.example.cases = sorted(islice(steady, WANTED), key=lambda case: len(case.changes))
 
@@ -201,9 +201,9 @@ class ModelCall:
                 if not is_odd and from_model.form_of(result)[0] == kind:
                     yield arguments, result, case
 
-    def _stands(self, probe: ties.Probe, arguments: Arguments, result: Any) -> bool:
+    def _stands(self, tie_break: ties.TieBreak, arguments: Arguments, result: Any) -> bool:
         try:
-            for disturbed in (disturb(arguments) for disturb in probe):
+            for disturbed in (disturb(arguments) for disturb in tie_break):
                 other = self._quietly(disturbed.arguments)
                 if not (self._agrees(other, result) or self._agrees(disturbed.undo(other), result)):
                     return False

@@ -1,6 +1,6 @@
 """Tell whether a result turns on a tie or on rounding, where right answers may differ.
 
-Each probe disturbs the arguments in a way that breaks ties differently. A probe counts only if the
+Each tie-break disturbs the arguments so that ties fall differently. It counts only if the
 example's own result stands up to it, so an example with a tie in it asks for ties.
 """
 
@@ -27,10 +27,10 @@ class Disturbed:
     undo: Callable[[Any], Any] = lambda result: result  # for a result that holds new labels
 
 
-Probe = list[Callable[[Arguments], Disturbed]]  # a result must stand up to each
+TieBreak = list[Callable[[Arguments], Disturbed]]  # a result must stand up to each
 
 
-def probes(example: Arguments) -> Iterator[Probe]:
+def tie_breaks(example: Arguments) -> Iterator[TieBreak]:
     lengths = {}
     for key, value in example.items():
         items = _items(value)

@@ -15,13 +15,13 @@ from courseware.pages.breakdown import Breakdown, breakdowns_of
 FEWEST_TO_DOUBT = 3  # attempts; fewer failures than this say nothing about a test
 CONDITION = re.compile(r" (Ordinary|Typical) inputs pass: .*")  # for a record without a cause
 
-Reason = tuple[Literal["plain", "missed", "slip", "also"], str]
+Loss = tuple[Literal["plain", "missed", "slip", "also"], str]
 
 
 @dataclass
 class Cause:
     students: int = 0
-    details: Counter[Reason] = field(default_factory=Counter)  # a student may have several
+    details: Counter[Loss] = field(default_factory=Counter)  # a student may have several
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ class Topic:
         return self.blank < len(self.counted) or not self.awaiting
 
     @property
-    def causes(self) -> list[tuple[Reason, Cause]]:
+    def causes(self) -> list[tuple[Loss, Cause]]:
         """Why marks were lost, the commonest first. Each student counts under exactly one cause."""
-        causes: dict[Reason, Cause] = defaultdict(Cause)
+        causes: dict[Loss, Cause] = defaultdict(Cause)
         for breakdown in self.losers:
             first, *details = _reasons(breakdown)
             causes[first].students += 1
@@ -118,7 +118,7 @@ def topics_of(marked: list[Result]) -> list[Topic]:
     ]
 
 
-def _reasons(breakdown: Breakdown) -> list[Reason]:
+def _reasons(breakdown: Breakdown) -> list[Loss]:
     """Why an answer lost marks: the chief reason, and then whatever else there is to say."""
     if breakdown.is_blank:
         return [("plain", "Left it blank.")]
@@ -126,7 +126,7 @@ def _reasons(breakdown: Breakdown) -> list[Reason]:
         return [("plain", "Marked by hand, as the submission could not be marked automatically.")]
     if breakdown.failures:
         first, *others = dict.fromkeys(map(_cause, breakdown.failures))
-        reasons: list[Reason] = [("plain", first)]
+        reasons: list[Loss] = [("plain", first)]
         if (diagnosis := breakdown.failures[0]["diagnosis"]).startswith(f"{first} "):
             reasons.append(("plain", diagnosis.removeprefix(f"{first} ")))
         if breakdown.slip:

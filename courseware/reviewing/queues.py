@@ -8,7 +8,7 @@ from typing import Any
 
 from courseware.marks import rubric
 from courseware.model.coursework import Exercise, Json
-from courseware.model.stored import OPEN, Hold
+from courseware.model.stored import OPEN, Claim
 from courseware.reviewing.desk import Desk, Refusal
 
 HOLD_SECONDS = 20 * 60  # after which an idle person's answers can go to another
@@ -59,7 +59,7 @@ class Queue(ABC):
         free = [k for k in self.waiting if k != after and holders.get(k, self.who) == self.who]
         return self._first_of(sorted(free, key=lambda k: (k < after, k not in holders)))
 
-    def beside(self, key: str, is_back: bool) -> Json | None:
+    def neighbour(self, key: str, is_back: bool) -> Json | None:
         """Its neighbour in the list of every answer, marked or not."""
         if is_back:
             return self._first_of(
@@ -94,11 +94,11 @@ class Queue(ABC):
         self._hold(None)
         return None
 
-    def _holds(self) -> list[Hold]:
+    def _holds(self) -> list[Claim]:
         stored = self.gradebook.get(OPEN.of(self.desk.name)) or {"holds": []}
         return [hold for hold in stored["holds"] if hold["until"] > time.time()]
 
-    def _is_here(self, hold: Hold) -> bool:
+    def _is_here(self, hold: Claim) -> bool:
         return hold["queue"] == f"{self.stage}/{self.id}"
 
     def _hold(
@@ -110,7 +110,7 @@ class Queue(ABC):
         held = next((hold for hold in holds if self._is_here(hold) and hold["key"] == key), None)
         if key and not held:
             queue = f"{self.stage}/{self.id}"
-            holds.append(held := Hold(who=self.who, queue=queue, key=key, until=0, is_kept=False))
+            holds.append(held := Claim(who=self.who, queue=queue, key=key, until=0, is_kept=False))
         for hold in (hold for hold in holds if hold["who"] == self.who):
             if hold is held and is_begun is not None:
                 hold["is_kept"] = is_begun

@@ -37,7 +37,7 @@ def get_answer(page: Page) -> None:
     if key := asked("key", ""):
         answer = question.open(key, is_back)
     elif asked("every", ""):
-        answer = question.beside(asked("after", ""), is_back)
+        answer = question.neighbour(asked("after", ""), is_back)
     else:
         answer = question.next(asked("after", ""))
     if answer:

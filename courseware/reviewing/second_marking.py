@@ -16,7 +16,7 @@ from courseware.marks.moderation import sample, second_marks
 from courseware.marks.moderation.second_marks import Due, SecondMarks
 from courseware.marks.sheet import MarkSheet
 from courseware.model.coursework import Coursework, Exercise, Json, digest
-from courseware.model.sampled import Draft, Subject
+from courseware.model.sampled import DraftMark, Subject
 from courseware.model.stored import MARKED
 from courseware.pages.hiding_names import NameHider, signatures, text_of
 from courseware.reviewing import answers
@@ -28,14 +28,14 @@ CODE = "/code"  # no exercise can have this id
 
 
 @dataclass(frozen=True)
-class Task:
+class SecondTask:
     """What one queue asks of the moderator for one student."""
 
     marks: SecondMarks
     subjects: dict[str, Subject]  # by exercise
 
     @property
-    def entered(self) -> dict[str, Draft | None]:
+    def entered(self) -> dict[str, DraftMark | None]:
         return {name: self.marks.entered(name, subject) for name, subject in self.subjects.items()}
 
     @property
@@ -76,13 +76,13 @@ class SecondQueue(Queue):
     def _bases(self, due: Due) -> dict[str, str]: ...
 
     @abstractmethod
-    def _score(self, task: Task) -> float | None: ...
+    def _score(self, task: SecondTask) -> float | None: ...
 
     @abstractmethod
     def _work(self, submission: Submission, sheet: MarkSheet, cells: list[Json]) -> Json: ...
 
     @abstractmethod
-    def _enter(self, task: Task, comment: str, change: Json) -> bool:
+    def _enter(self, task: SecondTask, comment: str, change: Json) -> bool:
         """Keep the change as drafts, and say whether they are complete enough to finish."""
 
     def comments(self) -> list[str]:
@@ -90,18 +90,18 @@ class SecondQueue(Queue):
         return [comment for comment, _ in counts.most_common(MOST_COMMENTS)]
 
     @cached_property
-    def _tasks(self) -> dict[str, Task]:
+    def _tasks(self) -> dict[str, SecondTask]:
         tasks = {key: self._task(due, marks) for key, (due, marks) in self.sampled.work.items()}
         return {key: task for key, task in tasks.items() if task.subjects}
 
-    def _task(self, due: Due, marks: SecondMarks) -> Task:
+    def _task(self, due: Due, marks: SecondMarks) -> SecondTask:
         bases = self._bases(due).items()
-        return Task(marks, {name: marks.subject(basis, self.items) for name, basis in bases})
+        return SecondTask(marks, {name: marks.subject(basis, self.items) for name, basis in bases})
 
     def _read_marks(self) -> Marks:
         return {key: (self._score(task), not task.is_done) for key, task in self._tasks.items()}
 
-    def _find(self, key: str) -> tuple[Submission, MarkSheet, Task]:
+    def _find(self, key: str) -> tuple[Submission, MarkSheet, SecondTask]:
         if key in self.sampled.keys:
             submission, sheet = self.desk.find(self._student(key))
             due = second_marks.due(sheet.record, self.desk.coursework)
@@ -109,7 +109,7 @@ class SecondQueue(Queue):
                 return submission, sheet, task
         raise Refusal("There is no such answer.")
 
-    def _standing(self, task: Task) -> Json:
+    def _standing(self, task: SecondTask) -> Json:
         version = digest([task.subjects, task.entered, task.settled, repr(self.items)])
         return {"version": version, "score": self._score(task), "finished": task.is_done}
 
@@ -159,7 +159,7 @@ class SecondQuestion(SecondQueue):
     def _bases(self, due: Due) -> dict[str, str]:
         return {self.id: due.by_hand[self.id]} if self.id in due.by_hand else {}
 
-    def _score(self, task: Task) -> float | None:
+    def _score(self, task: SecondTask) -> float | None:
         entry = draft["entry"] if (draft := task.entered[self.id]) else None
         return second_marks.score(entry, self.exercise, self.items) if entry else None
 
@@ -171,14 +171,16 @@ class SecondQuestion(SecondQueue):
         work = answers.unmarked(self.desk.coursework, sheet.record, self.exercise, cells, True)
         return work | {"files": list(_files(submission)) if sheet.record["problem"] else None}
 
-    def _enter(self, task: Task, comment: str, change: Json) -> bool:
+    def _enter(self, task: SecondTask, comment: str, change: Json) -> bool:
         entry = old["entry"] if (old := task.entered[self.id]) else None
         # An old entry is scored again, since the scheme may have been reweighted.
         if given := change if change.get("ticks") is not None else entry:
             ticks, adjustment = given["ticks"], given["adjustment"]
             entry = entering.entry_of(self.exercise, self.items, self.who, ticks, adjustment)
         subject = task.subjects[self.id]
-        draft = Draft(subject=subject, entry=entry, objects=False, comment=comment, who=self.who)
+        draft = DraftMark(
+            subject=subject, entry=entry, objects=False, comment=comment, who=self.who
+        )
         task.marks.enter(self.id, draft)
         return bool(entry and (comment or not (self.items and entry["adjustment"])))
 
@@ -196,7 +198,7 @@ class CodeCheck(SecondQueue):
     def _bases(self, due: Due) -> dict[str, str]:
         return due.automatic
 
-    def _score(self, task: Task) -> int | None:
+    def _score(self, task: SecondTask) -> int | None:
         agreed = sum(not draft["objects"] for draft in task.entered.values() if draft)
         return agreed if agreed or task.is_done else None
 
@@ -207,7 +209,7 @@ class CodeCheck(SecondQueue):
             "work_of": lambda e: answers.unmarked(self.desk.coursework, sheet.record, e, cells),
         }
 
-    def _enter(self, task: Task, comment: str, change: Json) -> bool:
+    def _enter(self, task: SecondTask, comment: str, change: Json) -> bool:
         """Keep a draft for each exercise. The ticks are the places of those agreed, from 1."""
         ticks, is_given = change.get("ticks"), True
         if ticks is None:
@@ -218,7 +220,9 @@ class CodeCheck(SecondQueue):
         for name, subject in task.subjects.items():
             objects = name in objected
             said = comment if objects or not objected else ""
-            draft = Draft(subject=subject, entry=None, objects=objects, comment=said, who=self.who)
+            draft = DraftMark(
+                subject=subject, entry=None, objects=objects, comment=said, who=self.who
+            )
             task.marks.enter(name, draft)
         return is_given and bool(comment or not objected)
 

@@ -37,7 +37,7 @@ from courseware.sandbox import (
 )
 from courseware.sandbox.channel import Reply
 from courseware.sandbox.displays import PICTURES, RICH, Displays
-from courseware.sandbox.running_tests import Code, Ending, execute, run_test
+from courseware.sandbox.running_tests import Ending, Snippet, execute, run_test
 from courseware.sandbox.scratch import Scratch
 from courseware.sandbox.shell import make_shell, refusing
 from courseware.sandbox.stand_ins import called_as
@@ -210,7 +210,7 @@ class Server:
         finally:
             self.scratch.remember()
 
-    def test(self, code: Code, repeats: list[Code], seconds: float) -> dict[str, Any]:
+    def test(self, code: Snippet, repeats: list[Snippet], seconds: float) -> dict[str, Any]:
         """Run a test here, where the student's code can tamper with it."""
         ending = Ending(is_out_of_time=True)
         self.shell.history_manager.store_inputs(self.shell.execution_count, code.text)

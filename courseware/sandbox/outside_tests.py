@@ -25,7 +25,7 @@ import numpy as np
 from courseware.sandbox import confinement, parallel, reliances, resources, student_errors
 from courseware.sandbox.channel import Reply, receive
 from courseware.sandbox.handles import CannotCross, Copying, Kernel
-from courseware.sandbox.running_tests import Code, Ending, execute, run_test
+from courseware.sandbox.running_tests import Ending, Snippet, execute, run_test
 from courseware.sandbox.shell import accept_older_spellings
 from courseware.sandbox.streams import Streams
 from courseware.sandbox.watchdog import Stopped
@@ -37,8 +37,8 @@ WORTH_KEEPING = 0.02  # seconds that a given statement took
 
 @dataclass(frozen=True)
 class Request:
-    code: Code
-    repeats: Sequence[Code] = ()  # what it needs of given cells and earlier tests
+    code: Snippet
+    repeats: Sequence[Snippet] = ()  # what it needs of given cells and earlier tests
     live: Sequence[str] = ()  # names to take from the kernel
     rebound: Collection[str] = ()  # those of them that the repeats are meant to replace
     unknown: Sequence[str] = ()  # to take from there unless the repeats make them
@@ -71,7 +71,7 @@ def serve(
 class _Runner:
     def __init__(self, channel: socket.socket, folder: Path) -> None:
         self._channel, self._folder, self._streams = channel, folder, Streams()
-        self._made: dict[Code, dict[str, Any]] = {}  # by slow given statements
+        self._made: dict[Snippet, dict[str, Any]] = {}  # by slow given statements
 
     def run(self, request: Request) -> dict[str, Any]:
         os.chdir(self._folder)
@@ -105,7 +105,7 @@ class _Runner:
         names |= {name: live[name] for name in live if name not in request.rebound}
         names |= kernel.read([name for name in request.unknown if name not in names])
 
-    def _repeat(self, code: Code, names: dict[str, Any]) -> None:
+    def _repeat(self, code: Snippet, names: dict[str, Any]) -> None:
         """Run a given statement again, or reuse its values if it is slow, as loading data is."""
         if code in self._made:
             names |= copy.deepcopy(self._made[code])

@@ -24,7 +24,7 @@ TEST_FILE = re.compile(r"<test (.*)>")
 ASSERTIONS = Assertions()
 
 
-class Code(NamedTuple):
+class Snippet(NamedTuple):
     """Some of a cell, with blank lines in place of what stands above it."""
 
     text: str
@@ -68,7 +68,7 @@ class Ending:
         return cls(stopped="It left Python unable to run tests.")
 
 
-def run_test(code: Code, names: dict[str, Any], streams: Streams) -> Ending:
+def run_test(code: Snippet, names: dict[str, Any], streams: Streams) -> Ending:
     streams.out.take()
     streams.err.take()
     try:
@@ -81,7 +81,7 @@ def run_test(code: Code, names: dict[str, Any], streams: Streams) -> Ending:
     return ending
 
 
-def execute(code: Code, names: dict[str, Any]) -> Any:
+def execute(code: Snippet, names: dict[str, Any]) -> Any:
     """Return the value of its last expression."""
     body, last = _compiled(code)
     parallel.evaluate(body, names)
@@ -89,7 +89,7 @@ def execute(code: Code, names: dict[str, Any]) -> Any:
 
 
 @cache
-def _compiled(code: Code) -> tuple[CodeType, CodeType | None]:
+def _compiled(code: Snippet) -> tuple[CodeType, CodeType | None]:
     filename = f"<test {code.test}>" if code.test else "<given>"
     tree, last = ast.parse(code.text, filename), None
     final = tree.body[-1] if tree.body else None

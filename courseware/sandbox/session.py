@@ -12,7 +12,7 @@ from courseware.sandbox.channel import Reply
 from courseware.sandbox.connection import FILES_SECONDS, GRACE, Connection
 from courseware.sandbox.displays import MAX_PICTURES
 from courseware.sandbox.outside_tests import Request
-from courseware.sandbox.running_tests import Code, Ending
+from courseware.sandbox.running_tests import Ending, Snippet
 from courseware.sandbox.student_errors import Described, Sign, StudentError, raised_again
 from courseware.sandbox.watchdog import OutOfTime, Stopped
 
@@ -201,7 +201,7 @@ class Session:
         return {}
 
     def test_inside(
-        self, code: Code, repeats: list[Code], seconds: float, remember: bool = False
+        self, code: Snippet, repeats: list[Snippet], seconds: float, remember: bool = False
     ) -> Ending:
         self._has_been_called |= not remember
         self.call_errors = []

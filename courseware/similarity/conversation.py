@@ -8,7 +8,7 @@ from courseware.errors import CourseError, Unmarkable
 from courseware.examining import hosts as examiners
 from courseware.model.coursework import Way
 from courseware.model.job import AskQuestions
-from courseware.model.questions import Question
+from courseware.model.questions import CodeQuestion
 from courseware.similarity.shortlist_table import exercises_named
 from courseware.submissions.submission import Submission
 
@@ -35,7 +35,7 @@ def questions_text(submission: Submission, only: str | None = None) -> str:
         reply = examiners.examine(replace(job, limits=limits, asking=asking))
     finally:
         examiners.stop_all()
-    found: list[Question] = reply["questions"]
+    found: list[CodeQuestion] = reply["questions"]
     if not found:
         return f"The code of {student} gives no good question. {LACKING}"
     lines = [f"Questions for {student} on {coursework.name}", SOURCE]
@@ -53,7 +53,7 @@ def questions_text(submission: Submission, only: str | None = None) -> str:
     return "\n".join(lines)
 
 
-def _call(question: Question) -> str:
+def _call(question: CodeQuestion) -> str:
     arguments = question["arguments"]
     if len("".join(arguments)) > 50:
         arguments = [f"\n       {argument}" for argument in arguments]

@@ -15,7 +15,7 @@ from courseware.console import plural
 from courseware.model.pieces import words_of
 from courseware.pages.hiding_names import NameHider, signatures
 from courseware.similarity.passages import Evidence, Handout, Passage, Span, Trace
-from courseware.similarity.weighing import Pair, Scales
+from courseware.similarity.weighing import Pair, PairWeigher
 from courseware.similarity.works import SOLUTIONS, Work
 
 LARGEST_SHOWN_WHOLE = 6  # group; a larger one shows only the pairs that join it up
@@ -57,23 +57,23 @@ def groups(pairs: list[Pair]) -> list[Group]:
 
 
 class Viewer:
-    def __init__(self, given: Handout, scales: Scales, hide_names: bool) -> None:
-        self.given, self.scales, self.hide_names = given, scales, hide_names
+    def __init__(self, given: Handout, weigher: PairWeigher, hide_names: bool) -> None:
+        self.given, self.weigher, self.hide_names = given, weigher, hide_names
         self._traces = lru_cache(maxsize=256)(lambda passage: list(given.traces(passage)))
-        self._everyone = [name for work in scales.works for name in work.names]
+        self._everyone = [name for work in weigher.works for name in work.names]
         self._hider = lru_cache(maxsize=1)(self._new_hider)
-        order = np.random.default_rng().permutation(len(scales.works))  # or a code would tell
-        self._codes = dict(zip(scales.works, order + 1))
+        order = np.random.default_rng().permutation(len(weigher.works))  # or a code would tell
+        self._codes = dict(zip(weigher.works, order + 1))
 
     def label(self, work: Work) -> str:
-        if work is self.scales.works[-1]:
+        if work is self.weigher.works[-1]:
             return "Our solutions"
         if self.hide_names:
             return f"{'Student' if work.is_in_class else 'Notebook'} {self._codes[work]}"
         return f"{work.name} ({work.label})" if work.name else work.label
 
     def only(self, count: int) -> str:
-        total = len(self.scales.works)
+        total = len(self.weigher.works)
         if count == 2:
             return f"Only these 2 of {total}"
         return f"Only {count} of {total}" if count <= total / 4 else f"{count} of {total}"
@@ -89,14 +89,14 @@ class Viewer:
                 wanted = self._all(sides[1 - n])
                 sides[n] = [max(work.passages, key=lambda p: len(self._all([p]) & wanted))]
         both = self._all(sides[0]) & self._all(sides[1])
-        counts = {trace: len(self.scales.holders(trace.hash)) for trace in both}
-        usual = max(len(self.scales.works) / 2, self.scales.few)
-        is_ours = pair.other is self.scales.works[-1]
+        counts = {trace: len(self.weigher.holders(trace.hash)) for trace in both}
+        usual = max(len(self.weigher.works) / 2, self.weigher.few)
+        is_ours = pair.other is self.weigher.works[-1]
         shared = {t: n for t, n in counts.items() if n <= usual or is_ours}
         reasons = self._reasons(pair, sides[0], shared)
         mistake = pair.student.mistakes.get(exercise)
         if mistake and mistake == pair.other.mistakes.get(exercise):
-            count = len(self.scales.holders(hash((exercise, mistake))))
+            count = len(self.weigher.holders(hash((exercise, mistake))))
             how = self._hidden(pair, mistake)
             reasons.append(f"{self.only(count)} failed its tests in this way: “{how}”")
         marked = [[self._marked(pair, passage, shared) for passage in side] for side in sides]
@@ -106,7 +106,7 @@ class Viewer:
         return {trace for passage in passages for trace, _ in self._traces(passage)}
 
     def _have_all(self, traces: Iterable[Trace]) -> int:
-        holders = (self.scales.holders(hashed) for _, hashed in traces)
+        holders = (self.weigher.holders(hashed) for _, hashed in traces)
         return len(reduce(np.intersect1d, holders))
 
     def _reasons(self, pair: Pair, side: list[Passage], shared: dict[Trace, int]) -> list[str]:
@@ -150,7 +150,7 @@ class Viewer:
     def _marked(self, pair: Pair, passage: Passage, shared: dict[Trace, int]) -> Markup:
         text, depths = self._hidden(pair, passage.text), np.zeros(len(passage.text), int)
         for (start, end), traces in self._matching(passage, shared).items():
-            is_rare = min(shared[trace] for trace in traces) <= self.scales.few
+            is_rare = min(shared[trace] for trace in traces) <= self.weigher.few
             depths[start:end] = np.maximum(depths[start:end], 2 if is_rare else 1)
         parts, start = [], 0
         for depth, run in groupby(depths.tolist()):

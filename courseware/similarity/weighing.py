@@ -82,7 +82,7 @@ def traces_of(work: Work, given: Handout) -> Traces:
     )
 
 
-class Scales:
+class PairWeigher:
     """Weighs pairs of works: the class's, then any others, and last our solutions."""
 
     def __init__(self, works: list[Work], traces: list[Traces], is_written: list[bool]) -> None:

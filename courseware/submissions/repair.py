@@ -17,24 +17,24 @@ from courseware.submissions.restoring import Restored, restore
 FEWEST_WORDS = 6  # in a cell with code, fewer are hardly an answer
 
 
-class Doubt(Enum):
+class Astray(Enum):
     ELSEWHERE = auto()  # its cell is blank, but the answer may be in another
     TYPED = auto()  # the answer may have been typed into a read-only cell
 
 
 @dataclass(frozen=True)
-class Work:
+class ExerciseWork:
     answer: Piece
     pieces: list[Piece]  # all that a person's mark would be given for
     is_blank: bool
     is_surely_blank: bool  # so that nobody need look
-    doubt: Doubt | None = None
+    doubt: Astray | None = None
 
 
 @dataclass
 class Repaired:
     pieces: list[Piece]
-    work: dict[Exercise, Work]
+    work: dict[Exercise, ExerciseWork]
     notes: list[str]
     unrun: set[Piece] = field(default_factory=set)  # shown, but not run
 
@@ -54,13 +54,13 @@ def repair(coursework: Coursework, notebook: str, submitted: list[Piece]) -> Rep
     return Repaired(restored.pieces, work, _notes(restored), unrun)
 
 
-def _rebuilt_work(cell: Cell, pieces: list[Piece]) -> Work:
+def _rebuilt_work(cell: Cell, pieces: list[Piece]) -> ExerciseWork:
     answer = next(piece for piece in pieces if piece.cell is cell)
     if not is_blank(answer):
-        return Work(answer, [answer], False, False)
+        return ExerciseWork(answer, [answer], False, False)
     strays = [piece for piece in pieces if not piece.cell and _may_hold(piece, answer.cell_type)]
-    return Work(
-        answer, strays, True, not strays, Doubt.ELSEWHERE if strays and cell.points else None
+    return ExerciseWork(
+        answer, strays, True, not strays, Astray.ELSEWHERE if strays and cell.points else None
     )
 
 
@@ -76,7 +76,7 @@ def _may_hold(piece: Piece, cell_type: str) -> bool:
     return len(words) >= (1 if has_only_remarks else FEWEST_WORDS)
 
 
-def _restored_work(exercise: Exercise, restored: Restored) -> Work:
+def _restored_work(exercise: Exercise, restored: Restored) -> ExerciseWork:
     cell = exercise.answer
     index = next(n for n, piece in enumerate(restored.pieces) if piece.cell is cell)
     answer, near = restored.pieces[index], _near(index, restored)
@@ -85,7 +85,7 @@ def _restored_work(exercise: Exercise, restored: Restored) -> Work:
     blank = cell.role is Role.ANSWER and is_blank(answer) and not near
     is_stub = answer.source.strip() == cell.released.strip() and cell not in restored.absent
     pieces = [answer, *near] if cell.role is Role.ANSWER else near
-    return Work(answer, pieces, blank, blank and is_stub, Doubt.TYPED if typed else None)
+    return ExerciseWork(answer, pieces, blank, blank and is_stub, Astray.TYPED if typed else None)
 
 
 def _near(index: int, restored: Restored) -> list[Piece]:

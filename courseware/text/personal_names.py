@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 
-def words_of(text: str) -> set[str]:
+def name_words(text: str) -> set[str]:
     letters = unicodedata.normalize("NFKD", text.casefold())
     plain = "".join(c for c in letters if not unicodedata.combining(c))
     return set(re.findall(r"[^\W_]+", plain))

@@ -8,9 +8,9 @@ import numpy as np
 import psutil
 import pytest
 
-from checks.edits.repertoire import CONSTANT, FACTOR, OUT_BY_ONE, Doubt
+from checks.edits.repertoire import CONSTANT, FACTOR, OUT_BY_ONE, EditDoubt
 from courseware.mends import bench
-from courseware.mends.finding import Scales, Task, find
+from courseware.mends.finding import MendWeigher, SearchTask, find
 from courseware.mends.guide import Guide
 from courseware.mends.program import Asked, Start
 from courseware.mends.versions import BORROWED, Version
@@ -76,7 +76,7 @@ def edited(answer, *edits):
     start = Start(function(answer), function(answer))
     version = Version(start.source, start)
     for old, new, *more in edits:
-        doubt, kind = [*more, *[Doubt.SELDOM, "an edit"][len(more) :]]
+        doubt, kind = [*more, *[EditDoubt.SELDOM, "an edit"][len(more) :]]
         answer = answer.replace(old, new)
         version = Version(function(answer), start, version, kind, doubt)
     return version
@@ -89,16 +89,16 @@ def weighed(kernel, exercise, versions):
         guide.learn(kernel.test_of(typical), [kernel.test_of(special)])
         for row in guide.bench.run([version.source for version in versions], guide.typical):
             assert all(map(guide.is_right, row, guide.typical)), "the mend does not pass"
-        return list(Scales(guide).weigh(versions))
+        return list(MendWeigher(guide).weigh(versions))
 
 
 TRUE = {
     "a step that right answers take": (
         MEAN_GAP,
         "return np.sum((x - y) ** 2)",
-        ("2)", "2) / len(x)", Doubt.OFTEN, FACTOR),
+        ("2)", "2) / len(x)", EditDoubt.OFTEN, FACTOR),
     ),
-    "a stable formula kept": (LOGISTIC, STABLE, ("1 / (1 + e))", "e / (1 + e))", Doubt.OFTEN)),
+    "a stable formula kept": (LOGISTIC, STABLE, ("1 / (1 + e))", "e / (1 + e))", EditDoubt.OFTEN)),
     "a spare print beside it": (
         MEAN_GAP,
         "print('working')\nreturn np.sum((x - y) ** 2)",
@@ -109,12 +109,12 @@ TRUE = {
         "t = np.zeros(len(x))\nfor i in range(len(x) - 1):\n    t[i] = x[i] * y[i]\nreturn t",
         ("len(x) - 1", "len(y)"),
     ),
-    "a sign": (LOGISTIC, "return 1 / (1 + np.exp(x))", ("exp(x)", "exp(-x)", Doubt.OFTEN)),
+    "a sign": (LOGISTIC, "return 1 / (1 + np.exp(x))", ("exp(x)", "exp(-x)", EditDoubt.OFTEN)),
     "a line taken out": (PLACE, "i = sum(v < y for v in x)\ni -= 1\nreturn i", ("i -= 1\n", "")),
     "a spare term taken out": (
         MEAN_GAP,
         "extra = x @ y\nreturn np.mean((x - y) ** 2) + extra",
-        (" + extra", "", Doubt.SOMETIMES),
+        (" + extra", "", EditDoubt.SOMETIMES),
     ),
 }
 UNTRUE = {
@@ -131,27 +131,27 @@ UNTRUE = {
     "a factor undoes a spare divisor": (
         MEAN_GAP,
         "n = x.size\nreturn np.mean((x - y) ** 2) / n",
-        ("np.mean((x - y) ** 2) / n", "n * (np.mean((x - y) ** 2) / n)", Doubt.OFTEN),
+        ("np.mean((x - y) ** 2) / n", "n * (np.mean((x - y) ** 2) / n)", EditDoubt.OFTEN),
     ),
     "a factor makes floats by accident": (
         ("return x * y", *MEAN_GAP[1:]),
         "t = np.zeros(len(x), int)\nfor i in range(len(x)):\n    t[i] = x[i] * y[i]\nreturn t",
-        ("int)", "int) / 2", Doubt.OFTEN, FACTOR),
+        ("int)", "int) / 2", EditDoubt.OFTEN, FACTOR),
     ),
     "one is added where one was wrongly taken away": (
         PLACE,
         "i = sum(v < y for v in x)\nreturn i - 1",
-        ("i - 1", "i - 1 + 1", Doubt.SELDOM, OUT_BY_ONE),
+        ("i - 1", "i - 1 + 1", EditDoubt.SELDOM, OUT_BY_ONE),
     ),
     "a reversal undoes a list that was built backwards": (
         SHIFT,
         "t = []\nfor v in x:\n    t.insert(0, v + y)\nreturn t",
-        ("return t", "return t[::-1]", Doubt.OFTEN),
+        ("return t", "return t[::-1]", EditDoubt.OFTEN),
     ),
     "the changed step gives a value that no right answer has": (
         MEAN_GAP,
         "total = np.sum((x - y) ** 2)\nhalf = total + 1\nreturn half * 2 / len(x)",
-        ("total + 1", "total / 2", Doubt.SOMETIMES),
+        ("total + 1", "total / 2", EditDoubt.SOMETIMES),
     ),
     "a step that it adds is needless": (
         MEAN_GAP,
@@ -166,12 +166,12 @@ UNTRUE = {
     "a count becomes a flag": (
         ("return any(v > y for v in x)", [([1, 5, 6], 2), ([1, 5], 2), ([1, 2], 3)], []),
         "n = 0\nfor v in x:\n    if v > y:\n        n += 1\nreturn n == 1",
-        ("+=", "=", Doubt.SOMETIMES),
+        ("+=", "=", EditDoubt.SOMETIMES),
     ),
     "a borrowed step takes the place of the student's": (
         MEAN_GAP,
         "gaps = np.abs(x) + np.abs(y)\nreturn np.mean(gaps**2)",
-        ("np.abs(x) + np.abs(y)", "x - y", Doubt.OFTEN, BORROWED),
+        ("np.abs(x) + np.abs(y)", "x - y", EditDoubt.OFTEN, BORROWED),
     ),
     "False stands for 0": (
         PLACE,
@@ -198,7 +198,7 @@ UNTRUE = {
     "it fails on fresh inputs": (
         MEAN_GAP,
         "return np.sum((x - y) ** 2) / 4",
-        ("4", "3", Doubt.SOMETIMES),
+        ("4", "3", EditDoubt.SOMETIMES),
     ),
     "a new `return` goes round a guard that is never met": (
         (PLACE[0], PLACE[1], []),
@@ -218,8 +218,8 @@ def test_only_a_true_mend_is_shown_but_either_is_paid_for(kernel, name):
 
 def test_the_mend_is_made_at_the_first_step_that_goes_wrong(kernel):
     answer = "gaps = (x - y) / 2\nsquares = gaps**2\nreturn np.mean(squares)"
-    late = edited(answer, ("(squares)", "(squares) * 4", Doubt.OFTEN, FACTOR))
-    first = edited(answer, ("(x - y) / 2", "x - y", Doubt.OFTEN))
+    late = edited(answer, ("(squares)", "(squares) * 4", EditDoubt.OFTEN, FACTOR))
+    first = edited(answer, ("(x - y) / 2", "x - y", EditDoubt.OFTEN))
     assert weighed(kernel, MEAN_GAP, [late, first])[0].version is first
 
 
@@ -242,7 +242,7 @@ def test_code_that_did_not_run_earns_nothing(kernel, answer, edit):
 
 
 def test_a_number_that_is_tuned_to_the_tests_earns_nothing(kernel):
-    version = edited("return np.sum((x - y) ** 2) / 4", ("4", "3", Doubt.SOMETIMES, CONSTANT))
+    version = edited("return np.sum((x - y) ** 2) / 4", ("4", "3", EditDoubt.SOMETIMES, CONSTANT))
     assert weighed(kernel, MEAN_GAP, [version]) == []
 
 
@@ -267,7 +267,7 @@ return loss, w"""
 def test_slips_are_mended_one_after_another_and_a_repeat_is_free(kernel, monkeypatch):
     """A sum for a mean twice, a stale loss, and the results in the wrong order."""
     model, calls = function(DESCENT), MEAN_GAP[1]
-    task = Task(ASKED, [edited(SLIPS).start], [model], ["np"], kernel.test_of(calls), [])
+    task = SearchTask(ASKED, [edited(SLIPS).start], [model], ["np"], kernel.test_of(calls), [])
     monkeypatch.setattr(bench, "SLOW_SECONDS", 60)
     [found, *_], _ = find(task, kernel, 3)
     assert found.edits == 3 and "return w, loss" in found.version.source
@@ -278,6 +278,8 @@ def test_a_search_that_the_clock_ends_says_so(kernel, monkeypatch, seconds, is_c
     monkeypatch.setattr(bench, "SLOW_SECONDS", 60)
     kernel.seconds_a_request = seconds
     start = edited("return np.sum((x - y) ** 2)").start
-    task = Task(ASKED, [start], [function(MEAN_GAP[0])], ["np"], kernel.test_of(MEAN_GAP[1]), [])
+    task = SearchTask(
+        ASKED, [start], [function(MEAN_GAP[0])], ["np"], kernel.test_of(MEAN_GAP[1]), []
+    )
     found, was_cut = find(task, kernel, 1)
     assert (was_cut, bool(found)) == (is_cut, not is_cut)

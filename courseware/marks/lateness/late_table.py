@@ -14,7 +14,7 @@ from courseware.course import Course
 from courseware.errors import CourseError
 from courseware.marks.lateness import times
 from courseware.text import spreadsheet
-from courseware.text.personal_names import words_of
+from courseware.text.personal_names import name_words
 from courseware.text.spreadsheet import Spreadsheet, as_text
 
 STUDENT, NAME, STATUS = "Student", "Name", "Platform says"
@@ -91,7 +91,7 @@ class Entry:
     def may_mean(self, student: str, name: str) -> bool:
         """Whether this row gives their name, their bare number, or their id with a slip in it."""
         typed, student = self.student.casefold(), student.casefold()
-        if name and words_of(name) in (words_of(typed), words_of(self.name)):
+        if name and name_words(name) in (name_words(typed), name_words(self.name)):
             return True
         number = re.findall(r"\d+", student)
         is_like = SequenceMatcher(None, typed, student).ratio() > 0.8

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from courseware.marks.moderation.comparing import Comparison, Question
 
-Group = TypeVar("Group", bound=Hashable)
+GroupKey = TypeVar("GroupKey", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Agreements:
 
 
 def _grouped(
-    comparisons: list[Comparison], group_of: Callable[[Comparison], Group]
-) -> dict[Group, Agreement]:
+    comparisons: list[Comparison], group_of: Callable[[Comparison], GroupKey]
+) -> dict[GroupKey, Agreement]:
     groups = defaultdict(list)
     for comparison in comparisons:
         groups[group_of(comparison)].append(comparison)

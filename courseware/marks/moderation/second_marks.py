@@ -10,7 +10,7 @@ from courseware.model.coursework import Coursework, Exercise, digest
 from courseware.model.record import Record
 from courseware.model.sampled import (
     SECOND,
-    Draft,
+    DraftMark,
     FirstMark,
     SecondMark,
     SecondRecord,
@@ -64,7 +64,7 @@ class SecondMarks:
         marks = self._stored["marks"].get(exercise, [])
         return [mark for mark in marks if mark["subject"]["sitting"] == (sitting or self.sitting)]
 
-    def entered(self, exercise: str, subject: Subject) -> Draft | None:
+    def entered(self, exercise: str, subject: Subject) -> DraftMark | None:
         """What the moderator last entered for this very answer, finished or not."""
         history = self.history(exercise)
         for entered in [self._stored["drafts"].get(exercise), *history[-1:]]:
@@ -79,7 +79,7 @@ class SecondMarks:
             return False
         return covers(history[-1]["subject"], subject)
 
-    def enter(self, exercise: str, draft: Draft) -> None:
+    def enter(self, exercise: str, draft: DraftMark) -> None:
         """Keep a draft, unless it only repeats the last finished mark."""
         self._stored["drafts"][exercise] = draft
         for last in self.history(exercise)[-1:]:
@@ -160,10 +160,10 @@ def covers(then: Subject, today: Subject) -> bool:
     return is_same_answer(then, today) and set(today["items"]) <= set(then["items"])
 
 
-def is_same_verdict(earlier: Draft, later: Draft) -> bool:
+def is_same_verdict(earlier: DraftMark, later: DraftMark) -> bool:
     """Whether two entries differ in no more than their comments and who made them."""
 
-    def verdict(draft: Draft) -> object:
+    def verdict(draft: DraftMark) -> object:
         entry = draft["entry"]
         return (entry["ticks"], entry["adjustment"]) if entry else draft["objects"]
 

@@ -25,7 +25,7 @@ import numpy as np
 from courseware.sandbox import budgets
 from courseware.sandbox.trial_runs import fresh_inputs
 from courseware.sandbox.trial_runs.digests import digest, summary
-from courseware.sandbox.trial_runs.probes import Probe, Recorder, Step
+from courseware.sandbox.trial_runs.probes import Probe, ProbeStep, Recorder
 
 FILE = "<cell edited>"
 FUNCTION_START = re.compile(r"(?<=\n\n)(?=def )")
@@ -64,7 +64,7 @@ def add_variables(names: dict[str, Any], read: list[str], inputs: list[str]) -> 
     for name in inputs:
         with contextlib.suppress(Exception):  # what cannot be copied is used as it stands
             found[name] = pickle.loads(cloudpickle.dumps(names[name]))
-    return _added([Probe([Step(name) for name in read], found)])
+    return _added([Probe([ProbeStep(name) for name in read], found)])
 
 
 def add_fresh(names: dict[str, Any], numbers: list[int], most: int) -> list[tuple[int, int]]:
@@ -103,7 +103,7 @@ def run(
     rows, started = [], time.process_time()
     with budgets.stopwatch() as restart, _memory_limit(memory):
         for source in sources:
-            runs = ((Run(lines, inside), _probes[number]) for number, lines, inside in asked)
+            runs = ((TrialRun(lines, inside), _probes[number]) for number, lines, inside in asked)
             rows.append([one.of(source, names, probe, restart, seconds) for one, probe in runs])
             if time.process_time() - started > REPLY_SECONDS:
                 break
@@ -121,7 +121,7 @@ def _memory_limit(size: int) -> Iterator[None]:
         resource.setrlimit(resource.RLIMIT_AS, before)
 
 
-class Run:
+class TrialRun:
     """One version on one probe."""
 
     def __init__(self, most_lines: int, inside: bool) -> None:

@@ -14,7 +14,7 @@ MAX_NUMBERS, SAMPLE = 200, 16
 TABLES = (pd.DataFrame, pd.Series)
 
 
-class Result(NamedTuple):
+class Digests(NamedTuple):
     """Digests of what a trial run gave."""
 
     values: int
@@ -44,7 +44,7 @@ def digest(value: Any, depth: int = 0) -> int:
     return -1 - _crc(type(value).__name__)
 
 
-def summary(result: Any, printed: str) -> tuple[Result, list[int]]:
+def summary(result: Any, printed: str) -> tuple[Digests, list[int]]:
     """Return its digests, and its first few numbers, rounded."""
     kind, text = _crc(type(result).__name__), _crc(printed)
     if (numbers := _numbers(result)) is None:
@@ -52,11 +52,11 @@ def summary(result: Any, printed: str) -> tuple[Result, list[int]]:
         found = [_numbers(part) or [] for part in parts]
         whole, shape = digest(result), _crc([_shape(part) for part in parts])
         sample = [x for some in found[:8] for x in some[:SAMPLE]]
-        return Result(whole, shape, whole, kind, text), _rounded(sample)
+        return Digests(whole, shape, whole, kind, text), _rounded(sample)
     sizes = sorted(abs(x) for x in numbers)
     scale = sizes[-1] if len(sizes) > 2 and sizes[-1] else 1
     outline = _digest_of([x / scale for x in sizes])
-    found_result = Result(_digest_of(numbers), _crc(_shape(result)), outline, kind, text)
+    found_result = Digests(_digest_of(numbers), _crc(_shape(result)), outline, kind, text)
     return found_result, _rounded(numbers[:SAMPLE])
 
 

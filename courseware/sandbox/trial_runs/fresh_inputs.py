@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from courseware.sandbox.trial_runs.digests import TABLES
-from courseware.sandbox.trial_runs.probes import Probe, Step
+from courseware.sandbox.trial_runs.probes import Probe, ProbeStep
 
 
 def like(probes: list[Probe]) -> Iterator[Probe]:
@@ -26,7 +26,7 @@ def _varied(probe: Probe, probes: list[Probe]) -> Iterator[Probe]:
             yield probe._replace(steps=steps)
 
 
-def _other_arguments(step: Step, probes: list[Probe]) -> Iterator[list[Any]]:
+def _other_arguments(step: ProbeStep, probes: list[Probe]) -> Iterator[list[Any]]:
     given = step.arguments or ()
     if not all(map(_is_plain, given)):
         return _with_other_rows(list(given), may_repeat=False)

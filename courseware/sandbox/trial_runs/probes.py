@@ -23,7 +23,7 @@ class Made(NamedTuple):
     step: int
 
 
-class Step(NamedTuple):
+class ProbeStep(NamedTuple):
     name: str
     arguments: tuple[Any, ...] | None = None  # None if the name is only read
     keywords: dict[str, Any] = {}
@@ -32,7 +32,7 @@ class Step(NamedTuple):
 
 
 class Probe(NamedTuple):
-    steps: list[Step]
+    steps: list[ProbeStep]
     inputs: dict[str, Any] = {}  # the notebook's variables that the answer reads
 
     def ask(self, names: dict[str, Any]) -> Any:
@@ -66,7 +66,7 @@ class Recorder:
                 names[name] = self._noting(name, found)
 
     def probes(self) -> list[Probe]:
-        calls, with_objects = list[Step](), list[Step]()
+        calls, with_objects = list[ProbeStep](), list[ProbeStep]()
         self._memory.seek(0)
         with contextlib.suppress(Exception):  # the end, or an argument that cannot be made again
             while True:
@@ -79,7 +79,7 @@ class Recorder:
         def read(owner: Any, name: str) -> Any:
             if name.startswith("_") or inspect.isroutine(getattr(kind, name, None)):
                 return object.__getattribute__(owner, name)
-            step = Step(name, owner=self._made(owner))
+            step = ProbeStep(name, owner=self._made(owner))
             return self._carried_out(step, lambda: object.__getattribute__(owner, name))
 
         self._classes.append(kind)
@@ -95,12 +95,12 @@ class Recorder:
             call = functools.partial(function, *arguments, **keywords)
             given = tuple(self._made(argument) or argument for argument in arguments)
             if name == "__init__":
-                step = Step(type(arguments[0]).__name__, given[1:], keywords)
+                step = ProbeStep(type(arguments[0]).__name__, given[1:], keywords)
                 self._carried_out(step, lambda: call() or arguments[0])
                 return None
             if is_method:
-                return self._carried_out(Step(name, given[1:], keywords, given[0]), call)
-            return self._carried_out(Step(name, given, keywords), call)
+                return self._carried_out(ProbeStep(name, given[1:], keywords, given[0]), call)
+            return self._carried_out(ProbeStep(name, given, keywords), call)
 
         return noting
 
@@ -108,7 +108,7 @@ class Recorder:
         found = (Made(n) for n, result in enumerate(self._results) if result is value)
         return next(found, None) if isinstance(value, tuple(self._classes)) else None
 
-    def _carried_out(self, step: Step, call: Callable[[], Any]) -> Any:
+    def _carried_out(self, step: ProbeStep, call: Callable[[], Any]) -> Any:
         if self._is_busy:  # the answer itself is asking
             return call()
         self._is_busy, pickled = True, b""
