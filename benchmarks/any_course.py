@@ -97,10 +97,10 @@ def main(argv: list[str] | None = None) -> None:
         run(["courseware", "build", name, "--allow-failing"], ours)
         hand_in(course := Course(ours), name, submissions)
         shutil.copytree(course.submitted, theirs / course.submitted.name)
-        seconds = run(["courseware", "mark", name, "--jobs", "1"], ours)[0]
+        seconds = run(["courseware", "mark", name, "--jobs", "1"], ours).seconds
         here = f"--CourseDirectory.root={theirs}"
         run(["nbgrader", "generate_assignment", name, "--force", here], theirs)
-        stock_seconds = run(["nbgrader", "autograde", name, here], theirs)[0]
+        stock_seconds = run(["nbgrader", "autograde", name, here], theirs).seconds
         headings = ["Tests", "nbgrader passes", "We pass, outside", "We pass, inside"]
         row = table("Submission", *headings, "To a person", "Other differences")
         for result in cohort(course, course.coursework(name)):

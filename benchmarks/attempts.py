@@ -72,7 +72,8 @@ def tally(name: str, hands: list[Hand], results: list[Result]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for hand, result in zip(hands, results):
         if name in hand:
-            kind, outcome = hand[name][0], result.record.get("exercises", {}).get(name)
+            kind, _ = hand[name]
+            outcome = result.record.get("exercises", {}).get(name)
             counts[kind] += 1
             if not outcome or outcome.get("referral"):
                 counts["unmarked"] += 1
@@ -95,7 +96,7 @@ def measure(root: Path, questions: list[Json], most: int | None) -> None:
         files.write(path, samples.encode(notebook))
     row = table(f"{len(hands)} notebooks", "Time")
     for words in (["mark", NAME, "--allow-unconfined"], ["feedback", NAME], ["report", NAME]):
-        row(words[0], f"{run(['courseware', *words], root)[0]:.1f} s")
+        row(words[0], f"{run(['courseware', *words], root).seconds:.1f} s")
 
     results = list(cohort(course, coursework))
     counts = {q["name"]: tally(q["name"], hands, results) for q in questions}

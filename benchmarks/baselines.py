@@ -60,7 +60,7 @@ def in_nbgrader(
         run(["nbgrader", "generate_assignment", name], root)
         # The second run finds nothing to do.
         first, second = (
-            run(["nbgrader", "autograde", name, limit], root, OPENBLAS_NUM_THREADS="1")[0]
+            run(["nbgrader", "autograde", name, limit], root, OPENBLAS_NUM_THREADS="1").seconds
             for _ in range(2)
         )
         with Gradebook(f"sqlite:///{root}/gradebook.db") as book:
@@ -73,4 +73,4 @@ def in_bare_python(course: Course, coursework: Coursework, answers: dict[str, st
     sources = [answers.get(c.name, c.source) for c in cells if c.cell_type == "code"]
     script = BARE.format(cells=sources, seconds=int(course.settings.cell_seconds))
     folder, command = course.release / coursework.name, [sys.executable, "-B", "-c", script]
-    return run(command, folder, OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")[0]
+    return run(command, folder, OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg").seconds

@@ -32,7 +32,7 @@ def ours(built: Course, name: str, students: list[Answers], runs: int) -> tuple[
             path = course.submitted / f"s{number}" / name / f"{name}.ipynb"
             files.write(path, notebook(coursework, answers, number))
         words = ["courseware", "mark", name, "--force", "--allow-unconfined"]
-        seconds = [run(words, course.root)[0] for _ in range(runs)]
+        seconds = [run(words, course.root).seconds for _ in range(runs)]
         return seconds, statistics.mean(result.total for result in cohort(course, coursework))
 
 

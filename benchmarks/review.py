@@ -13,6 +13,7 @@ import tempfile
 import time
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from nbgrader import api
 from playwright.sync_api import Page, sync_playwright
@@ -94,7 +95,14 @@ def opening(page: Page, address: str) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
-def marking(page: Page, link: str, questions: list[str]) -> tuple[list[float], list[float]]:
+class Waits(NamedTuple):
+    """Milliseconds until a question's first answer showed, and until each that followed."""
+
+    first: list[float]
+    following: list[float]
+
+
+def marking(page: Page, link: str, questions: list[str]) -> Waits:
     first, following = [], []
     for question in questions:
         first.append(opening(page, f"{link}question?exercise={question}"))
@@ -104,7 +112,7 @@ def marking(page: Page, link: str, questions: list[str]) -> tuple[list[float], l
                 page.keyboard.press("a")
                 page.wait_for_selector("#score:not(:text-is('–'))")
                 following.append(page.evaluate(NEXT_ANSWER))
-    return first, following
+    return Waits(first, following)
 
 
 def measure(course: Course, page: Page) -> list[list[float]]:
@@ -116,7 +124,7 @@ def measure(course: Course, page: Page) -> list[list[float]]:
             links = (found[0] for line in server.stdout if (found := re.search(r"http:\S+", line)))
             lecturer, marker, moderator = islice(links, 3)
             homes = [[opening(page, link) for _ in range(3)] for link in (lecturer, marker)]
-            second = [marking(page, moderator, some)[1] for some in (questions, [CODE])]
+            second = [marking(page, moderator, some).following for some in (questions, [CODE])]
             return [*homes, *marking(page, marker, questions), *second]
         finally:
             server.terminate()

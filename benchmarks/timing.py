@@ -9,10 +9,15 @@ import sysconfig
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 
-def run(words: list[str], folder: Path, **variables: str) -> tuple[float, float]:
-    """Return the seconds on the clock, and the peak megabytes of the largest process."""
+class Measured(NamedTuple):
+    seconds: float  # on the clock
+    megabytes: float  # the peak of the largest process
+
+
+def run(words: list[str], folder: Path, **variables: str) -> Measured:
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     environment = {**os.environ, "PATH": path, **variables}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # it would slow every start
@@ -21,8 +26,7 @@ def run(words: list[str], folder: Path, **variables: str) -> tuple[float, float]
     done = subprocess.run(launcher, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(f"{' '.join(words)} failed:\n{done.stderr}")
-    seconds, megabytes = map(float, done.stdout.split())
-    return seconds, megabytes
+    return Measured(*map(float, done.stdout.split()))
 
 
 def spread(seconds: list[float]) -> str:

@@ -74,7 +74,8 @@ class Call:
         if any(integers):
             floats = [a * 1.0 if i else a for a, i in zip(self.arguments, integers)]
             with contextlib.suppress(Exception, OutOfTime):
-                return copy.copy(self).run(floats)[0]
+                result, _ = copy.copy(self).run(floats)
+                return result
         return None
 
     @property

@@ -80,9 +80,11 @@ class Check(Reporter):
 
     def hidden_networks(self, seed: int) -> Iterator[tuple[Draw, int, list[int]]]:
         """Yield a Draw, a number of samples and the widths of a network of one to four layers."""
-        for number, (draw, samples, *widths) in enumerate(self.hidden_cases(seed, sizes=4)):
+        for number, case in enumerate(self.hidden_cases(seed, sizes=4)):
+            draw, samples, inputs, hidden, outputs = case
             depth = (2, 3, 1, 4)[number % 4]
-            yield draw, samples, [widths[0], *[widths[1], 3, 5][: depth - 1], widths[2]]
+            hidden_widths = [hidden, 3, 5][: depth - 1]
+            yield draw, samples, [inputs, *hidden_widths, outputs]
 
     def written(self, code: str) -> Any:
         """Make a function or a large array from its code, which a failing call can then show."""

@@ -112,11 +112,11 @@ class Examples:
         """Require the type and shape, no more strictly than `equals` will."""
         kind, shape = form
         plain = value.to_numpy() if is_table(value) and kind in (NUMBER, SEQUENCE) else value
-        found = form_of(plain)
+        found_kind, found_shape = form_of(plain)
         numbers = diagnoses.as_numbers(plain)
         is_single = kind in (NUMBER, TRUTH) and numbers is not None and numbers.size == 1
-        if found != form and not is_single:
-            diagnosis = "The value has the wrong " + ("shape." if found[0] == kind else "type.")
+        if (found_kind, found_shape) != (kind, shape) and not is_single:
+            diagnosis = "The value has the wrong " + ("shape." if found_kind == kind else "type.")
             got = Own(labelled("Got", _in_words(form_of(value))))
             expected = Own(labelled("Expected", _in_words(form)))
             self._check.fail(diagnosis, got, expected, subject=name)

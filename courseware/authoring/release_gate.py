@@ -191,7 +191,8 @@ def _read_only_by_hidden_tests(
     if not (paths and tests):
         return set()
     notebooks = {f"{n}.ipynb": nbformat.writes(one).encode() for n, one in draft.notebooks.items()}
-    hidden, opened = _named_by(tests, beside)[0], set[str]()  # some libraries open files unseen
+    hidden, _ = _named_by(tests, beside)  # some libraries open files unseen
+    opened: set[str] = set()
     for name in coursework.notebooks:
         code = [
             model_run.ModelCell(c.source, delimiters.hidden_lines(c.source), c.role is Role.ANSWER)

@@ -86,8 +86,8 @@ def _unexecuted(course: Course, coursework: Coursework) -> dict[str, nbformat.No
         if cell.role is Role.ILLUSTRATION and not coursework.is_conventional:
             node.metadata.tags = ["skip-execution"]
         for name in shown_in(source, cell.attachments):
-            kind = mimetypes.guess_type(name)[0] or "image/png"
-            node.setdefault("attachments", {})[name] = {kind: cell.attachments[name]}
+            kind, _ = mimetypes.guess_type(name)
+            node.setdefault("attachments", {})[name] = {kind or "image/png": cell.attachments[name]}
         notebooks[f"{coursework.notebook_of(cell)}.ipynb"].cells.append(node)
     return notebooks
 

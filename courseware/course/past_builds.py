@@ -69,7 +69,7 @@ def needs_migration(db_url: str) -> bool:
 
 
 def _require_todays_nbgrader(connection: Connection) -> None:
-    stored = {key[1]: found for key, found in inspect(connection).get_multi_columns().items()}
+    stored = {table: found for (_, table), found in inspect(connection).get_multi_columns().items()}
     for name, wanted in api.Base.metadata.tables.items():
         if not set(wanted.columns.keys()) <= {found["name"] for found in stored.get(name, [])}:
             raise CourseError(

@@ -39,7 +39,8 @@ def main() -> int:
         kills = out_of_memory_kills()
         if (examiner := os.fork()) == 0:
             os._exit(_examine(unavailable))
-        if status := os.waitpid(examiner, 0)[1]:
+        _, status = os.waitpid(examiner, 0)
+        if status:
             if out_of_memory_kills() > kills:
                 print("The machine ran out of memory. Try fewer --jobs.", file=sys.stderr)
                 return 1
@@ -83,8 +84,8 @@ def _mark(job: Job, supervisor: Supervisor, secrets: list[Path] | None) -> Json:
     _require_room(job, supervisor.folder)
     connection = connect(job, supervisor, secrets)
     try:
-        if job.trial:
-            reply: Json = {"outcomes": trials(job, *job.trial, connection)}
+        if job.trying:
+            reply: Json = {"outcomes": trials(job, job.trying, connection)}
         elif job.asking:
             each = (repair(coursework, n, job.submitted(n) or []) for n in coursework.notebooks)
             pieces = [piece for repaired in each for piece in repaired.pieces]

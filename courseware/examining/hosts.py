@@ -17,7 +17,7 @@ from pathlib import Path
 
 from courseware.errors import CourseError, MachineFault, OurFault
 from courseware.model.coursework import Json, digest
-from courseware.model.job import Job
+from courseware.model.job import Job, TryAnswers
 from courseware.model.record import Outcome
 from courseware.model.survey import Survey
 
@@ -71,7 +71,7 @@ def try_answers(job: Job, exercise: str, sources: list[str], quick: bool) -> lis
     unlimited = replace(
         job.limits, submission_seconds=(len(sources) + 1) * job.limits.submission_seconds
     )
-    reply = examine(replace(job, limits=unlimited, trial=(exercise, sources, quick)))
+    reply = examine(replace(job, limits=unlimited, trying=TryAnswers(exercise, sources, quick)))
     if "outcomes" not in reply:
         raise CourseError(
             f"{exercise} cannot be tried. {reply['metadata']['courseware']['problem']}"

@@ -175,7 +175,8 @@ class Testing:
         reach = self.reach(test)
         given = [placed.code for placed in reach.in_order if placed.cell.role is not Role.TEST]
         imports, names = reliances(test, reach)
-        ours = session.converse(Request(Snippet(""), given, describing=(imports, names)))[0] or {}
+        request = Request(Snippet(""), given, describing=(imports, names))
+        ours = session.converse(request).facts or {}
         theirs = None
         with suppress(Stopped):
             theirs = session.ask("reliances", imports, names)

@@ -34,6 +34,19 @@ class Watched(NamedTuple):
     noted: tuple[tuple[str, str], ...]  # the shape and the text of each value that it took
 
 
+class _Shaped(NamedTuple):
+    node: ast.expr
+    name: str
+    shape: str
+
+
+class _Changed(NamedTuple):
+    rank: int  # the lower, the better a question it makes
+    number: int
+    line: str
+    answer: str
+
+
 class Asker:
     """One function, and one call on which it returns something."""
 
@@ -54,9 +67,10 @@ class Asker:
         for node, name, noted in self._watched():
             shapes = {shape for shape, _ in noted}
             if len(shapes) == 1 and (shape := shapes.pop()) not in ("", "()"):
-                found.append(((shape in inputs, -shape.count(", ")), node, name, shape))
+                found.append(_Shaped(node, name, shape))
+        found.sort(key=lambda one: (one.shape in inputs, -one.shape.count(", ")))
         opening = f"The arrays given have shapes {', '.join(inputs)}. " if len(inputs) > 1 else ""
-        for _, node, name, shape in sorted(found, key=lambda one: one[0]):
+        for node, name, shape in found:
             if self._matters(node):
                 text = f"{opening}What is the shape of {name}?"
                 return self._question("shape", node.lineno, text, shape)
@@ -99,20 +113,21 @@ class Asker:
             before, after = self.usual.returned, seen.returned
             is_readable = self.call.is_whole and before and after
             if seen.error:
-                found.append((2, number, line, f"It would raise {seen.error}"))
+                found.append(_Changed(2, number, line, f"It would raise {seen.error}"))
             elif is_readable and before != after:
                 rank = 0
                 if seen.outline == self.usual.outline:
                     rank = 1 if _is_easy(after) else 3
-                found.append((rank, number, line, f"It would return {after} in place of {before}"))
+                answer = f"It would return {after} in place of {before}"
+                found.append(_Changed(rank, number, line, answer))
             elif seen.outline != self.usual.outline:
                 answer = f"It would return {seen.outline} in place of {self.usual.outline}"
-                found.append((0, number, line, answer))
+                found.append(_Changed(0, number, line, answer))
         if not found:
             return None
-        _, number, line, answer = min(found, key=lambda one: one[0])
-        text = f"What would happen if line {number} were `{line}`?"
-        return self._question("change", number, text, answer)
+        best = min(found, key=lambda one: one.rank)
+        text = f"What would happen if line {best.number} were `{best.line}`?"
+        return self._question("change", best.number, text, best.answer)
 
     def _watched(self) -> list[Watched]:
         return [one for one in self._reached if one.node.lineno not in self.taken]

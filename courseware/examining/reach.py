@@ -84,7 +84,8 @@ def is_rehearsed(coursework: Coursework, test: Cell) -> bool:
 def visible_lines(test: Cell) -> int:
     """How many of its lines come before anything hidden."""
     lines, released = (as_python(text).split("\n") for text in (test.source, test.released))
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(lines, released))))
+    are_same = (line == given for line, given in zip(lines, released))
+    return len(list(takewhile(bool, are_same)))
 
 
 @cache
@@ -212,11 +213,10 @@ class _Names:
     def _origin(self, placed: Placed) -> Reach:
         """The statement, and all that it needs."""
         names = placed.statement.needs
-        if (
-            placed.statement.only_declares
-        ):  # but its bases, decorators and defaults are wanted at once
+        if placed.statement.only_declares:
+            # Its bases, decorators and defaults are still wanted at once.
             names = names & self._origins.keys()
-        origin = self.resolve(names)[0]
+        origin, _ = self.resolve(names)
         origin.repeats.add(placed)
         return origin
 

@@ -37,7 +37,7 @@ class Tester:
         # The answer may rely on what we took away: its own strict settings, or its threads.
         has_hung = any(verdict.kind is Kind.OUT_OF_TIME for verdict in attempt.verdicts.values())
         if (was_strict and not attempt.passed) or (lacked_threads and has_hung):
-            as_it_was = self._test(plan, session, errors, False, has_hung)[0]
+            as_it_was, _, _ = self._test(plan, session, errors, calm=False, with_threads=has_hung)
             attempt = max(attempt, as_it_was, key=lambda one: one.marks)
         self.second_opinions.ask(attempt, session)
         return attempt

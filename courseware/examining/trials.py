@@ -9,18 +9,16 @@ from courseware.examining.reach import is_rehearsed
 from courseware.examining.recording import outcome_of
 from courseware.examining.tester import Tester
 from courseware.model.coursework import Cell, Coursework, Exercise, Role, digest
-from courseware.model.job import Job
+from courseware.model.job import Job, TryAnswers
 from courseware.model.record import Outcome
 from courseware.model.statements import binds, reads
 from courseware.sandbox.connection import Connection
 from courseware.sandbox.session import Session
 
 
-def trials(
-    job: Job, name: str, sources: list[str], quick: bool, connection: Connection
-) -> list[Outcome]:
-    coursework = job.coursework
-    exercise = next(exercise for exercise in coursework.exercises if exercise.id == name)
+def trials(job: Job, request: TryAnswers, connection: Connection) -> list[Outcome]:
+    coursework, sources, quick = job.coursework, request.sources, request.quick
+    exercise = next(one for one in coursework.exercises if one.id == request.exercise)
     session, tester = Session(connection), Tester(coursework, quick)
     _set_the_scene(coursework, exercise, set().union(*map(reads, sources)), session)
     inputs, outcomes = list(session.inputs), []

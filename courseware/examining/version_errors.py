@@ -82,7 +82,8 @@ def certain_cause(error: Error) -> str:
     """A name that other versions have, or code that a later Python runs."""
     if needed := _later_python(error):
         if sys.version_info < needed:
-            return f"It is written for Python 3.{needed[1]}, and {in_use()['Python']} marked it."
+            major, minor = needed
+            return f"It is written for Python {major}.{minor}, and {in_use()['Python']} marked it."
     return _missing_name(error.name, error.message)
 
 

@@ -31,6 +31,13 @@ class Loan(NamedTuple):
     change: Change
 
 
+class _Replacement(NamedTuple):
+    size: int  # about how many words it changes
+    node: Node
+    text: str
+    old_words: list[str]
+
+
 def borrowed(own: Traced, suspects: list[Node], rights: list[Traced]) -> list[tuple[int, Change]]:
     """Return changes, the smallest first, each with the number of edits that it amounts to."""
     code, replacing, inserting = own.code, list[Loan](), list[Loan]()
@@ -67,7 +74,7 @@ def _worked_out(code: Code, node: Node) -> set[str]:
 def _replacing(code: Code, nodes: list[Node], texts: list[str]) -> Iterator[Loan]:
     trees = {text: tree for text in texts if (tree := _parsed(text, "eval"))}
     offers = {text: w for text in trees if len(w := words.words(trees[text])) <= MAX_WORDS}
-    own, found = _worked_out(code, nodes[0]), list[tuple[int, Node, str, list[str]]]()
+    own, found = _worked_out(code, nodes[0]), list[_Replacement]()
     for node in nodes:
         parent = code.parent[node]
         is_whole = isinstance(parent, ast.stmt) and not isinstance(parent, ast.Expr)
@@ -87,8 +94,8 @@ def _replacing(code: Code, nodes: list[Node], texts: list[str]) -> Iterator[Loan
             most_taken = (len(old) + 1 if is_whole else len(old)) / 2
             is_alike = fewer <= most_taken and more <= (8 if shared or not old else 2)
             if old != new and (is_last or is_alike):
-                found.append((more + fewer - (3 if is_last else 0), node, text, old))
-    for size, node, text, old in sorted(found, key=lambda one: one[0])[:MAX_REPLACED]:
+                found.append(_Replacement(more + fewer - (3 if is_last else 0), node, text, old))
+    for size, node, text, old in sorted(found, key=lambda one: one.size)[:MAX_REPLACED]:
         is_loose = not isinstance(trees[text].body, ATOMS)
         yield Loan(size, words.edits_between(old, offers[text]), [code.put(node, text, is_loose)])
 

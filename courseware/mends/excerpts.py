@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Collection
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from checks.edits.code import Code, Splice, spliced, syntax_error
 
@@ -10,7 +11,12 @@ MAX_GAP = 3  # unchanged lines that are shown between two changes
 GAP = "..."
 
 
-def as_shown(source: str, edited: str, asked: Collection[str]) -> tuple[str, str]:
+class Excerpt(NamedTuple):
+    before: str
+    after: str
+
+
+def as_shown(source: str, edited: str, asked: Collection[str]) -> Excerpt:
     """The lines that differ, before and after, below the heading of any helper that holds them."""
     edited = without_spare_brackets(source, edited)
     headings = set()
@@ -23,19 +29,20 @@ def as_shown(source: str, edited: str, asked: Collection[str]) -> tuple[str, str
     return changed_lines(source, edited, headings)
 
 
-def changed_lines(source: str, edited: str, kept: Collection[str] = ()) -> tuple[str, str]:
+def changed_lines(source: str, edited: str, kept: Collection[str] = ()) -> Excerpt:
     """The lines that differ, before and after. One that is added is shown below its neighbour."""
     old, new = source.split("\n"), edited.split("\n")
     changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     gaps = (end - start for tag, start, end, *_ in changes[1:-1] if tag == "equal")
     # A line that moves a short way is placed by the lines between.
-    moves = any(tag == "delete" for tag, *_ in changes) and max(gaps, default=0) <= MAX_GAP
+    tags = [tag for tag, *_ in changes]
+    moves = "delete" in tags and max(gaps, default=0) <= MAX_GAP
     before, after = list[str](), list[str]()
     for number, (tag, start, end, first, last) in enumerate(changes):
         rows = old[start:end]
         if tag == "equal":
             is_between = 0 < number < len(changes) - 1
-            is_added_to = number + 1 < len(changes) and changes[number + 1][0] == "insert"
+            is_added_to = number + 1 < len(changes) and tags[number + 1] == "insert"
             if not is_between or len(rows) > MAX_GAP:
                 shown = [row in kept for row in rows]
                 shown[-1] |= is_added_to and not moves
@@ -45,7 +52,7 @@ def changed_lines(source: str, edited: str, kept: Collection[str] = ()) -> tuple
                 rows = [row if show else GAP for row, show in zip(rows, shown)][first_shown:]
         before += rows
         after += rows if tag == "equal" else new[first:last]
-    return _joined(before), _joined(after)
+    return Excerpt(_joined(before), _joined(after))
 
 
 def _joined(rows: list[str]) -> str:

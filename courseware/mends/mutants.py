@@ -28,11 +28,11 @@ class Mutant:
 
     @property
     def before(self) -> str:
-        return changed_lines(self.original, self.source)[0]
+        return changed_lines(self.original, self.source).before
 
     @property
     def after(self) -> str:
-        return changed_lines(self.original, self.source)[1]
+        return changed_lines(self.original, self.source).after
 
 
 def mutants(source: str, given: str = "") -> Iterator[Mutant]:

@@ -72,7 +72,8 @@ class Search:
             self._leads.remove(lead)
             parent = lead.version
             if lead.pairs:
-                yield self._try(parent, _pairs(parent, lead.pairs))[0]
+                passing, _ = self._try(parent, _pairs(parent, lead.pairs))
+                yield passing
                 continue
             passing, singles = self._try(parent, self._children(parent))
             if not self._width_used(parent.edits):

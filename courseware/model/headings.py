@@ -20,11 +20,11 @@ def last_heading(markdown: str) -> str:
 
 def title_in(markdown: str) -> str:
     """The innermost heading that numbers a question or gives its marks, or else the last."""
-    above: list[tuple[int, str]] = []
+    above: dict[int, str] = {}  # the headings that are open, by level
     for level, text in _headings(markdown):
         if not ASIDE.fullmatch(_plain(text)):
-            above = [*(outer for outer in above if outer[0] < level), (level, text)]
-    texts = [text for _, text in above]
+            above = {outer: above[outer] for outer in above if outer < level} | {level: text}
+    texts = list(above.values())
     questions = [text for text in texts if re.search(rf"(?i)^\W*(?:{NUMBERED})|{WORTH}", text)]
     return _plain((questions or texts)[-1]) if texts else ""
 

@@ -17,6 +17,15 @@ class AskQuestions:
 
 
 @dataclass(frozen=True)
+class TryAnswers:
+    """A request to judge each of several sources as the answer to one exercise."""
+
+    exercise: str
+    sources: list[str]
+    quick: bool  # stop at the first case that fails, and search for no mend
+
+
+@dataclass(frozen=True)
 class Job:
     coursework: Coursework
     limits: Limits
@@ -24,7 +33,7 @@ class Job:
     allow_unconfined: bool
     pieces: list[Piece]  # the answers to mark, where no `notebooks` were handed in
     notes: list[str]
-    trial: tuple[str, list[str], bool] | None = None  # in place of marking: see `try_answers`
+    trying: TryAnswers | None = None  # in place of marking
     notebooks: dict[str, list[Piece]] = field(default_factory=dict)
     own_files: dict[str, bytes] = field(default_factory=dict)
     asking: AskQuestions | None = None  # in place of marking

@@ -137,7 +137,8 @@ class ModelCall:
         example.has_nan = ties.holds(self._result, math.isnan)
         if example.has_nan and not (holds_table(self._result) or ties.holds(arguments, math.isnan)):
             raise Unsuitable("gets nan from the model answer. Choose another example.")
-        if not self._agrees(self._run(arguments)[0], self._result):
+        repeated, _ = self._run(arguments)
+        if not self._agrees(repeated, self._result):
             raise Unsuitable(from_model.RANDOM)
         parts = self._result if isinstance(self._result, tuple) else [self._result]
         if any(isinstance(part, np.ndarray) and part.ndim == 1 for part in parts):
@@ -178,7 +179,7 @@ class ModelCall:
         """The variations on which the model answer does as it did on the example."""
         usual = {key: as_code(value) for key, value in self.arguments.items()}
         seed = repr([usual[key] for key in usual if key not in self.example.unprintable])
-        seen, kind = {"{}"}, from_model.form_of(self._result)[0]
+        seen = {"{}"}
         oddities: list[Callable[[Any], bool]] = [math.isnan, math.isinf]
         oddities = [test for test in oddities if not ties.holds(self._result, test)]
         for changes in variations(self.arguments, self._fixed, others, seed):
@@ -198,7 +199,7 @@ class ModelCall:
                 continue
             else:
                 is_odd = any(ties.holds(result, test) for test in oddities)
-                if not is_odd and from_model.form_of(result)[0] == kind:
+                if not is_odd and _kind_of(result) == _kind_of(self._result):
                     yield arguments, result, case
 
     def _stands(self, tie_break: ties.TieBreak, arguments: Arguments, result: Any) -> bool:
@@ -230,3 +231,8 @@ class ModelCall:
             with np.errstate(all="warn", under="ignore"):
                 result = self.function(*positional, **keywords)
         return result, {warning.category for warning in caught or ()}
+
+
+def _kind_of(value: Any) -> str:
+    kind, _ = from_model.form_of(value)
+    return kind

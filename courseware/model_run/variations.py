@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,9 @@ class Variation:
         numbers = [(example[key], new[key]) for key in example if is_number(example[key])]
         sizes = [(old, size) for old, size in self._sizes.items() if old > 1]
         pairs = [*combinations(numbers, 2), *combinations(sizes, 2)]
-        pairs += [(n, size) for n in numbers for size in sizes if _is_count(n[0], size[0])]
+        for (number, new_number), (size, new_size) in product(numbers, sizes):
+            if _is_count(number, size):
+                pairs.append(((number, new_number), (size, new_size)))
         for (a, new_a), (b, new_b) in pairs:
             if (a < b, a > b) != (new_a < new_b, new_a > new_b):
                 raise Unlike

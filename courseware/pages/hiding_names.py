@@ -66,11 +66,12 @@ class NameHider:
         plain = _plain(text)
         found += [*self._whole_names(text, plain), *self._parts_of_names(text, plain)]
         merged: list[Span] = []
+        reached = -1
         for start, end in sorted(found):
-            if merged and start <= merged[-1][1]:
-                start, earlier_end = merged.pop()
-                end = max(end, earlier_end)
-            merged.append((start, end))
+            if start <= reached:
+                start, _ = merged.pop()
+            reached = max(reached, end)
+            merged.append((start, reached))
         return merged
 
     def text(self, text: str) -> str:

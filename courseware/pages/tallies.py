@@ -5,7 +5,7 @@ import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from courseware.marks.results import Result, State
 from courseware.model.coursework import Cell, Exercise
@@ -86,7 +86,8 @@ class Topic:
             first, *details = _reasons(breakdown)
             causes[first].students += 1
             causes[first].details.update(details)
-        return sorted(causes.items(), key=lambda cause: -cause[1].students)
+        commonest_first = sorted(causes, key=lambda loss: -causes[loss].students)
+        return [(loss, causes[loss]) for loss in commonest_first]
 
     @cached_property
     def criteria(self) -> list[Criterion]:
@@ -103,19 +104,26 @@ def is_final(result: Result) -> bool:
     return result.state is State.COMPLETE and not result.lateness.undecided
 
 
+class _Answer(NamedTuple):
+    breakdown: Breakdown
+    share_elsewhere: float  # of the marks for its student's other exercises
+
+
 def topics_of(marked: list[Result]) -> list[Topic]:
     exercises = marked[0].submission.coursework.exercises
-    ranked: dict[Exercise, list[tuple[float, Breakdown]]] = {exercise: [] for exercise in exercises}
+    answers: dict[Exercise, list[_Answer]] = {exercise: [] for exercise in exercises}
     for result in marked:
         breakdowns = [breakdown for breakdown in breakdowns_of(result) if not breakdown.awaits]
         earned, points = sum(a.score for a in breakdowns), sum(a.points for a in breakdowns)
         for breakdown in breakdowns:
             elsewhere = (earned - breakdown.score) / (points - breakdown.points or 1)
-            ranked[breakdown.exercise].append((elsewhere, breakdown))
-    return [
-        Topic(exercise, [a for _, a in sorted(some, key=lambda p: -p[0])], len(marked) - len(some))
-        for exercise, some in ranked.items()
-    ]
+            answers[breakdown.exercise].append(_Answer(breakdown, elsewhere))
+    topics = []
+    for exercise, some in answers.items():
+        some.sort(key=lambda answer: -answer.share_elsewhere)
+        ranked = [answer.breakdown for answer in some]
+        topics.append(Topic(exercise, ranked, len(marked) - len(some)))
+    return topics
 
 
 def _reasons(breakdown: Breakdown) -> list[Loss]:

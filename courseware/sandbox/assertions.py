@@ -44,7 +44,8 @@ class Assertions(ast.NodeTransformer):
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         values = self._open.pop()
-        if error and error is not self._failed[0]:
+        earlier_error, _ = self._failed
+        if error and error is not earlier_error:
             self._failed = error, values
 
     def values(self, error: BaseException | None) -> list[str]:

@@ -65,7 +65,8 @@ def serve(
     channel.sendall(Reply(lower_limits).encode())
     runner = _Runner(channel, folder)
     while True:
-        channel.sendall(Reply(("ended", runner.run(receive(channel)[0]))).encode())
+        request, _ = receive(channel)
+        channel.sendall(Reply(("ended", runner.run(request))).encode())
 
 
 class _Runner:

@@ -38,6 +38,7 @@ def serve(channel: socket.socket) -> NoReturn:
 
 def _has_ended(pid: int) -> bool:
     try:
-        return bool(os.waitpid(pid, os.WNOHANG)[0])
+        ended, _ = os.waitpid(pid, os.WNOHANG)
+        return ended == pid
     except ChildProcessError:
         return True

@@ -4,7 +4,7 @@ import marshal
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from courseware.model.statements import AWAITING, Statement, statements
 from courseware.sandbox import codec
@@ -25,6 +25,14 @@ class Output:
     pictures: list[str] = field(default_factory=list)
     errors: list[StudentError] = field(default_factory=list)
     rich: list[tuple[str, str]] = field(default_factory=list)  # a MIME type, and its text
+
+
+class Relayed(NamedTuple):
+    """What came of passing a test's requests on to the kernel."""
+
+    facts: Any  # what it reported, if it came to its end
+    stop: Stopped | None
+    was_in_a_call: bool  # whether the stop came in a call of the student's code
 
 
 class Session:
@@ -229,7 +237,7 @@ class Session:
         timing = {"is_out_of_time": isinstance(stop, OutOfTime), "stopped_in_a_call": was_in_a_call}
         return replace(ending, stopped=str(stop), **timing)  # type: ignore[arg-type]
 
-    def converse(self, request: Request) -> tuple[Any, Stopped | None, bool]:
+    def converse(self, request: Request) -> Relayed:
         """Pass a test's requests on to the kernel until it ends. No `except` can hide a stop."""
         connection, outside, limit = (
             self.connection,
@@ -245,7 +253,7 @@ class Session:
                 asked = outside.exchange(message, spent)
                 match asked.value:
                     case "ended", facts:
-                        return facts, stop, was_in_a_call
+                        return Relayed(facts, stop, was_in_a_call)
                 if spent > limit:
                     raise OutOfTime(f"The test was stopped after {limit:g} seconds of calls.")
                 try:
@@ -256,7 +264,7 @@ class Session:
                     message, stop, was_in_a_call = (None, ""), error, True
         except Stopped as error:
             outside.stop()
-            return None, stop or error, was_in_a_call
+            return Relayed(None, stop or error, was_in_a_call)
         except BaseException:
             outside.stop()
             raise

@@ -49,7 +49,8 @@ def describe(error: BaseException) -> Described:
     places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno or 0))
-    file, line = ([place for place in places if place[0].startswith("<cell")] or [("", 0)])[-1]
+    in_cells = [(file, line) for file, line in places if file.startswith("<cell")]
+    file, line = in_cells[-1] if in_cells else ("", 0)
     message = ""
     with contextlib.suppress(Exception):
         message = str(error.msg if isinstance(error, SyntaxError) else error)

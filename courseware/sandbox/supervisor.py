@@ -50,21 +50,12 @@ class Supervisor:
 
     def processes(self) -> list[psutil.Process]:
         """The kernel and all that it has started."""
-        if not LISTS_CHILDREN:
-            return psutil.Process(self._pid).children(recursive=True)
-        # psutil would read about every process on the machine, ten times a second.
-        family, known = [self._pid], {}
-        for pid in family:
-            with contextlib.suppress(OSError, psutil.Error):
+        known = {}
+        for pid in _descendants(self._pid):
+            with contextlib.suppress(psutil.Error):
                 known[pid] = self._known.get(pid) or psutil.Process(pid)
-                for thread in os.listdir(f"/proc/{pid}/task"):
-                    with (
-                        contextlib.suppress(OSError),
-                        open(f"/proc/{pid}/task/{thread}/children") as file,
-                    ):
-                        family += map(int, file.read().split())
         self._known = known
-        return [process for pid, process in known.items() if pid != self._pid]
+        return list(known.values())
 
     def close(self) -> None:
         self._line.close()
@@ -84,9 +75,26 @@ def remove(folder: Path) -> None:
         subprocess.run(["rm", "-rf", folder], capture_output=True)
 
 
+def _descendants(ancestor: int) -> list[int]:
+    if not LISTS_CHILDREN:
+        return [process.pid for process in psutil.Process(ancestor).children(recursive=True)]
+    # psutil would read about every process on the machine, ten times a second.
+    family = [ancestor]
+    for pid in family:  # which grows
+        with contextlib.suppress(OSError):
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                with contextlib.suppress(OSError):
+                    children = Path(f"/proc/{pid}/task/{thread}/children").read_text()
+                    family += map(int, children.split())
+    return family[1:]
+
+
 def _serve(line: socket.socket) -> None:
     _prctl(SET_CHILD_SUBREAPER, 1)  # orphans stay our descendants
-    while descriptors := socket.recv_fds(line, 1, 1)[1]:
+    while True:
+        _, descriptors, _, _ = socket.recv_fds(line, 1, 1)
+        if not descriptors:
+            return
         with socket.socket(fileno=descriptors[0]) as channel:
             if (pid := os.fork()) == 0:
                 try:
@@ -113,14 +121,14 @@ def _end(kernel_pid: int) -> None:
     with contextlib.suppress(OSError):
         os.killpg(kernel_pid, signal.SIGKILL)
     # Confined processes cannot leave the group, but unconfined ones can.
-    while processes := psutil.Process().children(recursive=True):
-        for process in processes:
-            with contextlib.suppress(psutil.Error):
-                process.kill()
+    while pids := _descendants(os.getpid()):
+        for pid in pids:
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
         with contextlib.suppress(ChildProcessError):
-            os.wait()
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
+            ended, _ = os.wait()
+            while ended:
+                ended, _ = os.waitpid(-1, os.WNOHANG)
 
 
 def _keep_only(connection: socket.socket) -> None:

@@ -138,13 +138,12 @@ class Handout:
         return ((trace, span) for trace, span in found if trace not in self._traces)
 
     def _in_code(self, text: str) -> Iterator[tuple[Trace, Span]]:
-        code = COMMENT_OR_STRING.sub(lambda m: _blank(m) if m[0][0] == "#" else m[0], text)
+        code = COMMENT_OR_STRING.sub(lambda m: _blank(m) if m[0].startswith("#") else m[0], text)
         spans = [match.span(1) for match in LINE.finditer(code + "\n")]
         for shape, (first, last) in shapes(code.replace("\r", " "), self._known):
-            yield (
-                Trace(Evidence.CODE, shape),
-                (spans[first - 1][0], spans[min(last, len(spans)) - 1][1]),
-            )
+            start, _ = spans[first - 1]
+            _, end = spans[min(last, len(spans)) - 1]
+            yield Trace(Evidence.CODE, shape), (start, end)
         for match in COMMENT_OR_STRING.finditer(text):
             yield from _in_prose(text, *match.span())
         for match in NAME.finditer(COMMENT_OR_STRING.sub(_blank, text)):

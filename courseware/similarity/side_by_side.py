@@ -119,7 +119,7 @@ class Viewer:
             phrases = {span: t for t, span in found if t in shared and t.kind is Evidence.PHRASE}
             runs = _joined(phrases)
             for start, end in sorted(runs, key=lambda run: len(range(*run)), reverse=True)[:1]:
-                inside = [trace for span, trace in phrases.items() if start <= span[0] < end]
+                inside = [trace for (opens, _), trace in phrases.items() if start <= opens < end]
                 quotes.append(Quote(self._have_all(inside), text[start:end]))
             in_runs = {place for run in runs for place in range(*run)}
             for trace, (start, end) in found:

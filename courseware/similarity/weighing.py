@@ -146,7 +146,7 @@ class PairWeigher:
                 if not (pair := note(two, 0, [])).cell_ids:
                     pair.score += 1
                 pair.cell_ids[cell_id] = len(holders)
-        listed = [found[places] for places in sorted(found) if places[0] < self._students]
+        listed = [found[first, second] for first, second in sorted(found) if first < self._students]
         return sorted(listed, key=lambda pair: -round(pair.score, 2))
 
     def _rare_cell_ids(self) -> dict[str, list[int]]:
@@ -208,7 +208,8 @@ class PairWeigher:
         for code, words, is_written in zip(self._code, self._words, self._is_written):
             shared, whole = self._shared(code, rows)
             # All of a short answer counts for more than as much of a long one.
-            of_code, of_words = shared * (shared / whole) ** 3, self._shared(words, rows)[0]
+            of_code = shared * (shared / whole) ** 3
+            of_words, _ = self._shared(words, rows)
             if not is_written:  # a handout's docstring is shared by those whose code differs
                 of_words = np.minimum(of_words, of_code)
             strengths.append(of_code + of_words)

@@ -133,7 +133,8 @@ def _handed_in(folder: Path, course: Course, coursework: Coursework) -> list[Pie
     try:
         return pieces(files)
     except Unmarkable:
-        if found := search(files, readable, bool)[0]:
+        found, _ = search(files, readable, bool)
+        if found:
             return found
         raise
 

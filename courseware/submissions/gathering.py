@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from posixpath import basename, dirname, join, normpath
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from courseware.errors import Unmarkable
@@ -14,7 +15,7 @@ from courseware.model.pieces import Piece, words_of
 from courseware.submissions.archives import SHORTENED, search
 from courseware.submissions.locating import (
     Found,
-    find_among,
+    find_notebook,
     is_passed_over,
     no_notebook,
     own_work,
@@ -40,19 +41,24 @@ class Gathered:
         return {f"{name}.ipynb": found.data for name, found in self.notebooks.items()}
 
 
+class _Choice(NamedTuple):
+    notebooks: dict[str, Found]
+    notes: list[str]
+
+
 def gather(
     files: dict[str, bytes], coursework: Coursework, courseworks: Sequence[Coursework]
 ) -> Gathered:
     """Choose the work. The course's files replace a student's copies, except editable ones."""
     if coursework.is_conventional:
         rivals = [other for other in courseworks if other.name != coursework.name]
-        found, depths = find_among(files, coursework, rivals)
+        found, depths = find_notebook(files, coursework, rivals)
         _attach_pictures(found, next(depth for depth in depths if found.path in depth))
         return Gathered({coursework.name: found}, {}, [found.path], found.notes)
     (notebooks, notes), depths = search(
         files,
         lambda opened: _choose(opened, coursework, courseworks),
-        lambda choice: _is_whole(choice[0], coursework),
+        lambda choice: _is_whole(choice.notebooks, coursework),
         set(coursework.files.values()),
     )
     # Where a notebook first came to light, the archives beside it were still as they were sent.
@@ -106,7 +112,7 @@ def _require_unused_if_renamed(path: str, notebooks: dict[str, Found]) -> None:
 
 def _choose(
     files: dict[str, bytes], coursework: Coursework, courseworks: Sequence[Coursework]
-) -> tuple[dict[str, Found], list[str]]:
+) -> _Choice:
     candidates: dict[str, list[Found]] = {name: [] for name in coursework.notebooks}
     damaged, others = {}, []
     for path in sorted(files, key=lambda path: (len(path), path)):
@@ -137,7 +143,7 @@ def _choose(
             notes.append(f"The notebook marked as {name}.ipynb was {best.path}.")
     if not notebooks:
         raise Unmarkable(" ".join(others[:3]) or no_notebook(files))
-    return notebooks, notes + (others[:3] if len(notebooks) < len(candidates) else [])
+    return _Choice(notebooks, notes + (others[:3] if len(notebooks) < len(candidates) else []))
 
 
 def _recognise(

@@ -39,12 +39,6 @@ class Found:
 
 def find_notebook(
     files: dict[str, bytes], coursework: Coursework, all_courseworks: Sequence[Coursework]
-) -> Found:
-    return find_among(files, coursework, all_courseworks)[0]
-
-
-def find_among(
-    files: dict[str, bytes], coursework: Coursework, all_courseworks: Sequence[Coursework]
 ) -> tuple[Found, list[dict[str, bytes]]]:
     """Find the notebook, and return the files as they were after each opening of archives."""
     return search(

@@ -13,7 +13,6 @@ from courseware.model.coursework import Coursework, digest, digest_files
 from courseware.model.job import Job
 from courseware.submissions import archives
 from courseware.submissions.gathering import Gathered, gather
-from courseware.submissions.locating import Found
 
 RECEIPT = "receipt.json"
 TIMESTAMP = "timestamp.txt"
@@ -94,10 +93,6 @@ class Submission:
                 "Collect the download again."
             )
         return ""
-
-    def find(self) -> Found:
-        """The notebook to mark, or the first of several."""
-        return next(iter(self._gather().notebooks.values()))
 
     def used(self) -> list[str]:
         """The paths, within what was handed in, of the files that marking uses."""

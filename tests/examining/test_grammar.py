@@ -53,7 +53,7 @@ def test_repair_keeps_each_answer_and_marking_can_plan_it(built):
     coursework = tiny.coursework
     for source in PROGRAMS:
         notebook = insert(samples.notebook(coursework, {"double": source}), "why", source)
-        found = find_notebook({"tiny.ipynb": samples.encode(notebook)}, coursework, [])
+        found, _ = find_notebook({"tiny.ipynb": samples.encode(notebook)}, coursework, [])
         pieces, _ = rebuild(coursework, found.pieces)
         steps = steps_of(coursework, pieces)
         flow, step = Flow(steps), next(step for step in steps if step.exercise)

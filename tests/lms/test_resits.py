@@ -39,7 +39,8 @@ def test_a_mark_that_version_2_exported_outlasts_two_resits(tmp_path, capsys):
     tiny = Tiny(tmp_path / "course")
     keep_only(tiny, 2)
     first = tiny.results()["moodle-2"]
-    name, work = first.submission.receipt.name, first.submission.find().data
+    name = first.submission.receipt.name
+    work = (first.submission.folder / "tiny.ipynb").read_bytes()
     tiny.enter("moodle-2", comment="Say why.")
     rows = [person(2, name, MONTHS_LATE)]
     bring_in(tiny, {f"{name}_2": tiny.notebook()}, rows)

@@ -87,7 +87,7 @@ def test_spelling_does_not_count_towards_the_size_of_a_change():
 def test_a_mend_is_shown_with_the_lines_between_and_no_spare_brackets():
     old = "a = 1\nb = 2\nc = (3)\nd\ne\nf\ng\nh = i - j"
     new = without_spare_brackets(old, "a = 0\nb = 2\nc = (3) * (b + 1)\nd\ne\nf\ng\nh += (i - j)")
-    assert changed_lines(old, new)[1] == "a = 0\nb = 2\nc = (3) * (b + 1)\n...\nh += i - j"
+    assert changed_lines(old, new).after == "a = 0\nb = 2\nc = (3) * (b + 1)\n...\nh += i - j"
 
 
 def test_a_line_that_moves_far_is_shown_below_its_new_neighbour():

@@ -117,14 +117,14 @@ def test_an_update_in_place_becomes_a_new_value():
 def test_a_lambda_is_edited_like_any_other_code():
     source = "def f(x):\n    return sorted(x, key=lambda v: v)"
     assert "    return sorted(x, key=lambda v: -v)" in {
-        changed_lines(source, e.source)[1] for e in edits_of(source, "f", ())
+        changed_lines(source, e.source).after for e in edits_of(source, "f", ())
     }
 
 
 def test_helpers_are_edited_only_if_the_function_draws_on_them():
     source = "def used(x):\n    return x + 1\ndef idle(x):\n    return x + 2\n"
     source += "def f(x):\n    return used(x)"
-    changed = {changed_lines(source, edit.source)[0] for edit in edits_of(source, "f", ())}
+    changed = {changed_lines(source, edit.source).before for edit in edits_of(source, "f", ())}
     assert "    return x + 1" in changed and "    return x + 2" not in changed
 
 

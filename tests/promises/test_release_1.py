@@ -62,7 +62,7 @@ COURSE = Course(ROOT)
 @pytest.mark.parametrize("name", ["coursework9", "coursework10"])
 def test_an_old_notebook_earns_full_marks_and_no_blame(name):
     coursework, file = COURSE.coursework(name), f"{name}.ipynb"
-    found = find_notebook({file: STORED.read(f"solved/{file}")}, coursework, [])
+    found, _ = find_notebook({file: STORED.read(f"solved/{file}")}, coursework, [])
     marked = examine(Job(coursework, COURSE.settings.limits, [], True, found.pieces, found.notes))
     record = marked["metadata"]["courseware"]
     scores = [s for outcome in record["exercises"].values() for s in outcome["scores"].values()]

@@ -74,7 +74,8 @@ def test_manglings_of_the_real_notebooks_keep_every_answer(name):
     models = samples.model_answers(coursework)
     for seed in range(40):
         data = samples.encode(mangled(samples.all_correct(coursework), seed, times=15))
-        pieces, _ = rebuild(coursework, find_notebook({"a.ipynb": data}, coursework, []).pieces)
+        found, _ = find_notebook({"a.ipynb": data}, coursework, [])
+        pieces, _ = rebuild(coursework, found.pieces)
         assert [piece.cell for piece in pieces if piece.cell] == list(coursework.cells)
         places = {piece.cell.name: piece for piece in pieces if piece.cell}
         code = [

@@ -112,13 +112,13 @@ def run(
 
 @contextlib.contextmanager
 def _memory_limit(size: int) -> Iterator[None]:
-    before = resource.getrlimit(resource.RLIMIT_AS)
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
     with contextlib.suppress(ValueError):  # macOS does not enforce it
-        resource.setrlimit(resource.RLIMIT_AS, (size, before[1]))
+        resource.setrlimit(resource.RLIMIT_AS, (size, hard))
     try:
         yield
     finally:
-        resource.setrlimit(resource.RLIMIT_AS, before)
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
 
 
 class TrialRun:
