@@ -39,6 +39,7 @@ def measure(root: Path, seconds: float) -> tuple[float, float]:
                 before = used(marking)
         time.sleep(seconds)
         *others, cell = sorted(now - before.get(pid, 0) for pid, now in used(marking).items())
+        command.terminate()
     return cell, sum(others)
 
 
