@@ -10,6 +10,7 @@ from pygments.lexers import PythonLexer
 from courseware.model.coursework import Coursework, Json, Role
 from courseware.text import markdown
 
+LONG = 30  # lines
 _lexer, _formatter = PythonLexer(), HtmlFormatter(nowrap=True)  # content.css has the colours
 
 
@@ -19,7 +20,13 @@ class ShownCell:
 
     is_own: bool
     body: Markup
+    lines: int
     outputs: list[tuple[str, str]]  # a kind (text, error, picture or html) and its content
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it is a long added cell, as of helpers, which would push the marks far down."""
+        return self.is_own and self.lines > LONG
 
 
 def work_by_exercise(
@@ -44,7 +51,8 @@ def work_by_exercise(
             else:
                 body = Markup(f'<div class="prose">{markdown.clean(source)}</div>')
             outputs = [_output(output) for output in cell.get("outputs", [])]
-            work.setdefault(exercise, []).append(ShownCell(is_own, body, outputs))
+            shown = ShownCell(is_own, body, len(source.splitlines()), outputs)
+            work.setdefault(exercise, []).append(shown)
     return work
 
 

@@ -61,6 +61,16 @@ def test_feedback_shows_the_failing_call_and_the_slip_but_nothing_private(tiny):
     assert not re.search("PRIVATE|test_double|model_only", "".join(page.values()))
 
 
+def test_a_long_added_cell_is_folded_but_not_its_error(tiny):
+    helpers = "".join(f"helper_{n} = {n}\n" for n in range(40)) + "1 / 0"
+    notebook = insert(insert(tiny.notebook(double=None), "load", helpers), "load", "short = 1")
+    page = parts(tiny.mark(notebook))["double"]
+    [folded] = re.findall(r"(?s)<details><summary>Its 41 lines.*?</details>", page)
+    in_view = words(page.replace(folded, ""))
+    assert "helper_0" in folded and "helper_0" not in in_view
+    assert "short = 1" in in_view and "ZeroDivisionError" in in_view
+
+
 def test_one_call_that_fails_two_criteria_is_shown_once(tiny):
     result = tiny.results()[SLIP]
     verdicts = result.record["exercises"]["double"]["verdicts"]
