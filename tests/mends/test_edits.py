@@ -114,6 +114,15 @@ def test_an_update_in_place_becomes_a_new_value():
     assert first(source, "an update of a variable")[1] == "    x = x - (y + 1)"
 
 
+@pytest.mark.parametrize(
+    ("line", "size"), [("x.sum() / n", "n"), ("x.sum() / y[0]", "y[0]"), ("y(x, batch=1)", "1")]
+)
+def test_a_divisor_or_a_count_may_become_the_number_of_rows(line, size):
+    source = f"def f(x, y):\n    n = x.ndim\n    return {line}"
+    mended = source.replace(line, "len(x)".join(line.rsplit(size, 1)))
+    assert mended in [edit.source for edit in edits_of(source, "f", ()) if edit.kind == "a size"]
+
+
 def test_a_lambda_is_edited_like_any_other_code():
     source = "def f(x):\n    return sorted(x, key=lambda v: v)"
     assert "    return sorted(x, key=lambda v: -v)" in {

@@ -8,10 +8,13 @@ import numpy as np
 import psutil
 import pytest
 
+from checks.edits.code import spliced
 from checks.edits.repertoire import CONSTANT, FACTOR, OUT_BY_ONE, EditDoubt
 from courseware.mends import bench
+from courseware.mends.borrowing import borrowed
 from courseware.mends.finding import MendWeigher, SearchTask, find
 from courseware.mends.guide import Guide
+from courseware.mends.idle import behind_right_results
 from courseware.mends.program import Asked, Start
 from courseware.mends.versions import BORROWED, Version
 from courseware.sandbox import trial_runs
@@ -109,6 +112,11 @@ TRUE = {
         "t = np.zeros(len(x))\nfor i in range(len(x) - 1):\n    t[i] = x[i] * y[i]\nreturn t",
         ("len(x) - 1", "len(y)"),
     ),
+    "the best so far starts at infinity": (
+        ("return np.min(x * y)", [(X, X), (Y, Y)], []),
+        "low = 0\nfor v in x * y:\n    if v < low:\n        low = v\nreturn low",
+        ("low = 0", 'low = float("inf")', EditDoubt.SOMETIMES),
+    ),
     "a sign": (LOGISTIC, "return 1 / (1 + np.exp(x))", ("exp(x)", "exp(-x)", EditDoubt.OFTEN)),
     "a line taken out": (PLACE, "i = sum(v < y for v in x)\ni -= 1\nreturn i", ("i -= 1\n", "")),
     "a spare term taken out": (
@@ -162,6 +170,12 @@ UNTRUE = {
         ("return x * y", *MEAN_GAP[1:]),
         "t = np.abs(x) * np.sign(x) + y\nreturn t",
         ("+ y\nreturn t", "* y\nreturn tuple(t)"),
+    ),
+    "it has the result before the student's loop begins": (
+        ("return np.min(np.abs(x - y) * np.exp(x))", *MEAN_GAP[1:]),
+        "t = np.abs(x - y) * np.exp(x)\nlow = np.max(t)\n"
+        "for v in t:\n    v = min(v, low)\nreturn low",
+        ("np.max", "np.min"),
     ),
     "a count becomes a flag": (
         ("return any(v > y for v in x)", [([1, 5, 6], 2), ([1, 5], 2), ([1, 2], 3)], []),
@@ -271,6 +285,28 @@ def test_slips_are_mended_one_after_another_and_a_repeat_is_free(kernel, monkeyp
     monkeypatch.setattr(bench, "SLOW_SECONDS", 60)
     [found, *_], _ = find(task, kernel, 3)
     assert found.edits == 3 and "return w, loss" in found.version.source
+
+
+def test_what_goes_into_a_result_that_is_right_already_is_cleared(kernel):
+    guide = Guide(bench.Bench(kernel), ASKED, [function("return x * y, np.mean(x - y)")])
+    with guide.bench.opened():
+        guide.learn(kernel.test_of(MEAN_GAP[1]), [])
+        probe = guide.typical[0]
+        (own,) = guide.trace([guide.code(function("return x * y, np.sum(x - y)"))], probe)
+        cleared = {own.code.text(n) for n in behind_right_results(own, guide, probe) & {*own.parts}}
+    assert "x * y" in cleared and cleared.isdisjoint({"x - y", "np.sum(x - y)"})
+
+
+def test_a_part_that_matches_only_in_the_first_round_can_still_be_borrowed(kernel):
+    rounds = "for _ in range(3):\n    x = x - np.tanh({})\nreturn x"
+    stale = function("first = x * y\n" + rounds.format("first + first"))
+    guide = Guide(bench.Bench(kernel), ASKED, [function(rounds.format("x * y + x * y"))])
+    with guide.bench.opened():
+        guide.learn(kernel.test_of(MEAN_GAP[1]), [])
+        probe = guide.typical[0]
+        (own,) = guide.trace([guide.code(stale)], probe)
+        loans = borrowed(own, own.suspects(), guide.traced(probe))
+    assert any(spliced(stale, change).count("x * y") > 1 for _, change in loans)
 
 
 @pytest.mark.parametrize(("seconds", "is_cut"), [(0, False), (bench.SEARCH_SECONDS, True)])
