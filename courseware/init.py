@@ -32,8 +32,10 @@ def init(folder: Path, empty: bool = False) -> None:
     for name, data in contents.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         # A wheel cannot hold links, so those that keep one editable copy of a file are remade.
-        beside = "/".join(name.split("/")[2:])
-        shared = [path for path in (f"source/{beside}", beside) if contents.get(path) == data]
+        inner_path = "/".join(name.split("/")[2:])
+        shared = [
+            path for path in (f"source/{inner_path}", inner_path) if contents.get(path) == data
+        ]
         if shared:
             (folder / name).symlink_to("../" * name.count("/") + shared[0])
         else:

@@ -77,15 +77,18 @@ class Objection:
 def objections(course: Course, draft: Draft) -> list[Objection]:
     """The files that may not go to students as they are. Every other one may."""
     coursework, delimiters = draft.coursework, Delimiters(course.config)
-    beside = coursework.files | coursework.withheld
+    support_files = coursework.files | coursework.withheld
     if not checks_package.is_the_lecturers(course.source / coursework.name):
-        beside = {path: beside[path] for path in beside.keys() - checks_package.for_release([])}
+        support_files = {
+            path: support_files[path]
+            for path in support_files.keys() - checks_package.for_release([])
+        }
     code = [c.source if c.role is Role.ANSWER else c.released for c in _code_cells(coursework)]
     prose = "\n".join(cell.released for cell in coursework.cells if cell.cell_type != "code")
-    needed, code = _named_by([*code, *map(unquote, LINK.findall(prose))], beside)
+    needed, code = _named_by([*code, *map(unquote, LINK.findall(prose))], support_files)
 
     reasons = {}
-    for path, data in beside.items():
+    for path, data in support_files.items():
         if path.startswith(HIDDEN):
             reasons[path] = Reason.IS_HIDDEN_BUT_NEEDED if path in needed else Reason.IS_HIDDEN
         elif _holds_answers(path, data, coursework, delimiters):
@@ -93,20 +96,22 @@ def objections(course: Course, draft: Draft) -> list[Objection]:
             reasons[path] = (
                 Reason.HOLDS_ANSWERS_BUT_IS_NEEDED if is_needed else Reason.HOLDS_ANSWERS
             )
-    unexplained = {p for p in beside.keys() - needed - reasons.keys() if not INSTRUCTIONS.match(p)}
-    for path in _read_only_by_hidden_tests(course, draft, unexplained, beside):
+    unexplained = {
+        p for p in support_files.keys() - needed - reasons.keys() if not INSTRUCTIONS.match(p)
+    }
+    for path in _read_only_by_hidden_tests(course, draft, unexplained, support_files):
         reasons[path] = Reason.ONLY_HIDDEN_TESTS_READ_IT
 
     rewritten = {*coursework.files, *(f"{n}.ipynb" for n in coursework.notebooks)} - {*reasons}
     made = generated.last_release(course, coursework.name)
     for path, data in files.read_all(course.release / coursework.name).items():
-        if path in rewritten or data == made.get(path, beside.get(path)):
+        if path in rewritten or data == made.get(path, support_files.get(path)):
             continue  # the build replaces or removes it
         if path in reasons or _holds_answers(path, data, coursework, delimiters):
             reasons[path] = Reason.IS_ALREADY_IN_THE_RELEASE
 
     found = [Objection(path, reason) for path, reason in sorted(reasons.items())]
-    if packages := _unnamed_packages(code, beside):
+    if packages := _unnamed_packages(code, support_files):
         found.append(Objection(REQUIREMENTS, Reason.LACKS_PACKAGES, packages))
     return found
 
@@ -132,15 +137,15 @@ def _code_cells(coursework: Coursework) -> list[Cell]:
     return [cell for cell in coursework.cells if cell.cell_type == "code"]
 
 
-def _named_by(code: list[str], beside: dict[str, bytes]) -> tuple[set[str], list[str]]:
+def _named_by(code: list[str], support_files: dict[str, bytes]) -> tuple[set[str], list[str]]:
     """The files that this code names or imports, however indirectly, and all that code."""
-    names = [PurePosixPath(path).name for path in beside]
+    names = [PurePosixPath(path).name for path in support_files]
     found, texts = set[str](), [re.sub(r"(?m)(^|\s)#.*", "", text) for text in code]
     for text in texts:  # which grows, as modules name other files
         imported = set(re.findall(r"\w+", str(IMPORT.findall(text))))
         words = set(re.split(r"""["'\s(),=]+""", text)) | set(re.split(r"""["'\n]""", text))
         words = {word.removeprefix("./") for word in words}
-        for path in beside.keys() - found:
+        for path in support_files.keys() - found:
             file = PurePosixPath(path)
             module = file.parent.name if file.name == "__init__.py" else file.stem
             is_imported = file.suffix == ".py" and {module, *file.parent.parts} <= imported
@@ -149,7 +154,7 @@ def _named_by(code: list[str], beside: dict[str, bytes]) -> tuple[set[str], list
                 found.add(path)
                 if file.suffix == ".py":
                     texts.append(
-                        re.sub(r"(?m)(^|\s)#.*", "", beside[path].decode(errors="replace"))
+                        re.sub(r"(?m)(^|\s)#.*", "", support_files[path].decode(errors="replace"))
                     )
     return found, texts
 
@@ -182,7 +187,7 @@ def _unpacked(data: bytes, depth: int = 0) -> Iterator[bytes]:
 
 
 def _read_only_by_hidden_tests(
-    course: Course, draft: Draft, paths: set[str], beside: dict[str, bytes]
+    course: Course, draft: Draft, paths: set[str], support_files: dict[str, bytes]
 ) -> set[str]:
     """Run the model answers to see, since a test may work a name out, or pass it to an answer."""
     coursework, delimiters = draft.coursework, Delimiters(course.config)
@@ -191,7 +196,7 @@ def _read_only_by_hidden_tests(
     if not (paths and tests):
         return set()
     notebooks = {f"{n}.ipynb": nbformat.writes(one).encode() for n, one in draft.notebooks.items()}
-    hidden, _ = _named_by(tests, beside)  # some libraries open files unseen
+    hidden, _ = _named_by(tests, support_files)  # some libraries open files unseen
     opened: set[str] = set()
     for name in coursework.notebooks:
         code = [
@@ -200,18 +205,18 @@ def _read_only_by_hidden_tests(
             if coursework.notebook_of(c) == name
         ]
         task = model_run.ModelJob(code, course.limits(coursework).cell_seconds)
-        found = model_run.run(task, beside | notebooks)
+        found = model_run.run(task, support_files | notebooks)
         hidden |= found.opened_by_hidden_tests
         opened |= found.opened
     return (paths & hidden) - opened
 
 
-def _unnamed_packages(code: list[str], beside: dict[str, bytes]) -> tuple[str, ...]:
-    if REQUIREMENTS not in beside:
+def _unnamed_packages(code: list[str], support_files: dict[str, bytes]) -> tuple[str, ...]:
+    if REQUIREMENTS not in support_files:
         return ()
-    lines = beside[REQUIREMENTS].decode("utf-8-sig", "replace")
+    lines = support_files[REQUIREMENTS].decode("utf-8-sig", "replace")
     named = set(map(canonicalize_name, re.findall(r"(?m)^\s*(\w[\w.-]*)", lines)))
-    own = {PurePosixPath(path).parts[0].removesuffix(".py") for path in beside} | {"checks"}
+    own = {PurePosixPath(path).parts[0].removesuffix(".py") for path in support_files} | {"checks"}
     modules = set()
     for source, _, listed in IMPORT.findall("\n".join(code)):
         modules |= {re.split(r"[. ]", name.strip())[0] for name in (source or listed).split(",")}

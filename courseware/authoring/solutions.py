@@ -23,10 +23,14 @@ from courseware.model.coursework import Cell, Coursework, Json, Role
 
 def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict[Cell, str]]:
     """Return the files, and what went wrong in each cell that failed."""
-    beside = coursework.files | files_for_the_last_step(coursework, course.limits(coursework))
+    support_files = coursework.files | files_for_the_last_step(
+        coursework, course.limits(coursework)
+    )
     if is_current(course, coursework):  # running it again would change only fonts and rounding
         present = files.read_all(course.solutions / coursework.name)
-        return {f"{n}.ipynb": present[f"{n}.ipynb"] for n in coursework.notebooks} | beside, {}
+        return {
+            f"{n}.ipynb": present[f"{n}.ipynb"] for n in coursework.notebooks
+        } | support_files, {}
     made, failures = {}, dict[Cell, str]()
     cells = {cell.id: cell for cell in coursework.cells}
     with tempfile.TemporaryDirectory() as scratch:
@@ -41,7 +45,7 @@ def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict
                 failures |= {cells[id_]: cause for id_, cause in failed.items()}
             notebook.metadata = nbformat.from_dict(coursework.metadata | {OURS: True})
             made[name] = nbformat.writes(notebook).encode() + b"\n"
-    return made | beside, failures
+    return made | support_files, failures
 
 
 def is_current(course: Course, coursework: Coursework) -> bool:

@@ -28,27 +28,31 @@ class Autotests(InstantiateTests):
         return any(line.startswith("#") and self.autotest_delimiter in line for line in lines)
 
     def write_out(
-        self, notebook: NotebookNode, shown: str, beside: dict[str, bytes], root: Path
+        self, notebook: NotebookNode, shown: str, support_files: dict[str, bytes], root: Path
     ) -> None:
         """Write out a notebook's tests, or reuse the last build's if nothing has changed."""
         code = [cell for cell in notebook.cells if cell.cell_type == "code"]
         if not self.enabled or not any(self.are_in(cell.source) for cell in code):
             return
         name = self.autotest_filename
-        if name not in beside and not (root / name).is_file():
+        if name not in support_files and not (root / name).is_file():
             raise CourseError(f"{shown} uses AUTOTEST, but the course has no {name}.")
-        beside = beside if name in beside else {**beside, name: (root / name).read_bytes()}
-        data = {path: beside[path] for path in beside if not path.endswith(".ipynb")}
+        support_files = (
+            support_files
+            if name in support_files
+            else {**support_files, name: (root / name).read_bytes()}
+        )
+        data = {path: support_files[path] for path in support_files if not path.endswith(".ipynb")}
         key = digest([[cell.source for cell in code], digest_files(data)])
         if key not in self._known:
-            self._run(notebook, shown, beside)
+            self._run(notebook, shown, support_files)
         self.written[key] = self._known.get(key) or [cell.source for cell in code]
         for cell, source in zip(code, self.written[key]):
             cell.source = source
 
-    def _run(self, notebook: NotebookNode, shown: str, beside: dict[str, bytes]) -> None:
+    def _run(self, notebook: NotebookNode, shown: str, support_files: dict[str, bytes]) -> None:
         with tempfile.TemporaryDirectory() as scratch:
-            files.write_all(Path(scratch), beside)
+            files.write_all(Path(scratch), support_files)
             try:
                 # Whatever kernel the notebook names, it is marked in this Python.
                 ours = from_dict({"metadata": {"kernelspec": {"name": "python3"}}})

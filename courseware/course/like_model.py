@@ -49,7 +49,7 @@ class Site:
 def write_out(
     notebook: NotebookNode,
     shown: str,
-    beside: dict[str, bytes],
+    support_files: dict[str, bytes],
     config: Config,
     known: dict[str, list[str]],
 ) -> dict[str, list[str]]:
@@ -58,7 +58,7 @@ def write_out(
     tests = [cell for cell in code if USE.search(cell.source)]
     if not tests:
         return {}
-    data = {path: beside[path] for path in beside if not path.startswith("checks/")}
+    data = {path: support_files[path] for path in support_files if not path.startswith("checks/")}
     texts = [(_id_of(cell), cell.source, _is_run(cell)) for cell in code]
     key = digest(["like_model", texts, digest_data(data)])
     written = known.get(key) or Writer(shown, config, code, tests).write(data)

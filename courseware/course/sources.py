@@ -69,9 +69,9 @@ class Source:
         apart = [*paths.values(), *checks_package.copy_in(self._folder)]
         stored, left_out = ({}, {}) if outline else self._support.read(is_conventional, apart)
         withheld = {n: stored[n] for n in stored if n.startswith(HIDDEN) or n in past.withheld}
-        beside = {name: data for name, data in stored.items() if name not in withheld}
+        support_files = {name: data for name, data in stored.items() if name not in withheld}
         if not outline and self.imports_checks():
-            beside |= checks_package.for_release(barred if is_examined else [])
+            support_files |= checks_package.for_release(barred if is_examined else [])
         header, footer = self._ends()
         autotests = Autotests(self._config, past.autotests)
         notebooks, cells = {}, list[Cell]()
@@ -83,7 +83,9 @@ class Source:
                 autotests.written |= like_model.write_out(
                     notebook, self._shown(path), stored, self._config, past.autotests
                 )
-                autotests.write_out(notebook, self._shown(path), beside | withheld, self._root)
+                autotests.write_out(
+                    notebook, self._shown(path), support_files | withheld, self._root
+                )
             label = "" if list(paths) == [self.name] else name
             cells += self._cells(
                 own if is_conventional else notebook.cells, label, way, is_conventional, cells
@@ -96,7 +98,7 @@ class Source:
             self.name,
             tuple(cells),
             metadata,
-            beside,
+            support_files,
             way,
             harmless=ignoring.pattern if ignoring.enabled else "",
             failing_tests=frozenset(past.failing_tests),

@@ -22,7 +22,7 @@ class Attempt:
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by test cell
     at_end: bool = False  # of the notebook, rather than just below the answer
     replaced: tuple[str, ...] = ()  # the earlier answers that it draws on, and ran without
-    beside_model: bool = False  # model code was in the kernel
+    had_model_code: bool = False  # in the kernel
     has_mends: bool = False  # of helpers, for which earlier exercises have paid
     hung: bool = False
     values: dict[str, Any] = field(default_factory=dict)  # the results that the tests read

@@ -45,7 +45,7 @@ class Mender:
         carried = [one for statement in found for one in self._charged.get(statement, ())]
         if carried and (attempt := self._marked(kept, mended, session)).marks > kept.marks:
             # A mend may be borrowed, so what it gives is guarded as a stand-in's would be.
-            kept = replace(attempt, code=kept.code, has_mends=True, beside_model=True)
+            kept = replace(attempt, code=kept.code, has_mends=True, had_model_code=True)
             self.attempts.append(kept)
             self._findings.carried[exercise.id] = carried
         if not kept.may_be_mended or not (task := self._task(kept, cells, session)):

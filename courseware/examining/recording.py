@@ -104,7 +104,7 @@ def _words(test: Cell, attempt: Attempt) -> wording.Words:
 def _judgement(test: Cell, kept: Attempt, attempts: list[Attempt]) -> record.Judgement:
     verdict, words = kept.verdicts[test.name], _words(test, kept)
     # Beside the model, an answer could return or raise the model's code for us to show.
-    alone = {_words(test, attempt).message for attempt in attempts if not attempt.beside_model}
+    alone = {_words(test, attempt).message for attempt in attempts if not attempt.had_model_code}
     message = words.message if verdict.passed or words.message in alone else words.guarded
     judgement: record.Judgement = {
         "passed": verdict.passed,

@@ -54,7 +54,10 @@ class Tester:
         with_threads: bool = False,
     ) -> tuple[Attempt, bool, bool]:
         attempt = replace(plan, verdicts={}, disputes={}, errors=[], hung=False)
-        attempt.beside_model, attempt.set_aside = session.has_model, self._coursework.failing_tests
+        attempt.had_model_code, attempt.set_aside = (
+            session.has_model,
+            self._coursework.failing_tests,
+        )
         found, was_strict, lacked_threads = attempt.verdicts, False, False
         session.call_signs = set()
         while waiting := [test for test in attempt.exercise.tests if test.name not in found]:

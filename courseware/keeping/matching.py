@@ -96,6 +96,8 @@ def _is_alike(one: StudentData, other: StudentData) -> bool:
 
 def _is_namesake(one: StudentData, other: StudentData) -> bool:
     likeness = compare(one.identity, other.identity)
-    is_beside = (one.place, one.coursework) == (other.place, other.coursework)
-    has_own_row = is_beside and bool(one.key and other.key) and likeness is not Likeness.CONFLICT
+    is_same_class = (one.place, one.coursework) == (other.place, other.coursework)
+    has_own_row = (
+        is_same_class and bool(one.key and other.key) and likeness is not Likeness.CONFLICT
+    )
     return has_own_row or likeness in (Likeness.OTHER_NUMBER, Likeness.OTHER_ADDRESS)

@@ -66,12 +66,12 @@ def store(gradebook: Gradebook, new: Path, before_replacing: Callable[[Path], No
         if sent < Erased(gradebook).when(new.name, student):
             return Stored.ERASED
     folder = course.submitted / student / new.name
-    beside = folder.with_name(folder.name + DOWNLOADED)
-    if beside.exists():  # it is still in the exchange, and is put wherever it now belongs
-        if _stamp(beside) == stamp:
-            shutil.rmtree(beside)
+    downloaded = folder.with_name(folder.name + DOWNLOADED)
+    if downloaded.exists():  # it is still in the exchange, and is put wherever it now belongs
+        if _stamp(downloaded) == stamp:
+            shutil.rmtree(downloaded)
         else:
-            beside.rename(unused_place(folder))
+            downloaded.rename(unused_place(folder))
     folder.parent.mkdir(parents=True, exist_ok=True)
     if not folder.exists():
         shutil.move(new, folder)
@@ -82,7 +82,7 @@ def store(gradebook: Gradebook, new: Path, before_replacing: Callable[[Path], No
         return Stored.SET_ASIDE
     if not (folder / SECRET).exists():  # so it was put there by hand
         (folder.parent / EARLIER).mkdir(exist_ok=True)
-        shutil.move(new, beside)
+        shutil.move(new, downloaded)
         return Stored.BESIDE
     before_replacing(earlier := unused_place(folder))
     folder.rename(earlier)

@@ -150,8 +150,8 @@ class ExportLog:
             if path.exists():
                 path.replace(_retired(path))
 
-    def _notice(self, beside: Path) -> Path:
-        return beside.with_name(f"{self.name}-OUT-OF-DATE.txt")
+    def _notice(self, exported: Path) -> Path:
+        return exported.with_name(f"{self.name}-OUT-OF-DATE.txt")
 
     def _latest(self) -> dict[Path, tuple[Export, str]]:
         """By file, the export that last wrote it and its digest then."""

@@ -65,14 +65,14 @@ def store(
     folder = course.submitted / receipt.student / coursework.name
     if receipt.digest in erased and _digest_of(folder) != receipt.digest:  # a team's work stays
         return Stored.ERASED
-    beside, before = folder.with_name(folder.name + DOWNLOADED), read_receipt(folder)
+    downloaded, before = folder.with_name(folder.name + DOWNLOADED), read_receipt(folder)
     if before and as_in_zip(before.name) == as_in_zip(receipt.name):  # as a worksheet spelt it
         receipt = replace(receipt, name=before.name, team=before.team)
     shutil.rmtree(staging_of(folder), ignore_errors=True)
-    if _digest_of(beside) == receipt.digest:  # and written again below, wherever it now belongs
-        shutil.rmtree(beside)
-    elif beside.exists():
-        beside.rename(unused_place(folder))
+    if _digest_of(downloaded) == receipt.digest:  # and written again below, wherever it now belongs
+        shutil.rmtree(downloaded)
+    elif downloaded.exists():
+        downloaded.rename(unused_place(folder))
     if (last := _digest_of(folder)) == receipt.digest:  # and whatever a person has settled stays
         files.write(folder / RECEIPT, receipt.encode())
         return Stored.UNCHANGED
@@ -84,11 +84,11 @@ def store(
     if not folder.exists():
         _write(folder, contents).rename(folder)
         return Stored.NEW
-    if receipt.digest in map(_digest_of, (folder.parent / EARLIER).glob(f"{beside.name}*")):
+    if receipt.digest in map(_digest_of, (folder.parent / EARLIER).glob(f"{downloaded.name}*")):
         return Stored.SET_ASIDE
     if _has_other_work(folder, set(contents.values())):
         (folder.parent / EARLIER).mkdir(exist_ok=True)
-        _write(folder, contents).rename(beside)
+        _write(folder, contents).rename(downloaded)
         return Stored.BESIDE
     staging, unused = _write(folder, contents), unused_place(folder)
     if last:

@@ -67,11 +67,11 @@ class ModelJob:
     varies: bool = False  # whether examples get their variations
 
 
-def run(task: ModelJob, beside: Mapping[str, bytes], hash_seed: int = 0) -> ModelResults:
+def run(task: ModelJob, support_files: Mapping[str, bytes], hash_seed: int = 0) -> ModelResults:
     with tempfile.TemporaryDirectory() as scratch:
         folder, exchange = Path(scratch, "work"), Path(scratch, "exchange")
         folder.mkdir()
-        files.write_all(folder, beside)
+        files.write_all(folder, support_files)
         exchange.write_bytes(pickle.dumps(task))
         ended = subprocess.run(
             [sys.executable, "-P", "-m", __name__, exchange],

@@ -196,8 +196,8 @@ class _Rebuilding:
                     near = known in (exercise.statement, cell) or (
                         is_scheme and known in neighbours
                     )
-                is_beside = near and not piece.hint and piece.cell_type == cell.cell_type
-                if not piece.cell and (piece.hint is cell or is_beside):
+                is_neighbour = near and not piece.hint and piece.cell_type == cell.cell_type
+                if not piece.cell and (piece.hint is cell or is_neighbour):
                     parts.append(piece)
             if not parts:
                 continue
