@@ -29,7 +29,10 @@ ABOUT_A_NOTEBOOK = re.compile(r"\w+/([0-9a-f]{32})(/.*)?")
 
 
 class Erasure:
-    """What to remove from one course: `theirs`, from every year, and nothing of `others`."""
+    """What to remove from one course: `theirs`, from every year, and nothing of `others`.
+
+    Making one changes nothing.
+    """
 
     def __init__(
         self, gradebook: Gradebook, theirs: list[StudentData], others: list[StudentData]

@@ -227,7 +227,7 @@ def _regroup(record: Record, coursework: Coursework) -> None:
 
 
 def _rewrite_second_marks(gradebook: Gradebook, coursework: Coursework, sheet: MarkSheet) -> None:
-    """Complete format 3's second marks, which had no sitting, title, points or first mark."""
+    """Complete format 3's second marks, which had no sitting, title, points or automatic mark."""
     key, exercises = Key[Json](f"second/{sheet.key}"), {e.id: e for e in coursework.exercises}
     if "old" not in (record := gradebook.get(key) or {}):
         return

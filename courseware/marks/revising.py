@@ -119,7 +119,7 @@ class Revision:
     def _move(self, sheet: MarkSheet, exercise: Exercise, old: dict[str, api.Grade]) -> bool:
         """Keep an exercise's total where points moved between its tests.
 
-        Return whether in doubt.
+        Return whether a person must look at the mark again.
         """
         cells, outcome = exercise.tests, sheet.record["exercises"].get(exercise.id)
         given = [c for c in exercise.graded_cells if by_a_person(sheet.grades[c.name])]

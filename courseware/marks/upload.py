@@ -115,10 +115,7 @@ class Gate:
         worksheet: Mapping[str, Status] | None = None,
         pages_now: bool = False,
     ) -> None:
-        """Open the gate.
-
-        Without each student's status from a `worksheet`, the last one's is used.
-        """
+        """Take each student's status from `worksheet` or, without one, from the last export."""
         self.gradebook, self.course, self.coursework = gradebook, gradebook.course, coursework
         self._pages_now = pages_now
         self.exports = sittings.exports_of(gradebook, coursework.name)

@@ -37,7 +37,9 @@ class Relayed(NamedTuple):
 
 class Session:
     def __init__(self, connection: Connection, calm: bool = False, whole: bool = False) -> None:
-        """Start afresh. With `calm`, no cell's settings for warnings and errors outlast it.
+        """Start afresh.
+
+        With `calm`, no cell's settings for warnings and floating-point errors outlast it.
 
         With `whole`, cells run as in nbgrader: each ends at its first error, and has one limit.
         """
