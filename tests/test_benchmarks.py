@@ -90,7 +90,5 @@ def test_attempts(table, tmp_path):
 
 def test_similar():
     words = "--banks coursework9 --sizes 12 --students 12 --disguises unseen"
-    assert table_as_typed("benchmarks.similar", *words.split())["coursework9"][:2] == [
-        "12",
-        "unseen",
-    ]
+    rows = table_as_typed("benchmarks.similar", *words.split())
+    assert rows["coursework9"][:2] == ["12", "unseen"]

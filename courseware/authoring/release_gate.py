@@ -26,6 +26,7 @@ from courseware.course.delimiters import Delimiters
 from courseware.course.sources import HIDDEN, Draft
 from courseware.model.coursework import Cell, Coursework, Role
 
+COMMENT = re.compile(r"(?m)(^|\s)#.*")
 IMPORT = re.compile(r"(?m)^[ \t]*(?:from +([\w.]+) +import +([\w, ]*)|import +([\w, .]+))")
 LINK = re.compile(r"""(?:\]\(|\]: *|(?:src|href)=["']?)<?([^)"'>\n]+)""")
 NBGRADER_CELL = re.compile(r"""nbgrader.{0,200}\b(solution|task)["']?: [Tt]rue""", re.DOTALL)
@@ -79,10 +80,8 @@ def objections(course: Course, draft: Draft) -> list[Objection]:
     coursework, delimiters = draft.coursework, Delimiters(course.config)
     support_files = coursework.files | coursework.withheld
     if not checks_package.is_the_lecturers(course.source / coursework.name):
-        support_files = {
-            path: support_files[path]
-            for path in support_files.keys() - checks_package.for_release([])
-        }
+        for path in checks_package.for_release([]):
+            support_files.pop(path, None)
     code = [c.source if c.role is Role.ANSWER else c.released for c in _code_cells(coursework)]
     prose = "\n".join(cell.released for cell in coursework.cells if cell.cell_type != "code")
     needed, code = _named_by([*code, *map(unquote, LINK.findall(prose))], support_files)
@@ -140,7 +139,7 @@ def _code_cells(coursework: Coursework) -> list[Cell]:
 def _named_by(code: list[str], support_files: dict[str, bytes]) -> tuple[set[str], list[str]]:
     """The files that this code names or imports, however indirectly, and all that code."""
     names = [PurePosixPath(path).name for path in support_files]
-    found, texts = set[str](), [re.sub(r"(?m)(^|\s)#.*", "", text) for text in code]
+    found, texts = set[str](), [COMMENT.sub("", text) for text in code]
     for text in texts:  # which grows, as modules name other files
         imported = set(re.findall(r"\w+", str(IMPORT.findall(text))))
         words = set(re.split(r"""["'\s(),=]+""", text)) | set(re.split(r"""["'\n]""", text))
@@ -153,9 +152,7 @@ def _named_by(code: list[str], support_files: dict[str, bytes]) -> tuple[set[str
             if path in words or is_imported or (is_plain and file.name in words):
                 found.add(path)
                 if file.suffix == ".py":
-                    texts.append(
-                        re.sub(r"(?m)(^|\s)#.*", "", support_files[path].decode(errors="replace"))
-                    )
+                    texts.append(COMMENT.sub("", support_files[path].decode(errors="replace")))
     return found, texts
 
 

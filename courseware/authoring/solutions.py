@@ -23,14 +23,12 @@ from courseware.model.coursework import Cell, Coursework, Json, Role
 
 def make(course: Course, coursework: Coursework) -> tuple[dict[str, bytes], dict[Cell, str]]:
     """Return the files, and what went wrong in each cell that failed."""
-    support_files = coursework.files | files_for_the_last_step(
-        coursework, course.limits(coursework)
-    )
+    limits = course.limits(coursework)
+    support_files = coursework.files | files_for_the_last_step(coursework, limits)
     if is_current(course, coursework):  # running it again would change only fonts and rounding
         present = files.read_all(course.solutions / coursework.name)
-        return {
-            f"{n}.ipynb": present[f"{n}.ipynb"] for n in coursework.notebooks
-        } | support_files, {}
+        kept = {f"{n}.ipynb": present[f"{n}.ipynb"] for n in coursework.notebooks}
+        return kept | support_files, {}
     made, failures = {}, dict[Cell, str]()
     cells = {cell.id: cell for cell in coursework.cells}
     with tempfile.TemporaryDirectory() as scratch:

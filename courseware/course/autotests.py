@@ -35,13 +35,10 @@ class Autotests(InstantiateTests):
         if not self.enabled or not any(self.are_in(cell.source) for cell in code):
             return
         name = self.autotest_filename
-        if name not in support_files and not (root / name).is_file():
-            raise CourseError(f"{shown} uses AUTOTEST, but the course has no {name}.")
-        support_files = (
-            support_files
-            if name in support_files
-            else {**support_files, name: (root / name).read_bytes()}
-        )
+        if name not in support_files:
+            if not (root / name).is_file():
+                raise CourseError(f"{shown} uses AUTOTEST, but the course has no {name}.")
+            support_files = {**support_files, name: (root / name).read_bytes()}
         data = {path: support_files[path] for path in support_files if not path.endswith(".ipynb")}
         key = digest([[cell.source for cell in code], digest_files(data)])
         if key not in self._known:

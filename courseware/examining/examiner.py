@@ -95,8 +95,8 @@ def _outcome(
         outcome["scores"][exercise.id] = None if is_handed_in and not work.is_surely_blank else 0
     elif kept and kept.code and kept.code != work.answer.source:
         outcome["code"] = kept.code
-    if work.doubt is Astray.ELSEWHERE:
+    if work.astray is Astray.ELSEWHERE:
         outcome["referral"] = wording.ELSEWHERE
-    elif work.doubt is Astray.TYPED and kept and not kept.passed:
+    elif work.astray is Astray.TYPED and kept and not kept.passed:
         outcome["referral"], outcome["notes"] = wording.TYPED, [wording.NOTE_OF_TYPING]
     return outcome

@@ -54,10 +54,8 @@ class Tester:
         with_threads: bool = False,
     ) -> tuple[Attempt, bool, bool]:
         attempt = replace(plan, verdicts={}, disputes={}, errors=[], hung=False)
-        attempt.had_model_code, attempt.set_aside = (
-            session.has_model,
-            self._coursework.failing_tests,
-        )
+        attempt.had_model_code = session.has_model
+        attempt.set_aside = self._coursework.failing_tests
         found, was_strict, lacked_threads = attempt.verdicts, False, False
         session.call_signs = set()
         while waiting := [test for test in attempt.exercise.tests if test.name not in found]:

@@ -132,7 +132,7 @@ class Decision(TypedDict):
     when: str
 
 
-class Claim(TypedDict):
+class AnswerHold(TypedDict):
     who: str
     queue: str
     key: str
@@ -166,7 +166,7 @@ RUBRIC = Keys[dict[str, list[Json]]]("rubric")  # the fields of each `Item`, by 
 LINKS = Keys[dict[str, str]]("links")  # secrets, by name
 MODERATORS = Keys[dict[str, str]]("moderators")
 PORT = Keys[dict[str, int]]("port")
-OPEN = Keys[dict[str, list[Claim]]]("open")
+OPEN = Keys[dict[str, list[AnswerHold]]]("open")
 METHOD = Keys[dict[str, Grant]]("method")
 DECIDED = Keys[dict[str, Decision]]("decided")  # by test
 PEOPLE = Keys[dict[str, Identity]]("people")  # by student

@@ -180,6 +180,7 @@ class ModelCall:
         usual = {key: as_code(value) for key, value in self.arguments.items()}
         seed = repr([usual[key] for key in usual if key not in self.example.unprintable])
         seen = {"{}"}
+        usual_kind, _ = from_model.form_of(self._result)
         oddities: list[Callable[[Any], bool]] = [math.isnan, math.isinf]
         oddities = [test for test in oddities if not ties.holds(self._result, test)]
         for changes in variations(self.arguments, self._fixed, others, seed):
@@ -199,7 +200,8 @@ class ModelCall:
                 continue
             else:
                 is_odd = any(ties.holds(result, test) for test in oddities)
-                if not is_odd and _kind_of(result) == _kind_of(self._result):
+                kind, _ = from_model.form_of(result)
+                if not is_odd and kind == usual_kind:
                     yield arguments, result, case
 
     def _stands(self, tie_break: ties.TieBreak, arguments: Arguments, result: Any) -> bool:
@@ -231,8 +233,3 @@ class ModelCall:
             with np.errstate(all="warn", under="ignore"):
                 result = self.function(*positional, **keywords)
         return result, {warning.category for warning in caught or ()}
-
-
-def _kind_of(value: Any) -> str:
-    kind, _ = from_model.form_of(value)
-    return kind

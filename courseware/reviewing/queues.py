@@ -8,7 +8,7 @@ from typing import Any
 
 from courseware.marks import rubric
 from courseware.model.coursework import Exercise, Json
-from courseware.model.stored import OPEN, Claim
+from courseware.model.stored import OPEN, AnswerHold
 from courseware.reviewing.desk import Desk, Refusal
 
 HOLD_SECONDS = 20 * 60  # after which an idle person's answers can go to another
@@ -94,11 +94,11 @@ class Queue(ABC):
         self._hold(None)
         return None
 
-    def _holds(self) -> list[Claim]:
+    def _holds(self) -> list[AnswerHold]:
         stored = self.gradebook.get(OPEN.of(self.desk.name)) or {"holds": []}
         return [hold for hold in stored["holds"] if hold["until"] > time.time()]
 
-    def _is_here(self, hold: Claim) -> bool:
+    def _is_here(self, hold: AnswerHold) -> bool:
         return hold["queue"] == f"{self.stage}/{self.id}"
 
     def _hold(
@@ -110,7 +110,8 @@ class Queue(ABC):
         held = next((hold for hold in holds if self._is_here(hold) and hold["key"] == key), None)
         if key and not held:
             queue = f"{self.stage}/{self.id}"
-            holds.append(held := Claim(who=self.who, queue=queue, key=key, until=0, is_kept=False))
+            held = AnswerHold(who=self.who, queue=queue, key=key, until=0, is_kept=False)
+            holds.append(held)
         for hold in (hold for hold in holds if hold["who"] == self.who):
             if hold is held and is_begun is not None:
                 hold["is_kept"] = is_begun

@@ -28,7 +28,7 @@ class ExerciseWork:
     pieces: list[Piece]  # all that a person's mark would be given for
     is_blank: bool
     is_surely_blank: bool  # so that nobody need look
-    doubt: Astray | None = None
+    astray: Astray | None = None
 
 
 @dataclass

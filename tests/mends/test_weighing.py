@@ -1,7 +1,7 @@
 """Which mends are shown and paid for. The answers are model-written, and run in this process."""
 
 import sys
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -85,11 +85,16 @@ def edited(answer, *edits):
     return version
 
 
-def weighed(kernel, exercise, versions):
-    model, typical, special = exercise
+@contextmanager
+def guide_to(kernel, model, typical, special=()):
     guide = Guide(bench.Bench(kernel), ASKED, [function(model)])
     with guide.bench.opened():
         guide.learn(kernel.test_of(typical), [kernel.test_of(special)])
+        yield guide
+
+
+def weighed(kernel, exercise, versions):
+    with guide_to(kernel, *exercise) as guide:
         for row in guide.bench.run([version.source for version in versions], guide.typical):
             assert all(map(guide.is_right, row, guide.typical)), "the mend does not pass"
         return list(MendWeigher(guide).weigh(versions))
@@ -288,9 +293,7 @@ def test_slips_are_mended_one_after_another_and_a_repeat_is_free(kernel, monkeyp
 
 
 def test_what_goes_into_a_result_that_is_right_already_is_cleared(kernel):
-    guide = Guide(bench.Bench(kernel), ASKED, [function("return x * y, np.mean(x - y)")])
-    with guide.bench.opened():
-        guide.learn(kernel.test_of(MEAN_GAP[1]), [])
+    with guide_to(kernel, "return x * y, np.mean(x - y)", MEAN_GAP[1]) as guide:
         probe = guide.typical[0]
         (own,) = guide.trace([guide.code(function("return x * y, np.sum(x - y)"))], probe)
         cleared = {own.code.text(n) for n in behind_right_results(own, guide, probe) & {*own.parts}}
@@ -300,9 +303,7 @@ def test_what_goes_into_a_result_that_is_right_already_is_cleared(kernel):
 def test_a_part_that_matches_only_in_the_first_round_can_still_be_borrowed(kernel):
     rounds = "for _ in range(3):\n    x = x - np.tanh({})\nreturn x"
     stale = function("first = x * y\n" + rounds.format("first + first"))
-    guide = Guide(bench.Bench(kernel), ASKED, [function(rounds.format("x * y + x * y"))])
-    with guide.bench.opened():
-        guide.learn(kernel.test_of(MEAN_GAP[1]), [])
+    with guide_to(kernel, rounds.format("x * y + x * y"), MEAN_GAP[1]) as guide:
         probe = guide.typical[0]
         (own,) = guide.trace([guide.code(stale)], probe)
         loans = borrowed(own, own.suspects(), guide.traced(probe))
